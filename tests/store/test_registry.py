@@ -147,7 +147,7 @@ async def test_a_version_keeps_the_tool_that_it_pinned(registry):
     await registry.publish("desk")
     assert await described() == "two"
     await registry.edit("desk", patch(tools=[{"tool_id": stored.id, "tool_version": 1}]))
-    await registry.publish("desk")
+    assert (await registry.publish("desk")).warnings == []
     assert await described() == "one"
     with pytest.raises(Conflict):
         await registry.tools.delete("greet")
@@ -215,3 +215,25 @@ async def test_files_are_published_only_when_changed(registry, tmp_path):
     with pytest.raises(SegueError, match=r"b.yaml:2: error: routes\[0\]: there is no agent 'c'"):
         await start(a=a, b="greeting: Hi.\nroutes: [{to: 'agent:c', when: C.}]")
     assert (await registry.release("a")).version == 3
+
+
+@pytest.mark.parametrize(
+    "parent",
+    [
+        "sysMsg: Hi.\nknowledge: [facts.txt]",
+        "stages: {front: {knowledge: [facts.txt]}, back: }",
+    ],
+)
+async def test_a_served_file_with_documents_and_subagents_can_be_edited(registry, tmp_path, parent):
+    await registry.tools.put("greet", Edition({"name": "greet"}))
+    child = "name: Sales, description: Orders, sysMsg: Sell., functionCallingEnabled: true"
+    (tmp_path / "facts.txt").write_text("We open at nine.")
+    path = tmp_path / "desk.yaml"
+    path.write_text(f"{parent}\nsubagents: [{{{child}, enabledCustomFunctions: [greet]}}]")
+    await publish_files(registry, [check_file(path)])
+    sales = (await registry.release("desk")).agent.stage("sales")
+    assert (sales.tools, sales.knowledge[0].text) == (("greet",), "We open at nine.")
+    await registry.amend("desk", patch(subagents=[]))
+    agent = (await registry.release("desk")).agent
+    assert "sales" not in agent.stages
+    assert agent.stage(agent.entry).knowledge == sales.knowledge

@@ -12,6 +12,7 @@ from segue.formats import AgentFile, tool_ids
 from segue.registry.agents import Registry, edition_of
 from segue.registry.definition import Compiled, Definition
 from segue.store.columns import dumps
+from segue.store.shelf import Document
 
 logger = logging.getLogger(__name__)
 
@@ -48,16 +49,31 @@ async def publish_files(registry: Registry, given: Sequence[Agent | AgentFile]) 
 
 
 async def _read(registry: Registry, given: Agent | AgentFile) -> tuple[Definition, Compiled]:
-    agent = given if isinstance(given, Agent) else given.agent
-    definition = Definition("native", agent.document())
-    if isinstance(given, AgentFile) and not _names_files(given):
-        named = {} if given.format == "foundry" else {"name": agent.name}
-        definition = Definition(given.format, named | given.document.data)
-        if tool_ids(definition.format, definition.document):
-            return definition, await registry.compiler.compile(definition, agent.name)
+    if isinstance(given, Agent):
+        agent, definition = given, Definition("native", given.document())
+    else:
+        agent, definition = given.agent, Definition(given.format, _document(given))
+    if tool_ids(definition.format, definition.document):
+        return definition, await registry.compiler.compile(definition, agent.name)
     return definition, Compiled(agent, [], list(registry.compiler.check(agent)), {})
 
 
-def _names_files(file: AgentFile) -> bool:
-    """If so, its draft holds their text, or it could never be published again over the API."""
-    return file.format == "native" and any(owner.knowledge for _, owner in file.agent.owners())
+def _document(file: AgentFile) -> Document:
+    """It holds the text of any files that it names, or the API could never publish it again."""
+    agent, data = file.agent, dict(file.document.data)
+    if file.format == "foundry":
+        return data
+    document: Document = {"name": agent.name} | data
+    if file.format == "talqing" or not any(owner.knowledge for _, owner in agent.owners()):
+        return document
+    whole = agent.document()
+    if file.format == "native" and not data.get("subagents"):
+        return whole
+    # The subagents stay a list, for their routes to edit.
+    if stages := data.get("stages"):
+        document["stages"] = {n: _with_texts(s, whole["stages"][n]) for n, s in stages.items()}
+    return _with_texts(document, whole)
+
+
+def _with_texts(written: Document, read: Document) -> Document:
+    return written | {"knowledge": read["knowledge"]} if read.get("knowledge") else written
