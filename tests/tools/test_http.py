@@ -225,6 +225,16 @@ async def test_neither_a_body_nor_a_secret_follows_a_redirect_elsewhere(toolbox,
     assert not other.requests
 
 
+@pytest.mark.parametrize(("status", "unknown"), [(303, True), (302, True), (307, False)])
+async def test_a_post_whose_result_page_fails_is_not_safe_to_repeat(toolbox, site, status, unknown):
+    for page in ("/receipt", "http://nowhere.test/"):
+        site.answers.clear()
+        site.answers += [RedirectResponse(page, status), JSONResponse({}, 500)]
+        with pytest.raises(SegueError) as failure:
+            await fetch(toolbox(), site.url, body={"dollars": 5})
+        assert isinstance(failure.value, OutcomeUnknown) is unknown
+
+
 async def test_redirects_end(toolbox, site):
     site.answers += [RedirectResponse("/again")] * 6 + [RedirectResponse("ftp://crm.test")]
     for message in ("more than 5 times", "not a valid http"):

@@ -24,12 +24,17 @@ class HttpTools:
     async def run(self, http: Http, invocation: Invocation) -> Any:
         secrets = self._secrets.scope([http.url, http.query, http.headers, http.body])
         request = requests.build(http, {**invocation.scope, **secrets}, invocation.key)
+        followed: list[int] = []
         try:
-            response = await self._exchange(request)
-        except SegueError:
-            raise
-        except httpx2.HTTPError as error:
-            raise blame("The service", error) from None
+            return self._value(await self._exchange(request, followed))
+        except (SegueError, httpx2.HTTPError) as error:
+            failure = error if isinstance(error, SegueError) else blame("The service", error)
+        # These say that the request was taken, and that only its result is elsewhere.
+        if {302, 303}.intersection(followed) and not http.only_reads:
+            raise OutcomeUnknown(f"The request may have been carried out. {failure}")
+        raise failure
+
+    def _value(self, response: httpx2.Response) -> Any:
         if not response.is_success:
             status = f"{response.status_code} {response.reason_phrase}".strip()
             # Cut last: half a secret would not be recognised.
@@ -43,12 +48,13 @@ class HttpTools:
             return {"status": response.status_code}
         return read_value(text, is_json="json" in response.headers.get("content-type", ""))
 
-    async def _exchange(self, request: httpx2.Request) -> httpx2.Response:
+    async def _exchange(self, request: httpx2.Request, followed: list[int]) -> httpx2.Response:
         for _ in range(MAX_REDIRECTS + 1):
             async with aclosing(await self._transport.handle_async_request(request)) as response:
                 if not response.has_redirect_location:
                     await response.aread()
                     return response
+            followed.append(response.status_code)
             request = self._redirected(request, response)
         raise SegueError(f"The service redirected more than {MAX_REDIRECTS} times.")
 
