@@ -151,9 +151,8 @@ class _Translator:
         """The tool and its place, if it can be had."""
         if chosen is None:
             return
-        if chosen.tool_version:
-            message = "has no effect: publishing pins the version that is live then"
-            self.out.warn((*place, "tool_version"), message)
+        if chosen.tool and chosen.tool_version:
+            self.out.warn((*place, "tool_version"), "has no effect: only a tool_id has versions")
         if bool(chosen.tool) == bool(chosen.tool_id):
             self.out.error(place, "needs exactly one of tool_id and tool")
         elif chosen.tool:
