@@ -1,6 +1,5 @@
 """A delegate's job, run as a text call of its own on the same engine."""
 
-import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -9,6 +8,7 @@ from segue.agent.crossing import AGENT_PREFIX
 from segue.call import effects, events, inputs, jobs, log
 from segue.call.ports import Usage
 from segue.call.services import Release, Services
+from segue.call.unattended import StandIn
 from segue.errors import SegueError
 
 if TYPE_CHECKING:
@@ -62,14 +62,7 @@ async def consult(
             runner.feed(inputs.AddMessage("system", f"The conversation that led here:\n{lines}"))
         runner.feed(inputs.AddMessage("user", task.text))
         runner.feed(inputs.Request())
-        while not (runner.idle or runner.over):
-            report.changed.clear()
-            await report.changed.wait()
-            calls, report.client_calls = report.client_calls, []
-            for call_id in calls:
-                runner.feed(inputs.AddToolResult(call_id, NO_CLIENT))
-            if calls and runner.call.state.handoff is None:
-                runner.feed(inputs.Request())
+        await report.client.settle(runner)
         if report.error or not report.answer:
             raise SegueError(report.error or "it gave no answer.")
         feed(inputs.Consulted(job.id, report.answer, "completed"))
@@ -104,10 +97,9 @@ class _Report:
     """Follows the delegate's call. Its last message is the answer, and all before it is news."""
 
     def __init__(self, news: Callable[[str], None]) -> None:
-        self.changed = asyncio.Event()
+        self.client = StandIn(lambda _: NO_CLIENT)
         self.answer = ""
         self.error: str | None = None
-        self.client_calls: list[str] = []
         self._news = news
 
     def note(self, event: events.Event) -> None:
@@ -116,8 +108,6 @@ class _Report:
                 self.answer = turn.text or ""
             case events.ServerToolMoved(use) if use.result is None:
                 self._news(f"{self.answer} (using {use.name})".strip())
-            case events.ClientCalled(use):
-                self.client_calls.append(use.call_id)
             case events.ResponseEnded():
                 self.error = event.error or self.error
-        self.changed.set()
+        self.client.note(event)

@@ -18,6 +18,7 @@ from segue.call.runner import Runner
 from segue.call.services import Release, Services
 from segue.call.session import Session
 from segue.call.state import ToolUse
+from segue.call.unattended import StandIn
 from segue.call.variables import system_vars
 from segue.errors import SegueError
 from segue.scenarios.files import Scenario
@@ -55,9 +56,8 @@ class Rehearsal:
             services, tools=stubs, carrier=stubs, predict=False, early_start=False
         )
         self._result, self._happened = Result(scenario), Happened()
-        self._changed = asyncio.Event()
+        self._client = StandIn(self._client_result)
         self._heard = False
-        self._unanswered: list[ToolUse] = []
         self._at = self._before = log.Position("", 0, "")
 
     async def run(self) -> Result:
@@ -121,27 +121,17 @@ class Rehearsal:
             self._happened.errors.append("no speech was detected in the caller's line")
 
     async def _settle(self, runner: Runner) -> None:
-        """Wait until the agent, its tools and its delegates have all finished."""
-        state = runner.call.state
         try:
             async with asyncio.timeout(TURN_TIMEOUT_S):
-                while not runner.over and (not runner.idle or state.delegations):
-                    self._changed.clear()
-                    await self._changed.wait()
-                    self._answer_client_tools(runner)
+                await self._client.settle(runner)
         except TimeoutError:
             self._happened.errors.append(f"the turn was not over after {TURN_TIMEOUT_S} s")
 
-    def _answer_client_tools(self, runner: Runner) -> None:
-        uses, self._unanswered = self._unanswered, []
-        for use in uses:
-            try:
-                output = templates.as_text(self._stubs.answer(use.name).value)
-            except SegueError as error:
-                output = f"Error: {error}"
-            runner.feed(inputs.AddToolResult(use.call_id, output))
-        if uses and runner.call.state.handoff is None:
-            runner.feed(inputs.Request())
+    def _client_result(self, use: ToolUse) -> str:
+        try:
+            return templates.as_text(self._stubs.answer(use.name).value)
+        except SegueError as error:
+            return f"Error: {error}"
 
     def _arrive(self, position: log.Position) -> None:
         self._before, self._at = self._at, position
@@ -171,11 +161,10 @@ class Rehearsal:
                     (use.name, arguments_of(ToolCall("", use.name, use.arguments)) or {})
                 )
                 lines.append(f"  tool: {use.name}({use.arguments})")
-                self._unanswered += [use] if use.runner == "client" else []
             case events.DelegateMoved(end=None):
                 happened.tools.append((DELEGATE_TOOL, {"subagent_name": event.name}))
             case events.Ended(reason="server_error"):
                 happened.errors.append("the call ended on an internal error")
             case events.ResponseEnded() if event.error:
                 happened.errors.append(f"a response failed: {event.error}")
-        self._changed.set()
+        self._client.note(event)
