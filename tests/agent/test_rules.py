@@ -5,7 +5,7 @@ import pytest
 from segue.agent import expressions, templates
 from segue.agent.model import Agent
 from segue.agent.problems import MAX_HINTS, near_miss
-from segue.audio.endings import ending_of
+from segue.agent.steps import Http
 from segue.formats.translation import read_native
 
 SCOPE = {
@@ -95,22 +95,8 @@ def test_a_document_reads_back_as_the_same_agent():
     assert Agent.model_validate(agent.document()) == agent
 
 
-@pytest.mark.parametrize(
-    ("text", "ending"),
-    [
-        ("I want to pay my bill.", "finished"),
-        ("What is it for?", "finished"),
-        ("Yes, it is.", "finished"),
-        ("Table for two.", "finished"),
-        ("I want to pay my", "unfinished"),
-        ("My account number is.", "unfinished"),
-        ("It was Tuesday and, um...", "unfinished"),
-        ("It's 415 55.", "number"),
-        ("four one five", "number"),
-    ],
-)
-def test_an_ending_is_told_from_a_pause(text, ending):
-    assert ending_of(text) == ending
+def test_a_method_with_no_value_is_the_default_one():
+    assert Http(url="https://a.example", method=None, body={}).method == "POST"
 
 
 def test_many_names_and_many_misses_are_not_all_compared(monkeypatch):

@@ -51,7 +51,7 @@ class Http(Action):
         if isinstance(data, Mapping) and isinstance(method := data.get("method"), str):
             return {**data, "method": method.upper()}
         if isinstance(data, Mapping) and data.get("body") is not None:
-            return {"method": "POST", **data}
+            return {**data, "method": "POST"} if data.get("method") is None else data
         return data
 
 

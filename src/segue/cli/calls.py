@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from segue.cli import reports
 from segue.cli.archive import Archive, with_archive
 from segue.cli.running import DataDirOption
+from segue.display import counted
 from segue.errors import SegueError
 from segue.insight import export as forms
 from segue.insight.filters import Filter
@@ -178,7 +179,7 @@ def delete(
         store = archive.store
         doomed = [(await store.calls.get(id)).id for id in dict.fromkeys(ids or ())]
         doomed = doomed or [call.id async for call in archive.insight.every_call(wanted)]
-        count = reports.counted(len(doomed), "call")
+        count = counted(len(doomed), "call")
         if doomed and not (ids or yes):
             raise SegueError(f"This would delete {count}. Add --yes to do it.")
         for id in doomed:
@@ -211,7 +212,7 @@ def rebuild(data_dir: DataDirOption = None) -> None:
 
     async def work(archive: Archive) -> None:
         count = await archive.insight.summarizer.rebuild()
-        typer.echo(f"Summarized {reports.counted(count, 'call')}.")
+        typer.echo(f"Summarized {counted(count, 'call')}.")
 
     with_archive(data_dir, work, summarized=False)
 

@@ -10,9 +10,11 @@ import typer
 from segue.agent.model import Agent
 from segue.agent.problems import Problem, errors_in
 from segue.call.ports import Traits
+from segue.display import counted
 from segue.errors import SegueError
 from segue.formats import AgentFile, check_file
-from segue.providers.local.llama import CONTEXT_TOKENS
+from segue.providers import pipelines
+from segue.providers.local import llama
 from segue.providers.names import Names
 from segue.review import review, shape
 from segue.review.mermaid import mermaid
@@ -46,9 +48,9 @@ def _check(path: Path, names: Names, encoder: Encoder, tools: Toolbox) -> bool:
     for line in file.report():
         typer.echo(line)
     if errors := len(errors_in(file.problems)):
-        typer.echo(f"{path}: {_count(errors, 'error')}")
+        typer.echo(f"{path}: {counted(errors, 'error')}")
         return False
-    agent, limit = file.agent, partial(_context_tokens, names)
+    agent, limit = file.agent, partial(_context_tokens, names, file.agent)
     try:
         warnings = review(agent, encoder, limit)
     except SegueError as error:
@@ -58,18 +60,20 @@ def _check(path: Path, names: Names, encoder: Encoder, tools: Toolbox) -> bool:
     for problem in warnings + tools.problems(agent):
         typer.echo(f"{path}:{_line(file, problem)}: warning: {problem}")
     routes = sum(len(owner.routes) for _, owner in agent.owners())
-    parts = f"{_count(len(agent.stage_names), 'stage')}, {_count(routes, 'route')}"
+    parts = f"{counted(len(agent.stage_names), 'stage')}, {counted(routes, 'route')}"
     typer.echo(f"{path}: ok ({file.format} agent '{agent.name}': {parts})")
     if len(agent.stages) > 1:
         typer.echo("\n".join(_sizes(agent)))
     return True
 
 
-def _context_tokens(names: Names, model: str | None) -> int:
+def _context_tokens(names: Names, agent: Agent, model: str | None) -> int:
+    """From the settings alone. A call asks the model, which a check must not load."""
+    if agent.pipeline == "realtime" and (upstream := names.realtime(model)):
+        return upstream.service.context_tokens or pipelines.CONTEXT_TOKENS
     target = names.resolve("llm", model)
-    return target.service.context_tokens or (
-        CONTEXT_TOKENS if target.local else Traits().context_tokens
-    )
+    default = llama.CONTEXT_TOKENS if target.local else Traits().context_tokens
+    return target.service.context_tokens or default
 
 
 def _line(file: AgentFile, problem: Problem) -> int:
@@ -90,7 +94,3 @@ def _sizes(agent: Agent) -> Iterator[str]:
     for name, size in sizes.items():
         yield f"  {name:<{width}} {size:>7,}  {size / whole:.0%}"
     yield f"  {'one big prompt':<{width}} {whole:>7,}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

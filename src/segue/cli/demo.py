@@ -1,6 +1,7 @@
 """`segue demo`."""
 
 from contextlib import aclosing
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -11,13 +12,20 @@ from segue.agent.model import AudioFormat
 from segue.audio.pcm import Pcm
 from segue.call.ports import TextToSpeech
 from segue.cli.calling import play
-from segue.cli.init import EXAMPLES, Example
+from segue.cli.init import EXAMPLES
 from segue.cli.running import console, load, private_server, run
 from segue.testing.rehearsal import CALLER
 
 
+class Spoken(StrEnum):
+    """The examples that come with a caller's lines."""
+
+    clinic = "clinic"
+    bank = "bank"
+
+
 def demo(
-    example: Annotated[Example, typer.Argument(help="The example to call.")] = Example.clinic,
+    example: Annotated[Spoken, typer.Argument(help="The example to call.")] = Spoken.clinic,
     save: Annotated[Path, typer.Option(help="Where to save the call.")] = Path("segue-demo.wav"),
 ) -> None:
     """Start a server, and let a synthetic caller speak to an example agent."""

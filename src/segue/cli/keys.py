@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from segue.cli.running import DataDirOption, console
+from segue.display import printable
 from segue.settings import load_settings
 from segue.store import open_store
 from segue.store.keys import Keys
@@ -44,8 +45,8 @@ def list_keys(data_dir: DataDirOption = None) -> None:
 
     async def work(keys: Keys) -> None:
         for key in await keys.page():
-            state = "revoked" if key.revoked_at else "active"
-            console.print(f"{key.id:21}{key.scope:7}{state:9}{key.created_at:%F}  {key.name}")
+            state, name = "revoked" if key.revoked_at else "active", printable(key.name)
+            console.print(f"{key.id:21}{key.scope:7}{state:9}{key.created_at:%F}  {name}")
 
     _with_keys(data_dir, work)
 

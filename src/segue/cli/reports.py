@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
+from segue.display import counted
 from segue.insight import story
 from segue.insight.export import path_of, printable, words_of
 from segue.insight.funnel import Funnel
@@ -11,10 +12,6 @@ from segue.insight.listing import CallList
 from segue.insight.timeline import SentView, Timeline
 
 _ROLES = {"user": "caller", "assistant": "agent", "system": "note"}
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def call_list(found: CallList) -> str:
@@ -78,8 +75,8 @@ def funnel(found: Funnel) -> str:
         f"{counted(found.calls.calls, 'call')}: {found.completed.calls:,} completed, "
         f"{found.dropped.calls:,} dropped, {found.failed.calls:,} failed, {found.live.calls:,} live"
     )
-    tables = [[head.split(), *rows], [("HANDOFF", "CALLS"), *edges]]
-    return "\n\n".join([totals, *(_table(each) for each in tables if len(each) > 1)])  # type: ignore[arg-type]
+    tables = ([head.split(), *rows], [("HANDOFF", "CALLS"), *edges])
+    return "\n\n".join([totals, *(_table(each) for each in tables if len(each) > 1)])
 
 
 def _describe(event: story.Event) -> Iterator[tuple[str, str]]:

@@ -14,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from segue.call.ports import RouteChoice, RouteQuery
+from segue.display import printable
 from segue.errors import SegueError
 from segue.formats import read_agent
 from segue.routing.cases import STAY, Case, make_query, read_cases
@@ -104,5 +105,5 @@ def _show_cases(cases: Sequence[Case], outcomes: Sequence[_Outcome]) -> None:
 
 def _plain(text: str) -> Text:
     """Text from a file, shortened, and read neither as markup nor as terminal codes."""
-    shown = "".join(each if each.isprintable() else " " for each in text[:200])
+    shown = " ".join(printable(text[:200]).split())
     return Text(shown + "…" * (len(text) > 200))

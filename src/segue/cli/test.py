@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from segue.cli.running import console
+from segue.display import printable
 from segue.errors import SegueError
 from segue.testing import FlowTester, load_scenarios
-from segue.testing.report import Tally, coverage, junit, printable
+from segue.testing.report import Tally, coverage, junit
 
 PATTERNS = ("*.test.yaml", "*.test.yml")
 

@@ -1,16 +1,14 @@
 """Prints a call as it happens."""
 
-import re
 import time
 from collections.abc import Callable
 
 from rich.text import Text
 
 from segue.cli.running import console
+from segue.display import printable
 from segue.testing.connection import Json
 from segue.testing.progress import Progress
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class Transcript:
@@ -53,9 +51,10 @@ class Transcript:
             if stopped is not None and stopped != self._timed:
                 self._timed = stopped
                 self._print("wait", f"{time.monotonic() - stopped:.1f} s", "dim")
-            console.print(f"{self._progress.stage or 'agent':>12}  ", style="bold green", end="")
+            speaker = printable(self._progress.stage or "agent")
+            console.print(f"{speaker:>12}  ", style="bold green", end="")
             self._line_open, text = True, text.lstrip()
-        console.print(_CONTROL.sub("", text), end="")
+        console.print(printable(text), end="")
 
     def _response_ended(self, response: Json) -> None:
         if self._line_open:
@@ -70,6 +69,4 @@ class Transcript:
         if self._line_open:
             console.print()
             self._line_open = False
-        console.print(
-            Text.assemble((f"{label:>12}  ", f"bold {style}"), (_CONTROL.sub("", text), style))
-        )
+        console.print(Text.assemble((f"{label:>12}  ", f"bold {style}"), (printable(text), style)))

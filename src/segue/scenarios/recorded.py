@@ -1,16 +1,14 @@
 """A stored call as a scenario that expects what happened."""
 
-import io
 import json
 from collections.abc import Sequence
 from typing import Any
-
-from ruamel.yaml import YAML
 
 from segue.agent.tools import DELEGATE_TOOL
 from segue.call import log
 from segue.call.state import CallState, Turn, replay
 from segue.errors import SegueError
+from segue.formats.tidy import as_yaml
 
 HEADER = "# Run with: segue test THIS_FILE --agent AGENT_FILE\n"
 CUT_SHORT = "# It stops where a private stage begins, since those turns are not stored.\n"
@@ -26,10 +24,8 @@ def scenario_from(entries: Sequence[log.Entry], title: str) -> str:
     turns = [turn for turn in maker.turns if turn.keys() - {"stage"}] or maker.turns
     scenario = {"name": title, "vars": dict(started.vars), "userdata": dict(started.userdata)}
     scenario = {key: value for key, value in {**scenario, "stubs": maker.stubs}.items() if value}
-    yaml, text = YAML(), io.StringIO()
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.dump(json.loads(json.dumps({"scenarios": [{**scenario, "turns": turns}]})), text)
-    return HEADER + ("" if whole else CUT_SHORT) + text.getvalue()
+    document = json.loads(json.dumps({"scenarios": [{**scenario, "turns": turns}]}))
+    return HEADER + ("" if whole else CUT_SHORT) + as_yaml(document)
 
 
 class _Maker:

@@ -1,19 +1,12 @@
 """Sums up a run of scenarios: pass rates, coverage and JUnit XML."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from segue.display import printable
 from segue.scenarios.files import Scenario
 from segue.testing.rehearsal import Result
-
-# XML 1.0 cannot hold these at all, and a terminal would act on some.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 @dataclass(frozen=True)
