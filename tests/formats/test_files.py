@@ -57,6 +57,8 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" fo
         (b"```yaml\nname: a\n```", ":1: .*Markdown fence"),
         ("name:\xa0a\nchannel: text".encode(), "line 1 has a no-break space"),
         (b'{\n"a": 1\n"b": 2}', ":3: not valid JSON: Expecting ','"),
+        (b"name: a\r\ngreeting: Hello\x0bthere", ":2: holds the control character U.000B"),
+        (b"name:\nchannel: text", ":1: .*has no value"),
         (b"a: &a [*a]", "no finished anchor"),
         (b"a: !!python/object:os.system x", "not valid YAML"),
         (b"[" * 5000, "nested deeper"),
@@ -69,6 +71,12 @@ def test_a_bad_file_names_the_cause(tmp_path, content, cause):
     (tmp_path / "a.yaml").write_bytes(content)
     with pytest.raises(SegueError, match=cause):
         read_agent(tmp_path / "a.yaml")
+
+
+def test_a_comment_in_a_json_file_is_blamed_on_its_own_line(tmp_path):
+    (tmp_path / "a.json").write_text('// Ours\n{\n"name": "a"\n}')
+    with pytest.raises(SegueError, match=":1: not valid JSON"):
+        read_agent(tmp_path / "a.json")
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)

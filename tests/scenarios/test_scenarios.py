@@ -188,8 +188,11 @@ def test_a_turn_that_would_be_misread_is_refused(turn, message):
         load_scenarios("desk.test.yaml")
 
 
-@pytest.mark.parametrize(("phrase", "said"), [("$", "It is $40."), ("退款", "我们会退款给您。")])
-def test_a_phrase_without_word_breaks_is_still_noticed(phrase, said):
+@pytest.mark.parametrize(
+    ("phrase", "said"),
+    [("$", "It is $40."), ("退款", "我们会退款给您。"), ("cafe\u0301", "At the caf\xe9.")],
+)
+def test_a_phrase_is_noticed_however_it_is_written(phrase, said):
     at = log.Position("desk", 1, "front")
     assert list(misses(Turn(never_says=phrase), Happened(said=[said]), at, {}, False))
     assert not list(misses(Turn(never_says=phrase), Happened(said=["No."]), at, {}, False))

@@ -103,6 +103,8 @@ def _cause(model: type[BaseModel], error: ErrorDetails) -> str:
         return "should be a mapping of keys to values"
     if kind in ("tuple_type", "list_type"):
         return "should be a list"
+    if kind == "string_type" and value is None:
+        return "should be text, but has no value"
     if kind == "string_type":
         scalar = isinstance(value, int | float)
         return "should be text" + ("; put quotes around it" if scalar else "")

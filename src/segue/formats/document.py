@@ -8,6 +8,7 @@ from typing import Any
 from ruamel.yaml import YAML, events, nodes
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.reader import ReaderError
 
 from segue.agent.problems import Place
 from segue.errors import SegueError
@@ -87,7 +88,8 @@ def parse_document(text: str, name: str) -> Document:
         # Constructed for JSON too, because this is the step that finds duplicate keys.
         built = yaml.constructor.construct_document(root) if root else None
     except MarkedYAMLError as error:
-        if isinstance(not_json, json.JSONDecodeError) and text.lstrip().startswith("{"):
+        meant_as_json = text.lstrip().startswith("{") or name.lower().endswith(".json")
+        if isinstance(not_json, json.JSONDecodeError) and meant_as_json:
             raise SegueError(f"{name}:{not_json.lineno}: not valid JSON: {not_json.msg}") from None
         mark = error.problem_mark or error.context_mark
         cause = ", ".join(filter(None, (error.context, error.problem)))[:300]
@@ -99,6 +101,10 @@ def parse_document(text: str, name: str) -> Document:
             line = text.count("\n", 0, nbsp) + 1
             cause += f"; line {line} has a no-break space after a colon, where a plain one goes"
         raise SegueError(f"{name}:{mark.line + 1}: not valid YAML: {cause}") from None
+    except ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        cause = f"holds the control character U+{error.character:04X}; remove it"
+        raise SegueError(f"{name}:{line}: {cause}") from None
     except (YAMLError, ValueError, TypeError, LookupError, AssertionError) as error:
         raise SegueError(f"{name}: not valid YAML: {str(error).splitlines()[0]}") from None
     return Document(built if data is None else data, root)

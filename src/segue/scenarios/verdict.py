@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -74,6 +75,9 @@ def _path(names: Sequence[str]) -> str:
 
 def _contains(text: str, phrase: str) -> bool:
     """Whole words, in any case and with any punctuation. `a|b` is either."""
+
+    # An accent can be typed in two ways, and `never_says` would then pass in silence.
+    text, phrase = (unicodedata.normalize("NFKC", each) for each in (text, phrase))
 
     def words(each: str) -> str:
         return " " + " ".join(_WORD.findall(each.casefold())) + " "

@@ -46,8 +46,9 @@ class Phone:
 
     async def say(self, audio: Pcm) -> None:
         self._unsaid = audio.at(self._format.rate).samples
-        self._said.clear()
-        await self._said.wait()
+        if len(self._unsaid):  # Resampling can leave nothing of a very short recording.
+            self._said.clear()
+            await self._said.wait()
 
     def note(self, event: Json) -> None:
         if event["type"] == "response.output_audio.delta":
