@@ -28,6 +28,13 @@ services:
       SEGUE_TTS_URL:
       SEGUE_TTS_MODEL:
       SEGUE_TTS_KEY:
+      SEGUE_REALTIME_URL:
+      SEGUE_REALTIME_MODEL:
+      SEGUE_REALTIME_KEY:
+      SEGUE_PHONE_AUTH_TOKEN:
+      SEGUE_PHONE_AGENT:
+      SEGUE_WEBHOOKS_URL:
+      SEGUE_WEBHOOKS_SECRET:
 
   database:
     image: postgres:15

@@ -11,7 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from segue.server.telemetry import logs, metrics
 from tests.call.sim import desk
 from tests.insight.shop import dial, whole_call
-from tests.providers.fake_service import fails
+from tests.providers.fake_service import calls, fails
 
 
 @pytest.fixture
@@ -102,6 +102,22 @@ async def test_metrics_count_what_happened(shop):
     assert total("tokens_total", stage="cart", kind="input") == 30
     assert total("provider_failures_total", kind="response") == 1
     assert "made_up" not in text
+
+
+async def test_a_summarys_tokens_are_counted_as_the_timeline_counts_them(serve, fake):
+    steps = [{"handoff": {"to": "billing", "context": "summary"}}]
+    agent = desk(channel="text", tools={"lookup": {"steps": steps}, "charge": {}})
+    server = await serve(agent, warm=False, predict=False)
+    fake.chat.append(calls("lookup"))
+    call = await server.call()
+    await call.write("My bill.")
+    await call.answer()
+    path = f"/v1/calls/{await server.hang_up(call)}"
+    assert "TokensSpent" in [entry["kind"] for entry in (await server.api("GET", path))["log"]]
+    _, total = await scrape(server)
+    for stay in (await server.api("GET", f"{path}/timeline"))["stages"]:
+        for kind, count in stay["tokens"].items():
+            assert total("tokens_total", stage=stay["stage"], kind=kind) == count
 
 
 async def test_a_failed_transcription_is_counted(serve, fake):

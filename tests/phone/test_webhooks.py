@@ -1,4 +1,5 @@
 import asyncio
+from uuid import uuid4
 
 import pytest
 from openai import InvalidWebhookSignatureError
@@ -35,6 +36,24 @@ async def test_a_delivery_is_retried_with_one_id_and_one_body(exchange, receiver
     assert news["stage_path"] == [{"agent": "desk", "version": 1, "stage": "main"}]
     [asked] = prompts(fake, summaries=True)
     assert "Where is my parcel?" in asked
+
+
+async def test_a_chats_standing_is_not_given_out_as_its_metadata(exchange, receiver):
+    server = await exchange({"channel": "text"})
+    id = (await server.api("POST", "/v1/chats", {"agent_id": "desk"}))["id"]
+    message = {"client_message_id": str(uuid4()), "message": "Hello."}
+    await server.api("POST", f"/v1/chats/{id}/messages", message)
+    await server.api("POST", f"/v1/chats/{id}/end")
+    news = await receiver.event("call.ended")
+    [listed] = (await server.api("GET", "/v1/calls"))["items"]
+    assert (news["reason"], news["metadata"], listed["metadata"]) == ("ended_by_client", {}, {})
+
+
+async def test_an_internal_error_is_reported_as_an_end(exchange, receiver, monkeypatch):
+    call = await (await exchange({})).call(text=True)
+    monkeypatch.setattr("segue.call.plans.build_view", None)
+    await call.write("Hello.")
+    assert (await receiver.event("call.ended"))["reason"] == "server_error"
 
 
 async def test_a_receiver_that_stalls_is_given_up(exchange, receiver, caplog):

@@ -125,6 +125,24 @@ async def test_a_recording_has_a_channel_for_each_side(serve, tmp_path):
     assert list((tmp_path / "tapes").iterdir()) == []
 
 
+async def test_a_private_stage_is_silence_on_the_recording(serve, fake):
+    agent = desk(recording=True)
+    agent["stages"]["billing"]["private"] = True
+    server = await serve(agent, predict=False, early_start=False)
+    call = await server.call()
+    fake.chat += [calls("handoff_to_billing"), says("Your card?"), says("Anything else?")]
+    fake.chat += [calls("handoff_to_front", id="call_2"), says("Welcome back.")]
+    await call.write("To pay.")
+    await call.answer()
+    await call.speak()
+    assert await call.answer() == "Anything else?"
+    await call.write("No.")
+    assert await call.answer() == "Welcome back."
+    reply = await server.http("GET", f"/v1/calls/{await server.hang_up(call)}/recording")
+    caller, agent = (abs(soundfile.read(io.BytesIO(reply.content))[0]) > 0.02).sum(axis=0) / 24000
+    assert caller == 0 and 0.2 < agent < 0.32, "of three replies, only the last is there"
+
+
 @pytest.mark.services
 async def test_a_live_call_outlasts_a_database_restart(serve, fake, postgres):
     server = await serve(TEXT, database_url=postgres.new_database(), predict=False)

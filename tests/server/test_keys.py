@@ -8,7 +8,9 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
 
 from segue.cli.main import app
+from segue.errors import SegueError
 from segue.server.realtime import admission
+from segue.settings import load_settings
 from segue.store.columns import now
 
 AGENT = {"channel": "text", "instructions": "SECRET for {{vars.who}}", "vars": {"who": {}}}
@@ -127,3 +129,9 @@ async def test_a_video_agent_validates_but_cannot_start(serve):
     with pytest.raises(InvalidStatus) as refused:
         await server.call()
     assert b"no avatar provider" in refused.value.response.body
+
+
+@pytest.mark.parametrize("url", ["https://[::1", "https://voice.example:443x", "http://a:99999"])
+def test_a_public_url_that_cannot_be_split_is_refused_at_the_start(url):
+    with pytest.raises(SegueError, match=r"setting public_url: .*host or its port"):
+        load_settings(public_url=url)

@@ -1,4 +1,5 @@
 import asyncio
+import time
 
 import pytest
 
@@ -104,3 +105,36 @@ async def test_entries_wait_out_a_database_restart(postgres, monkeypatch):
         monkeypatch.setattr(journal, "FLUSH_TIMEOUT_S", 120)
         await writer.flush()
         assert await store.calls.entries("sess_1") == [turn(1), turn(2)]
+
+
+@pytest.mark.services
+async def test_entries_wait_while_a_failover_leaves_the_server_read_only(postgres):
+    import psycopg
+
+    url = postgres.new_database()
+    name = url.rpartition("/")[2]
+    with psycopg.connect(url, autocommit=True) as admin:
+        async with open_store(Settings(database_url=url)) as store:
+            writer = await begin(store)
+            admin.execute(f"ALTER DATABASE {name} SET default_transaction_read_only = on")
+            others = "FROM pg_stat_activity WHERE datname = %s AND pid <> pg_backend_pid()"
+            admin.execute(f"SELECT pg_terminate_backend(pid, 60000) {others}", (name,))
+            writer.append(turn(1))
+            with pytest.raises(Unavailable):
+                await begin(store, "sess_2")
+            # Only a new connection sees this, as only a new one would reach the promoted server.
+            admin.execute(f"ALTER DATABASE {name} RESET default_transaction_read_only")
+            await writer.flush()
+            assert await store.calls.entries("sess_1") == [turn(1)]
+
+
+@pytest.mark.services
+async def test_a_transaction_that_a_frozen_worker_has_lost_can_be_tried_again(postgres):
+    def freeze(db):
+        db.exec_driver_sql("SET idle_in_transaction_session_timeout = 10")
+        time.sleep(0.5)
+        db.exec_driver_sql("SELECT 1")
+
+    async with open_store(Settings(database_url=postgres.new_database())) as store:
+        with pytest.raises(Unavailable):
+            await store.database.write(freeze)

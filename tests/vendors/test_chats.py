@@ -178,6 +178,9 @@ async def test_lists_and_a_contacts_one_open_chat(talker, monkeypatch):
     ids = lambda page: [each["id"] for each in page["items"]]  # noqa: E731
     assert ids(await chats.list(status="ended")) == [made[0]["id"]]
     assert ids(await chats.list(status="open", limit=1, offset=1)) == [made[1]["id"]]
+    for ref, count in ((desk, 3), ("Desk", 3), ("nobody", 0)):
+        assert len(ids(await chats.list(agent_id=ref))) == count
+        assert len(ids(await talker.api.conversations.list(agent_id=ref))) == count
     for text in ("one", "two"):
         await talker.say(made[2], text)
     page = await chats.items.list(made[2]["id"], limit=2, order="desc")

@@ -123,10 +123,9 @@ class Narrator:
             turn_id=fact.item_id,
             first_output_ms=output,
             ended_ms=entry.at_ms,
-            tokens=story.Tokens(),
+            tokens=story.Tokens.of(fact.usage),
             has_view=fact.sent is not None,
         )
-        response.tokens.add(fact.usage)
         self.stays[-1].tokens.add(fact.usage)
         if said := self.turns.get(fact.item_id or ""):
             said.response_id = fact.id

@@ -1,6 +1,6 @@
 """The parts of a timeline. Every time is in milliseconds since the call began."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -21,6 +21,10 @@ class Tokens(Shown):
     """The part of `input` that the provider read from its cache."""
     wasted: int = 0
     """Input and output of drafts that were never used, on top of the others."""
+
+    @classmethod
+    def of(cls, usage: Usage) -> Self:
+        return cls(input=usage.input_tokens, output=usage.output_tokens, cached=usage.cached_tokens)
 
     def add(self, usage: Usage) -> None:
         self.input += usage.input_tokens

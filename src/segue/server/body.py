@@ -1,4 +1,4 @@
-"""A request's JSON, checked for size and shape before anything is built from it."""
+"""A request's body, checked for size and shape before anything is built from it."""
 
 import asyncio
 import json
@@ -15,25 +15,29 @@ ENVELOPE_DEPTH = 4
 """An agent inside a team inside a request may be as deep as one in a file."""
 
 
-async def read_body(request: Request, limit: int) -> bytes:
+async def read_json(request: Request, limit: int) -> bytes:
+    if body := await read_body(request, limit, READ_TIMEOUT_S):
+        await asyncio.to_thread(parse_json, body, "The body")
+    return body
+
+
+async def read_body(request: Request, limit: int, timeout_s: float) -> bytes:
     too_large = ApiError(413, f"The body is larger than the limit of {limit:,} bytes.")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     body = bytearray()
     try:
-        async with asyncio.timeout(READ_TIMEOUT_S):
+        async with asyncio.timeout(timeout_s):
             async for chunk in request.stream():
                 body += chunk
                 if len(body) > limit:
                     raise too_large
     except TimeoutError:
-        raise ApiError(408, f"The body did not arrive in {READ_TIMEOUT_S} s.") from None
-    if body:
-        await asyncio.to_thread(parse_json, body, "The body")
+        raise ApiError(408, f"The body did not arrive in {timeout_s:g} s.") from None
     return bytes(body)
 
 
-def parse_json(text: str | bytearray, name: str) -> Any:
+def parse_json(text: str | bytes, name: str) -> Any:
     try:
         data = json.loads(text, object_pairs_hook=_unique)
         _measure(data, name)

@@ -1,6 +1,7 @@
-"""What a route can ask for: the runtime, a key of some scope, and a page."""
+"""What a route can ask for: the runtime, a key of some scope, and a list's agent and page."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Generic, TypeVar
 
@@ -10,6 +11,7 @@ from starlette.requests import HTTPConnection
 
 from segue.server.auth import Principal
 from segue.server.runtime import Runtime
+from segue.store.errors import NotFound
 from segue.store.tables import MAX_NUMBER
 
 T = TypeVar("T")
@@ -45,6 +47,16 @@ async def _caller(who: Anyone) -> Principal:
 Admin = Annotated[Principal, Depends(_admin)]
 Reader = Annotated[Principal, Depends(_reader)]
 Caller = Annotated[Principal, Depends(_caller)]
+
+
+async def _agent_filter(runtime: TheRuntime, agent_id: str | None = None) -> str | None:
+    with suppress(NotFound):  # A deleted agent's calls are still found by its id.
+        return agent_id and await runtime.store.agents.identify(agent_id)
+    return agent_id
+
+
+AgentFilter = Annotated[str | None, Depends(_agent_filter)]
+"""The id of the agent that the query's `agent_id` names, by its id or by its name."""
 
 
 class Page(BaseModel, Generic[T]):

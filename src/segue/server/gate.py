@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from segue.errors import SegueError
 from segue.server.auth import Principal, authenticate
-from segue.server.body import read_body
+from segue.server.body import read_json
 from segue.server.errors import ApiError, refusal
 from segue.settings import Settings
 from segue.store.keys import Keys
@@ -80,7 +80,7 @@ class Gate:
 
 
 async def _buffered(scope: Scope, receive: Receive, limit: int) -> Receive:
-    body = await read_body(Request(scope, receive), limit)
+    body = await read_json(Request(scope, receive), limit)
     if body:  # It is JSON, whatever `curl -d` has called it.
         MutableHeaders(scope=scope)["content-type"] = "application/json"
     unread: list[Message] = [{"type": "http.request", "body": body}]

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from segue.call import log
 from segue.insight.outcome import LOST, given_up_before
-from segue.server.line import MOVED, Line, Watcher
+from segue.server.line import MOVED
 from segue.server.switchboard import Switchboard
 from segue.settings import Settings
 from segue.store import Store
@@ -43,7 +43,6 @@ async def _close(store: Store, switchboard: Switchboard, id: str, last: datetime
 
     call, entries = await store.calls.take_over(id, untouched)
     if entries:
-        line = Line(call, Watcher(lambda _: None), store.scribe, switchboard.observers)
-        line.append(log.Entry(entries[-1].seq + 1, entries[-1].at_ms, log.CallEnded(LOST)))
-        await line.flush()
+        ended = log.Entry(entries[-1].seq + 1, entries[-1].at_ms, log.CallEnded(LOST))
+        await switchboard.append(call, [ended])
     await store.calls.change(id, lambda _: {"ended_at": last, "end_reason": LOST})

@@ -1,17 +1,13 @@
-"""Creates calls, and runs one for as long as this worker owns it."""
+"""Creates calls, and keeps track of those that this worker owns."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from segue.agent.model import Agent
-from segue.call import jobs, log
-from segue.call.runner import Runner
-from segue.call.state import replay
-from segue.call.variables import system_vars
+from segue.call import log
 from segue.errors import SegueError
 from segue.registry.agents import Registry
 from segue.registry.booking import Booking
@@ -19,13 +15,13 @@ from segue.registry.definition import Invalid
 from segue.registry.directory import CallDirectory
 from segue.server.admission import Admission
 from segue.server.equipment import Equipment
+from segue.server.launcher import Launcher
 from segue.server.line import MOVED, Line, Watcher
 from segue.server.timekeeper import keep_time
 from segue.store import Store
 from segue.store.calls import CallRow, Kind
 from segue.store.columns import new_id, now
 from segue.store.errors import Conflict, NotFound, Unavailable
-from segue.store.recordings import WavTape
 
 HANDOVER_TIMEOUT_S = 15
 RESUMABLE = (None, "hung_up", MOVED, "server_error")
@@ -50,7 +46,8 @@ class Switchboard:
         self.attendants: list[Callable[[Line], AbstractContextManager[Watcher]]] = []
         """Each watches every call beside its client, for as long as it runs here."""
         self.attendants.append(partial(keep_time, equipment.settings.limits))
-        self._store, self._registry, self._equipment = store, registry, equipment
+        self._store, self._registry, self._settings = store, registry, equipment.settings
+        self._launcher = Launcher(registry, equipment, store.recordings)
 
     async def create(self, booking: Booking, kind: Kind, owner: str, **columns: Any) -> CallRow:
         """Store a call that has not begun. `columns` are any other fields of `CallRow`."""
@@ -76,7 +73,7 @@ class Switchboard:
 
     def check_resumable(self, call: CallRow) -> None:
         """The rule for a client that comes back to a socket."""
-        window = self._equipment.settings.resume_window_s
+        window = self._settings.resume_window_s
         if call.kind == "chat":
             raise Conflict("This is a chat. Send its messages over /v1/chats.")
         if call.kind == "phone":
@@ -141,7 +138,7 @@ class Switchboard:
             async with AsyncExitStack() as stack:
                 line.onlookers += [stack.enter_context(each(line)) for each in self.attendants]
                 try:
-                    await self._start(line, stack, entries, afresh, facts)
+                    await self._launcher.start(line, stack, entries, afresh, facts)
                 except Exception:
                     await self._mark_failed(call)
                     raise
@@ -169,50 +166,18 @@ class Switchboard:
                 await line.flush()
         return await self._store.calls.entries(call_id)
 
+    async def append(self, call: CallRow, entries: Iterable[log.Entry]) -> None:
+        """Add to the log of a call that has just been taken over, without running it."""
+        line = Line(call, Watcher(lambda _: None), self._store.scribe, self.observers)
+        for entry in entries:
+            line.append(entry)
+        await line.flush()
+
     async def delete(self, call_id: str) -> None:
         call = await self._store.calls.get(call_id)
         await self.evict(call.id)
         await self._store.recordings.delete(call.id)
         await self._store.calls.delete(call.id)
-
-    async def _start(
-        self,
-        line: Line,
-        stack: AsyncExitStack,
-        entries: list[log.Entry],
-        afresh: bool,
-        facts: Mapping[str, Any],
-    ) -> None:
-        call, booking = line.call, Booking.model_validate(line.call.booking)
-        directory = CallDirectory(self._registry, booking)
-        opening = release = await directory.opening(latest=afresh)
-        agent, stage = opening.agent, opening.agent.entry
-        if entries and not afresh:
-            at = replay(entries).position
-            release, stage = await directory.resolve(at.origin, at.version or None), at.stage
-        tape = WavTape(self._store.recordings.path(call.id)) if call.recorded else None
-        if tape:
-            stack.push_async_callback(tape.aclose)
-        providers = self._equipment.catalog.for_call(line.notice)
-        services = replace(self._equipment.services(providers, directory), journal=line, tape=tape)
-        services = replace(services, carrier=line.carrier)
-        speech = agent.channel != "text" and agent.audio.speak
-        try:
-            here = await jobs.place(services, release, stage, speech=speech)
-        except BaseException:
-            await providers.aclose()
-            raise
-        line.runner = runner = Runner(call.id, here, services, line.tell)
-        stack.push_async_callback(lambda: runner.aclose(line.reason))
-        if entries:
-            elapsed_ms = max((now() - call.started_at).total_seconds() * 1000, entries[-1].at_ms)
-            runner.resume(entries, agent, afresh=afresh, elapsed_ms=int(elapsed_ms))
-        else:
-            values = {**system_vars(agent), **facts}
-            runner.begin(log.CallStarted(here.position, booking.vars, booking.userdata, values))
-        line.open()
-        restocking = asyncio.create_task(self._equipment.restock(agent), name=f"{call.id}:stock")
-        stack.push_async_callback(_stop, restocking)
 
     async def _mark_failed(self, call: CallRow) -> None:
         def edit(stored: CallRow) -> dict[str, Any]:
@@ -221,8 +186,3 @@ class Switchboard:
 
         with suppress(Unavailable, NotFound):
             await self._store.calls.change(call.id, edit)
-
-
-async def _stop(task: asyncio.Task[None]) -> None:
-    task.cancel()
-    await asyncio.gather(task, return_exceptions=True)

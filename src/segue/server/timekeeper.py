@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from segue.call import log
 from segue.server.line import Line, Watcher
 from segue.settings.limits import Limits
-from segue.store.columns import now
 
 TIME_LIMIT = "time_limit"
 IDLE = "idle"
@@ -28,7 +27,7 @@ def keep_time(limits: Limits, line: Line) -> Iterator[Watcher]:
             end_in(limits.idle_s, IDLE)
 
     if line.call.kind != "chat":  # A chat has its own idle window, and lasts for days.
-        end_in(limits.call_s - (now() - line.call.started_at).total_seconds(), TIME_LIMIT)
+        end_in(limits.call_s - line.call.elapsed_ms() / 1000, TIME_LIMIT)
         end_in(limits.idle_s, IDLE)
     try:
         yield Watcher(lambda _: None, logged=logged)

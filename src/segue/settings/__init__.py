@@ -3,9 +3,10 @@
 import tomllib
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -85,6 +86,15 @@ class Settings(BaseSettings):
     """Prepare the likely target's answer while the model is still deciding on a handoff."""
     early_start: bool = True
     """Transcribe and begin the answer during the silence that closes a caller's turn."""
+
+    @field_validator("public_url")
+    @classmethod
+    def _splits(cls, url: str | None) -> str | None:
+        try:
+            _ = urlsplit(url or "").port
+        except ValueError:
+            raise ValueError("its host or its port cannot be read") from None
+        return url
 
 
 def load_settings(**flags: Any) -> Settings:

@@ -46,6 +46,14 @@ class CallRow:
     end_reason: str | None = None
     summarized: bool = False
 
+    @property
+    def labels(self) -> dict[str, Any]:
+        """The metadata that may be shown. A chat keeps its standing there, and has none."""
+        return {} if self.kind == "chat" else self.metadata
+
+    def elapsed_ms(self) -> int:
+        return int((now() - self.started_at).total_seconds() * 1000)
+
 
 class Calls:
     def __init__(self, database: Database) -> None:

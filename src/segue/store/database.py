@@ -13,6 +13,7 @@ from alembic.util import CommandError
 from filelock import FileLock
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.engine import ExceptionContext
 
 from segue.errors import SegueError
 from segue.settings import Settings
@@ -23,6 +24,8 @@ T = TypeVar("T")
 THREADS = 4
 TIMEOUT_S = 30
 MIGRATION_LOCK = int.from_bytes(b"segue")
+READ_ONLY = "25006"
+"""PostgreSQL's answer to a write, once a failover has made the server a standby."""
 
 
 class Database:
@@ -74,8 +77,11 @@ class Database:
         try:
             async with asyncio.timeout(TIMEOUT_S):
                 return await loop.run_in_executor(threads, self._transact, work, begin)
-        except (exc.OperationalError, exc.InterfaceError) as error:
-            raise Unavailable("The database is unavailable.") from error
+        except exc.DBAPIError as error:
+            away = isinstance(error, exc.OperationalError | exc.InterfaceError)
+            if away or error.connection_invalidated:
+                raise Unavailable("The database is unavailable.") from error
+            raise
         except TimeoutError:
             raise Unavailable(f"The database did not answer in {TIMEOUT_S} s.") from None
 
@@ -159,14 +165,23 @@ def _postgresql(url: URL) -> Engine:
         f"-c idle_in_transaction_session_timeout={limit_ms}",
     }
     try:
-        return create_engine(
+        engine = create_engine(
             url.set(query={**defaults, **url.query}),
             pool_size=2 * THREADS,
             pool_pre_ping=True,
             hide_parameters=True,
         )
     except ImportError:
-        raise SegueError("PostgreSQL needs: pip install 'segue-voice[postgres]'") from None
+        raise SegueError(
+            "PostgreSQL needs Segue's `postgres` extra: in a clone, pip install '.[postgres]'"
+        ) from None
+
+    @event.listens_for(engine, "handle_error")
+    def leave_a_demoted_server(context: ExceptionContext) -> None:
+        if getattr(context.original_exception, "sqlstate", None) == READ_ONLY:
+            context.is_disconnect = True
+
+    return engine
 
 
 def _cause(error: exc.DBAPIError) -> str:

@@ -1,6 +1,5 @@
 """/v1/calls."""
 
-from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
@@ -15,7 +14,7 @@ from segue.call.state import Turn, replay
 from segue.insight.filters import Moment
 from segue.registry.booking import CallRequest, book
 from segue.server.api.agents import Done, lines
-from segue.server.depends import Admin, Caller, Page, Paging, Reader, TheRuntime
+from segue.server.depends import Admin, AgentFilter, Caller, Page, Paging, Reader, TheRuntime
 from segue.server.errors import ApiError
 from segue.server.realtime.routes import PATH
 from segue.server.runtime import Runtime
@@ -116,7 +115,7 @@ async def list_calls(
     _: Reader,
     runtime: TheRuntime,
     window: Paging,
-    agent_id: str | None = None,
+    agent_id: AgentFilter,
     type: Kind | None = None,
     status: Literal["running", "ended"] | None = None,
     close_reason: str | None = None,
@@ -124,8 +123,6 @@ async def list_calls(
     start: Moment | None = None,
     end: Moment | None = None,
 ) -> Page[CallSummary]:
-    with suppress(NotFound):  # A deleted agent's calls are still found by its id.
-        agent_id = agent_id and await runtime.store.agents.identify(agent_id)
     calls = await runtime.store.calls.page(
         *window.span,
         ended=None if status is None else status == "ended",
@@ -198,6 +195,7 @@ def _summary(call: CallRow) -> CallSummary:
             "status": "ended" if call.ended_at else "running",
             "close_reason": call.end_reason,
             "contact_key": call.contact,
+            "metadata": call.labels,
         }
     )
 

@@ -14,9 +14,10 @@ from segue.errors import SegueError
 from segue.server.chats import standing
 from segue.server.chats.standing import Standing
 from segue.server.chats.transcript import Transcript
-from segue.server.chats.window import IDLE, Window, settle
+from segue.server.chats.window import Window, settle
 from segue.server.line import MOVED
 from segue.server.switchboard import Switchboard
+from segue.server.timekeeper import IDLE
 from segue.store.calls import CallRow, Calls
 from segue.store.columns import now
 from segue.store.errors import Conflict, Stale

@@ -15,7 +15,16 @@ from segue.server.api.agents import lines
 from segue.server.auth import Principal
 from segue.server.chats import standing, stream
 from segue.server.chats.reading import Reading, Shape
-from segue.server.depends import Admin, Anyone, Caller, Page, Paging, TheRuntime, Window
+from segue.server.depends import (
+    Admin,
+    AgentFilter,
+    Anyone,
+    Caller,
+    Page,
+    Paging,
+    TheRuntime,
+    Window,
+)
 from segue.server.errors import Reply
 from segue.server.runtime import Runtime
 from segue.store.calls import CallRow
@@ -94,7 +103,7 @@ async def list_chats(
     who: Anyone,
     runtime: TheRuntime,
     window: Paging,
-    agent_id: str | None = None,
+    agent_id: AgentFilter,
     contact_key: str | None = None,
     status: ChatStatus = "all",
     metadata: str | None = None,
@@ -156,7 +165,7 @@ async def list_conversations(
     who: Anyone,
     runtime: TheRuntime,
     window: Paging,
-    agent_id: str | None = None,
+    agent_id: AgentFilter,
     contact_key: str | None = None,
     status: Literal["active", "inactive", "all"] = "active",
 ) -> Page[Shape]:

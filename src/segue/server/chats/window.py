@@ -10,12 +10,12 @@ from segue.call import events, inputs
 from segue.errors import SegueError
 from segue.server.chats.standing import ABANDONED_S, FINAL, Standing
 from segue.server.line import MOVED, Line, Watcher
+from segue.server.timekeeper import IDLE
 from segue.store.calls import CallRow, Calls
 from segue.store.errors import Conflict
 
 logger = logging.getLogger(__name__)
 
-IDLE = "idle"
 PULSE_S = ABANDONED_S / 4
 NO_CLIENT = "Error: this tool runs in a connected client, and a chat has none."
 

@@ -10,7 +10,7 @@ from segue.call import log, transfers
 from segue.errors import SegueError
 from segue.registry.booking import Booked, CallRequest, book
 from segue.server.errors import ApiError
-from segue.server.line import MOVED, Line, Watcher
+from segue.server.line import MOVED, Watcher
 from segue.server.runtime import Runtime
 from segue.store.calls import CallRow
 from segue.store.columns import now
@@ -112,10 +112,6 @@ async def _append(
             raise Conflict("Another worker has taken the call.")
 
     call, entries = await runtime.store.calls.take_over(seen.id, unchanged)
-    elapsed_ms = int((now() - call.started_at).total_seconds() * 1000)
-    added = more(entries, max(elapsed_ms, entries[-1].at_ms))
-    line = Line(call, Watcher(lambda _: None), runtime.store.scribe, runtime.calls.observers)
-    for entry in added:
-        line.append(entry)
-    await line.flush()
+    added = more(entries, max(call.elapsed_ms(), entries[-1].at_ms))
+    await runtime.calls.append(call, added)
     return bool(added)

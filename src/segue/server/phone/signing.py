@@ -1,6 +1,5 @@
 """Proof that a request is the carrier's, and that a stream is the one that a call was promised."""
 
-import asyncio
 import base64
 import hmac
 import time
@@ -9,6 +8,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from starlette.requests import ClientDisconnect, HTTPConnection, Request
 
+from segue.server.body import read_body
 from segue.server.errors import ApiError
 from segue.settings import Settings
 from segue.store.calls import CallRow
@@ -90,13 +90,8 @@ def _spellings(url: str) -> Iterator[str]:
 
 
 async def _read_form(request: Request) -> list[tuple[str, str]]:
-    body = bytearray()
     try:
-        async with asyncio.timeout(READ_TIMEOUT_S):
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > MAX_FORM_BYTES:
-                    raise ApiError(413, f"The form is over the limit of {MAX_FORM_BYTES:,} bytes.")
-    except (TimeoutError, ClientDisconnect):
-        raise ApiError(408, f"The form did not arrive in {READ_TIMEOUT_S} s.") from None
+        body = await read_body(request, MAX_FORM_BYTES, READ_TIMEOUT_S)
+    except ClientDisconnect:
+        raise ApiError(400, "The form was cut off.") from None
     return parse_qsl(body.decode(errors="replace"), keep_blank_values=True)

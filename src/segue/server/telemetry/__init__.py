@@ -89,6 +89,8 @@ class _Watch:
             self._entered(told.stays[-1], fact)
         if isinstance(fact, log.ToolCalled) and fact.name in self._line.runner.call.here.tools:
             self._own_tools.add(fact.name)
+        if isinstance(fact, log.TokensSpent):
+            self._metrics.spent(told.stays[-1], story.Tokens.of(fact.usage))
         if event is None:
             return
         self._metrics.count(event, told, self._own_tools)

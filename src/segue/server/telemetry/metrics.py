@@ -76,23 +76,26 @@ class Metrics:
     def failed(self, kind: str) -> None:
         self._failures(kind).inc()
 
+    def spent(self, stay: story.Stay, tokens: story.Tokens) -> None:
+        for kind, count in tokens:
+            if count > 0:
+                self._tokens(*_place(stay), kind).inc(count)
+
     def count(self, event: story.Event, told: Narrator, own_tools: Collection[str]) -> None:
         """`own_tools` are those that an agent declares: a model or a client can name any other."""
         stay = told.stays[event.stay]
         place = agent, _ = _place(stay)
         match event:
             case story.ResponseEvent():
-                for kind, count in event.tokens:
-                    if count > 0:
-                        self._tokens(*place, kind).inc(count)
+                self.spent(stay, event.tokens)
                 if event.status == "failed":
                     self.failed("response")
                 if event.answers and event.first_output_ms is not None:
                     turn = told.turns[event.answers]
                     wait = self._waits(*_place(told.stays[turn.stay]))
                     wait.observe((event.first_output_ms - turn.at_ms) / 1000)
-            case story.WasteEvent() if event.tokens > 0:
-                self._tokens(*place, "wasted").inc(event.tokens)
+            case story.WasteEvent():
+                self.spent(stay, story.Tokens(wasted=event.tokens))
             case story.HandoffEvent():
                 self._handoffs(*place, event.decider, event.status).inc()
                 if event.status == "completed":

@@ -27,7 +27,7 @@ def report(
         "call_id": call.id,
         "kind": call.kind,
         "contact_key": call.contact,
-        "metadata": call.metadata,
+        "metadata": call.labels,
         "duration_ms": last.at_ms,
         "summary": summary,
         "stage_path": stage_path(entries),

@@ -102,7 +102,6 @@ const KINDS = {
       !event.turn_id && event.has_view && modelUse(event, context),
     ],
   tool: (event) =>
-    event.runner !== "handoff" &&
     toolUse(event.private ? { ...event, arguments: PRIVATE, output: null } : event, took(event)),
   handoff: (event) =>
     h(

@@ -28,4 +28,4 @@ export const toolUse = ({ name, status = "running", arguments: given, output }, 
     h(".stack", code("Arguments", given), code("Result", output)),
   );
 
-export const remark = (text, tone) => h("p.remark", { class: tone }, text);
+export const remark = (text) => h("p.remark", text);
