@@ -1,4 +1,5 @@
 import json
+import asyncio
 import socket
 
 import pytest
@@ -120,6 +121,23 @@ async def test_nothing_listens(hosted):
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(ProviderError, match="connection failed"):
             await run(hosted(url=f"http://127.0.0.1:{unused.getsockname()[1]}/v1"))
+
+
+async def test_a_password_in_the_url_is_sent_as_basic_auth(fake, hosted):
+    assert (await run(hosted(url=fake.url.replace("//", "//me:p%40ss@"))))[0] == "Okay."
+    assert fake.requests[0].headers["authorization"] == "Basic bWU6cEBzcw=="
+
+
+async def test_a_server_that_does_not_speak_http(hosted):
+    async def greet(reader, writer):
+        writer.write(b"SSH-2.0\r\n\r\n")
+        await reader.read()
+        writer.close()
+
+    async with await asyncio.start_server(greet, "127.0.0.1", 0) as server:
+        url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
+        with pytest.raises(ProviderError, match="the answer is not HTTP"):
+            await run(hosted(url=url))
 
 
 @pytest.mark.parametrize("before", [[], [delta(content="Hi")]])

@@ -43,6 +43,10 @@ class VadState:
     """The power of the quietest frame since the line fell calm."""
     batch: int = -1
 
+    @property
+    def calm(self) -> bool:
+        return self.calm_frames >= SETTLE_FRAMES
+
 
 _Job = tuple[VadState, Samples, "asyncio.Future[list[float]]"]
 
@@ -56,22 +60,22 @@ class Vad:
         self._timer: asyncio.TimerHandle | None = None
         self._batches = 0
         self._launched_at = -math.inf
-        self._behind = False
+        self._hurried = False
 
     async def warm(self) -> None:
         await self.score(VadState(), np.zeros((1, FRAME), np.int16))
 
-    async def score(self, state: VadState, frames: Samples) -> list[float]:
-        """The chance of speech in each row of `frames`."""
+    async def score(self, state: VadState, frames: Samples, *, urgent: bool = False) -> list[float]:
+        """The chance of speech in each row of `frames`. `urgent` does not wait for a batch."""
         wide = frames.astype(np.float32)
         powers = (np.vecdot(wide, wide) / FRAME).tolist()
-        if state.calm_frames >= SETTLE_FRAMES and max(powers) <= RISE * max(state.floor, MIN_FLOOR):
+        if state.calm and max(powers) <= RISE * max(state.floor, MIN_FLOOR):
             state.floor = min(state.floor, *powers)
             return [0.0] * len(frames)
         answer: asyncio.Future[list[float]] = asyncio.get_running_loop().create_future()
         self._waiting.append((state, frames, answer))
         # A call that is in two batches running has a backlog, and gains nothing by waiting.
-        self._behind |= state.batch == self._batches
+        self._hurried |= urgent or state.batch == self._batches
         self._schedule()
         scores = await answer
         for score, power in zip(scores, powers, strict=True):
@@ -92,7 +96,7 @@ class Vad:
         if self._running or not self._waiting:
             return
         loop, due = asyncio.get_running_loop(), self._launched_at + GATHER_S
-        if self._behind or loop.time() >= due:
+        if self._hurried or loop.time() >= due:
             self._launch()
         elif self._timer is None:
             self._timer = loop.call_at(due, self._launch)
@@ -102,7 +106,7 @@ class Vad:
             self._timer.cancel()
         loop = asyncio.get_running_loop()
         jobs, self._waiting, self._running = self._waiting, [], True
-        self._timer, self._behind, self._launched_at = None, False, loop.time()
+        self._timer, self._hurried, self._launched_at = None, False, loop.time()
         self._batches += 1
         for state, _, _ in jobs:
             state.batch = self._batches

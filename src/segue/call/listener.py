@@ -1,8 +1,6 @@
 """The caller's audio, on its way to becoming sounds and transcripts. The engine sees no frame."""
 
 import asyncio
-import math
-from collections import deque
 from collections.abc import Callable, Coroutine
 from contextlib import aclosing
 from typing import Any
@@ -14,8 +12,10 @@ from segue.audio.codec import Decoder, sample_width
 from segue.audio.pcm import SPEECH_RATE, Samples
 from segue.audio.vad import FRAME, FRAME_MS, VadState
 from segue.call import inputs
+from segue.call.alarm import Alarm
 from segue.call.context import Call
 from segue.call.events import Refusal
+from segue.call.onset import Onset
 from segue.call.recorder import Recorder
 from segue.call.services import Services
 from segue.call.take import Take
@@ -52,15 +52,14 @@ class Listener:
         self._format: AudioFormat | None = None
         self._decoder = Decoder("pcm", SPEECH_RATE, SPEECH_RATE)
         self._vad_state = VadState()
+        self._undecoded = b""
         self._unframed: Samples = np.empty(0, np.int16)
-        self._before: deque[Samples] = deque()
-        self._onset_ms = 0
+        self._onset = Onset()
         self._heard = 0
         self._take: Take | None = None
         self._transcribing = 0
         self._room = asyncio.Event()
-        self._stall: asyncio.TimerHandle | None = None
-        self._stalls_at = math.inf
+        self._stall = Alarm(self._end)
 
     @property
     def heard_ms(self) -> int:
@@ -71,15 +70,22 @@ class Listener:
         form = self._call.audio.input
         if form is not self._format and form != self._format:
             self._format, self._decoder = form, Decoder(form.encoding, form.rate, SPEECH_RATE)
+            self._undecoded = b""
         second = form.rate * sample_width(form.encoding)
         detection = self._call.audio.turn_detection
+        data = self._undecoded + data
+        # Most packets can decide nothing, and decoding each by itself costs more than the rest.
+        if detection and len(data) * SPEECH_RATE < self._samples_due(detection) * second:
+            self._undecoded = data
+            return self._watch(detection)
         buffered_ms = self._take.samples // _PER_MS if self._take else 0
         if detection is None and buffered_ms + len(data) * 1000 / second > MAX_BUFFER_MS:
             message = (
                 f"The input buffer holds {MAX_BUFFER_MS // 1000} s at most. Commit or clear it."
             )
             raise Refusal("input_audio_buffer_full", message, "audio")
-        self._stalls_at = math.inf
+        self._undecoded = b""
+        self._stall.suspend()
         for start in range(0, len(data), second // 4):
             samples = self._decoder.push(data[start : start + second // 4])
             if detection:
@@ -96,8 +102,9 @@ class Listener:
 
     async def commit(self) -> None:
         if self._take:
-            self._buffer(np.concatenate([self._unframed, self._decoder.flush()]))
-            self._unframed = self._unframed[:0]
+            rest = [self._unframed, self._decoder.push(self._undecoded), self._decoder.flush()]
+            self._buffer(np.concatenate(rest))
+            self._undecoded, self._unframed = b"", self._unframed[:0]
         if self._take is None or self._take.samples < MIN_COMMIT_MS * _PER_MS:
             message = f"The input buffer holds less than {MIN_COMMIT_MS} ms of audio."
             raise Refusal("input_audio_buffer_commit_empty", message)
@@ -121,11 +128,10 @@ class Listener:
         await self._wait_for_room()
 
     async def clear(self) -> None:
-        self._unwatch()
+        self._stall.cancel()
         take, self._take = self._take, None
-        self._before.clear()
         self._decoder.flush()
-        self._unframed, self._onset_ms = self._unframed[:0], 0
+        self._undecoded, self._unframed, self._onset = b"", self._unframed[:0], Onset()
         if take:
             self._go_on(take)
             self._feed(inputs.SoundDropped(take.id))
@@ -143,12 +149,28 @@ class Listener:
         take.samples += len(samples)
         self._heard += len(samples)
 
+    def _samples_due(self, detection: TurnDetection) -> int:
+        frames = self._onset.frames_away(detection) if self._vad_state.calm else 1
+        return (1 if self._take else frames) * FRAME - len(self._unframed)
+
+    def _is_decisive(self, frames: int, detection: TurnDetection) -> bool:
+        """Whether these frames, if they are quiet, will set the answer going."""
+        if self._take is None:
+            return False
+        before, after = self._take.quiet_ms, self._take.quiet_ms + frames * FRAME_MS
+        return before < self._early_ms <= after or after >= self._take.silence_needed(detection)
+
+    @property
+    def _early_ms(self) -> int:
+        return SHARED_CPU_EARLY_MS if self._call.here.traits.shares_cpu else EARLY_MS
+
     async def _detect(self, samples: Samples, detection: TurnDetection) -> None:
         samples = np.concatenate([self._unframed, samples])
         whole = len(samples) - len(samples) % FRAME
         frames, self._unframed = samples[:whole].reshape(-1, FRAME), samples[whole:]
         if whole:
-            scores = await self._vad.score(self._vad_state, frames)
+            urgent = self._is_decisive(len(frames), detection)
+            scores = await self._vad.score(self._vad_state, frames, urgent=urgent)
             for frame, score in zip(frames, scores, strict=True):
                 if self._take:
                     self._continue(self._take, frame, score, detection)
@@ -157,17 +179,10 @@ class Listener:
 
     def _await_onset(self, frame: Samples, score: float, detection: TurnDetection) -> None:
         self._heard += FRAME
-        self._before.append(frame)
-        self._onset_ms = self._onset_ms + FRAME_MS if score >= detection.threshold else 0
-        while (
-            len(self._before) * FRAME_MS >= detection.prefix_padding_ms + self._onset_ms + FRAME_MS
-        ):
-            self._before.popleft()
-        if self._onset_ms and self._onset_ms >= detection.speech_duration_ms:
-            take, lead = self._open(detected=True), np.concatenate(self._before)
+        if (lead := self._onset.add(frame, score, detection)) is not None:
+            take = self._open(detected=True)
             take.stream.push(lead)
-            take.samples, take.voiced_ms, self._onset_ms = len(lead), self._onset_ms, 0
-            self._before.clear()
+            take.samples, take.voiced_ms, self._onset = len(lead), self._onset.voiced_ms, Onset()
             self._feed(inputs.SoundStarted(take.id, self.heard_ms - len(lead) // _PER_MS))
 
     def _continue(self, take: Take, frame: Samples, score: float, detection: TurnDetection) -> None:
@@ -185,10 +200,9 @@ class Listener:
             self._end(manual=False)
 
     def _start_early(self, take: Take, detection: TurnDetection) -> None:
-        traits, semantic = self._call.here.traits, detection.type == "semantic_vad"
-        due = take.quiet_ms >= (SHARED_CPU_EARLY_MS if traits.shares_cpu else EARLY_MS)
+        due, semantic = take.quiet_ms >= self._early_ms, detection.type == "semantic_vad"
         wanted = semantic or (self._early_start and take.tries < MAX_EARLY_TRIES)
-        if due and wanted and take.early is None and not traits.hears:
+        if due and wanted and take.early is None and not self._call.here.traits.hears:
             take.tries += 1
             take.early = self._spawn(self._call.new_id("stt"), self._overhear(take, detection))
 
@@ -221,29 +235,14 @@ class Listener:
         hints = hints_of(call.state, call.here, item_id or call.new_id("item"))
         return Take(hints.item_id, self._transcriber.listen(hints), detected)
 
-    def _unwatch(self) -> None:
-        if self._stall:
-            self._stall.cancel()
-            self._stall = None
-
     def _watch(self, detection: TurnDetection | None) -> None:
         if self._take and self._take.detected:
-            wait = STALLED_S + (self._take.silence_needed(detection) / 1000 if detection else 0)
-            loop = asyncio.get_running_loop()
-            self._stalls_at = loop.time() + wait
-            # One timer serves many frames: it looks at the deadline only when it fires.
-            self._stall = self._stall or loop.call_at(self._stalls_at, self._check_stall)
-
-    def _check_stall(self) -> None:
-        loop, self._stall = asyncio.get_running_loop(), None
-        if loop.time() >= self._stalls_at:
-            self._end()
-        elif self._stalls_at < math.inf:
-            self._stall = loop.call_at(self._stalls_at, self._check_stall)
+            silence_ms = self._take.silence_needed(detection) if detection else 0
+            self._stall.set(STALLED_S + silence_ms / 1000)
 
     def _end(self, manual: bool = False) -> None:
         take, self._take = self._take, None
-        self._unwatch()
+        self._stall.cancel()
         if take:
             self._finish(take, manual=manual)
 

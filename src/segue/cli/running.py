@@ -17,6 +17,7 @@ from rich.console import Console
 from segue.agent.model import Agent
 from segue.errors import SegueError
 from segue.formats import AgentFile, check_file
+from segue.server import loop
 from segue.server.hosting import host
 from segue.server.runtime import Runtime
 from segue.settings import load_settings
@@ -56,7 +57,7 @@ def run(work: Coroutine[Any, Any, None], log_level: str = "error") -> None:
             raise SegueError("\n".join(map(str, group.exceptions))) from None
 
     with suppress(KeyboardInterrupt, asyncio.CancelledError):
-        asyncio.run(guarded())
+        loop.run(guarded())
 
 
 def load_file(path: Path) -> AgentFile:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import aiohttp
 import httpx2
 import openai
 
@@ -19,13 +20,31 @@ IDLE_S = 180
 MAX_DETAIL = 300
 
 
-class _Http(httpx2.AsyncClient):
+class _Http(openai.DefaultAioHttpClient):
+    """The default transport takes more CPU, and more turns of a busy event loop."""
+
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        if (url := request.url).userinfo:  # aiohttp refuses a password that it is given twice.
+            options["auth"] = httpx2.BasicAuth(url.username, url.password)
+            request.url = url.copy_with(userinfo=b"")
+        try:
+            return await self._send(request, **options)
+        except httpx2.TransportError as error:
+            if not _was_dropped(error.__cause__):
+                raise
+            # A server may close a kept connection just as it is reused. This is the one retry.
+            return await self._send(request, **options)
+
+    async def _send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         try:
             return await super().send(request, **options)
-        except (httpx2.RemoteProtocolError, httpx2.ReadError, httpx2.WriteError):
-            # A server may close a kept connection just as it is reused. This is the one retry.
-            return await super().send(request, **options)
+        except aiohttp.ClientResponseError:
+            raise httpx2.RemoteProtocolError("the answer is not HTTP") from None
+
+
+def _was_dropped(cause: BaseException | None) -> bool:
+    unreached = aiohttp.ClientConnectorError | aiohttp.ServerTimeoutError
+    return isinstance(cause, aiohttp.ClientConnectionError) and not isinstance(cause, unreached)
 
 
 class _Client(openai.AsyncOpenAI):

@@ -16,6 +16,7 @@ from segue.errors import SegueError
 from segue.server import hosting, tls
 from segue.server.cluster.metrics import sharing_metrics
 from segue.server.drain import drain
+from segue.server.loop import run
 from segue.server.runtime import open_runtime
 from segue.settings import Settings
 
@@ -40,7 +41,7 @@ def main(plan: Plan, number: int, report: Connection) -> None:
     plan.start_logging(settings)
     try:
         with suppress(asyncio.CancelledError, KeyboardInterrupt):
-            asyncio.run(_work(settings, plan, number, report))
+            run(_work(settings, plan, number, report))
     except SegueError as error:
         report.send(str(error))
 
