@@ -109,15 +109,17 @@ def test_words_over_the_agent_are_judged_without_waiting_for_the_silence(words, 
     assert sim.statuses() == statuses
 
 
-def test_a_local_model_reads_ahead_for_the_next_stage_while_the_agent_speaks():
+@pytest.mark.parametrize("route", [None, "billing"])
+def test_a_local_model_reads_ahead_for_this_stage_and_the_next_while_the_agent_speaks(route):
     sim = Sim(desk(), Traits(picks_routes=False, shares_cpu=True), predict=True)
     sim.speak("Hello.")
     sim.route(None)
     sim.model("Hello to you.")
-    (ahead,) = sim.open(effects.Preread)
+    own, target = sim.open(effects.Preread)
+    ahead = target if route else own
     sim.wait(2000)
     sim.speak("My bill.")
-    sim.route("billing")
+    sim.route(route)
     view = sim.views[-1]
     assert (ahead.view.instructions, ahead.view.messages[:2]) == (
         view.instructions,

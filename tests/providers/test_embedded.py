@@ -171,6 +171,21 @@ async def test_reading_ahead_and_cancelled_drafts_stop_early():
             assert await unread(llama, view) > 600
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="It is paused only on Linux.")
+async def test_a_reply_stands_still_during_speech_and_then_goes_on(monkeypatch):
+    monkeypatch.setattr("segue.providers.local.llama.usable_cores", lambda: 1)
+    view = View(BANK, (Message("user", "Hello"),), max_output_tokens=3)
+    async with small_model() as (llama, _):
+        child = psutil.Process(llama.process.pid)
+        with llama._priority.speech():
+            reply = asyncio.create_task(run(llama, view))
+            with llama._priority.speech():
+                pass
+            await asyncio.sleep(0.5)
+            assert child.status() == psutil.STATUS_STOPPED and not reply.done()
+        assert text_of(await reply)
+
+
 async def test_the_embedded_model_as_a_fallback():
     async with FakeService() as down:
         down.chat.append(fails(503))
@@ -231,6 +246,7 @@ from segue.settings import Service
 async def main():
     llama = Llama(Path(sys.argv[1]), Service(), starter=True)
     await llama.start()
+    llama.process.pause(sys.argv[2] == "paused")
     print(llama.process.url, flush=True)
     await asyncio.Event().wait()
 
@@ -238,10 +254,11 @@ asyncio.run(main())
 """
 
 
-async def test_the_server_dies_with_its_parent():
+@pytest.mark.parametrize("state", ["running", "paused"])
+async def test_the_server_dies_with_its_parent(state):
     path = await asyncio.to_thread(sources.pull, Settings().models_dir, "llm", sources.STARTERS[2])
     parent = await asyncio.create_subprocess_exec(
-        sys.executable, "-c", PARENT, path, stdout=asyncio.subprocess.PIPE
+        sys.executable, "-c", PARENT, path, state, stdout=asyncio.subprocess.PIPE
     )
     url = httpx2.URL((await parent.stdout.readline()).decode().strip())
     parent.kill()

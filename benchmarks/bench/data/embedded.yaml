@@ -51,6 +51,6 @@ branching:
     - What is your address?
     - How far away is the station?
     - Is there a swimming pool?
-    - Are dogs allowed?
+    - Can I bring my dog?
     - Is the garden open all year?
     - I would like to reserve a table for dinner.

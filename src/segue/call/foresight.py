@@ -50,7 +50,7 @@ class Foresight:
         self._planner, self._routing, self._predict = planner, routing, predict
         self._guess: _Guess | None = None
         self._seen: object = None
-        self._prereading: str | None = None
+        self._prereading: list[str] = []
         self._predictions = Inquiry[RouteQuery, RouteChoice](call, ChooseRoute, self._predicted)
         self._targets = Inquiry[tuple[Placement, str, bool], list[Placement]](
             call,
@@ -164,7 +164,7 @@ class Foresight:
             self._seen = pending
 
     def _preread(self, active: Response) -> None:
-        """While the agent speaks, a local model is free to read the history for the next stage."""
+        """While the agent speaks, a local model is free to read ahead for the next turn."""
         call, draft = self._call, active.draft
         ready = active.item_id and draft.generated and draft.speech and draft.speech.made
         if not ready or self._seen is active or active.aside:
@@ -174,14 +174,16 @@ class Foresight:
         if (ways := self._ways(likely) if likely else []) is None:
             return
         self._seen = active
-        for way in ways:
-            state = way.foresee(
-                call.state.supposing(log.TurnRevised(active.item_id or "", draft.text))
-            )
-            call.cancel(self._prereading)
-            self._prereading = call.new_id("read")
-            view = build_view(state, way.target, call.limits, log.Ask())
-            call.start(Preread(self._prereading, view), lambda _: None)
+        while self._prereading:
+            call.cancel(self._prereading.pop())
+        said = log.TurnRevised(active.item_id or "", draft.text)
+        # The active stage goes first: it has little left to read, and is likelier to answer.
+        places = [] if draft.calls else [(call.state.supposing(said), call.here)]
+        places += [(way.foresee(call.state.supposing(said)), way.target) for way in ways]
+        for state, here in places:
+            job = Preread(call.new_id("read"), build_view(state, here, call.limits, log.Ask()))
+            self._prereading.append(job.id)
+            call.start(job, lambda _: None)
 
     def _predicted(self, answer: Routed | Failed) -> RouteChoice:
         if isinstance(answer, Routed):

@@ -77,7 +77,8 @@ class Listener:
         # Most packets can decide nothing, and decoding each by itself costs more than the rest.
         if detection and len(data) * SPEECH_RATE < self._samples_due(detection) * second:
             self._undecoded = data
-            return self._watch(detection)
+            self._watch(detection)
+            return
         buffered_ms = self._take.samples // _PER_MS if self._take else 0
         if detection is None and buffered_ms + len(data) * 1000 / second > MAX_BUFFER_MS:
             message = (

@@ -16,7 +16,7 @@ from segue.providers.compat.chat import Chat
 from segue.providers.local.llama_process import LlamaProcess
 from segue.providers.local.priority import Priority
 from segue.providers.local.slots import RUNNING, SLOTS, Slot, Slots
-from segue.providers.local.worker import thread_budget
+from segue.providers.local.worker import thread_budget, usable_cores
 from segue.settings import Service
 
 log = logging.getLogger(__name__)
@@ -44,6 +44,7 @@ class Llama:
         self._path = path
         self._service = service
         self._starter = starter
+        self._threads = service.threads or thread_budget(8)
         self._slots = Slots()
         self._supervisor: asyncio.Task[None] | None = None
         self._restarted = asyncio.Event()
@@ -55,6 +56,11 @@ class Llama:
     async def start(self) -> None:
         await self._launch()
         self._supervisor = asyncio.create_task(self._supervise())
+        if self._threads + thread_budget(4) > usable_cores():
+            self._priority.pauses.add(self._pause)
+
+    def _pause(self, paused: bool) -> None:
+        self.process.pause(paused)
 
     async def _launch(self) -> None:
         process = await LlamaProcess.start(
@@ -64,7 +70,7 @@ class Llama:
                 "context_tokens": self._service.context_tokens or CONTEXT_TOKENS,
                 "slots": SLOTS,
                 "running": RUNNING,
-                "threads": self._service.threads or thread_budget(8),
+                "threads": self._threads,
             }
         )
         strict = self._service.strict_roles
@@ -111,9 +117,9 @@ class Llama:
         messages = view.messages
         if messages and messages[-1].role == "system" and not messages[-1].id:
             messages = messages[:-1]  # A cue, which the caller's next turn will replace.
-        view = replace(
-            self._fitted(view), messages=messages or _BLANK.messages, max_output_tokens=1
-        )
+        if not messages or messages[-1].role == "assistant":
+            messages += _BLANK.messages  # The tokens that open the caller's turn can be read too.
+        view = replace(self._fitted(view), messages=messages, max_output_tokens=1)
 
         async def read() -> None:
             async with self._slots.take(view, ahead=True) as slot:
@@ -162,6 +168,7 @@ class Llama:
         return replace(view, model=None, max_output_tokens=view.max_output_tokens or limit)
 
     async def aclose(self) -> None:
+        self._priority.pauses.discard(self._pause)
         if self._supervisor is not None:
             self._supervisor.cancel()
             await asyncio.wait([self._supervisor])

@@ -4,11 +4,15 @@ It reads its configuration, key included, as a line of JSON on stdin, and answer
 stdout. It exits when stdin closes, which happens however the parent dies.
 """
 
+import ctypes
 import json
 import os
+import signal
 import sys
 import threading
 from typing import Any
+
+PR_SET_PDEATHSIG = 1
 
 
 def main() -> None:
@@ -18,8 +22,11 @@ def main() -> None:
     os.dup2(2, 1)  # Whatever the library prints must not be taken for the answer.
     facts = _read_facts(config["path"])
     context = min(config["context_tokens"], facts["context_tokens"] or config["context_tokens"])
-    server = _serve(config, context)
-    facts |= {"url": server.listening_address, "context_tokens": context}
+    on_gpu = _has_gpu()
+    server = _serve(config, context, on_gpu)
+    facts |= {"url": server.listening_address, "context_tokens": context, "on_gpu": on_gpu}
+    if sys.platform == "linux":  # If it is paused when the parent dies, it must wake to exit.
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGCONT)
     print(json.dumps(facts), file=answer, flush=True)
     threading.Event().wait()
 
@@ -46,7 +53,13 @@ def _read_facts(path: str) -> dict[str, Any]:
     }
 
 
-def _serve(config: dict[str, Any], context: int) -> Any:
+def _has_gpu() -> bool:
+    import xllamacpp
+
+    return any("GPU" in str(device["type"].name) for device in xllamacpp.get_device_info())
+
+
+def _serve(config: dict[str, Any], context: int, on_gpu: bool) -> Any:
     import xllamacpp
 
     params = xllamacpp.CommonParams()
@@ -61,7 +74,6 @@ def _serve(config: dict[str, Any], context: int) -> Any:
     params.cache_ram_mib = 1024
     # A cancellation is seen only between batches, and a few cores gain little from larger ones.
     # The server aborts on a batch as small as 8.
-    on_gpu = any("GPU" in str(device["type"].name) for device in xllamacpp.get_device_info())
     params.n_batch = params.n_ubatch = 512 if on_gpu else 16 if config["threads"] <= 4 else 32
     params.prefill_assistant = False
     params.enable_reasoning = 0  # A caller would hear it as silence.

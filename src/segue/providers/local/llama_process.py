@@ -5,6 +5,7 @@ import contextlib
 import json
 import logging
 import secrets
+import signal
 import sys
 from collections import deque
 from pathlib import Path
@@ -22,6 +23,7 @@ class LlamaProcess:
     url: str
     context_tokens: int
     control_tokens: list[str]
+    on_gpu: bool
 
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         self.key = secrets.token_urlsafe(32)
@@ -63,6 +65,7 @@ class LlamaProcess:
         self.url = facts["url"]
         self.context_tokens = facts["context_tokens"]
         self.control_tokens = facts["control_tokens"]
+        self.on_gpu = facts["on_gpu"]
 
     async def _read_log(self) -> None:
         assert self._process.stderr
@@ -74,6 +77,12 @@ class LlamaProcess:
     @property
     def alive(self) -> bool:
         return self._process.returncode is None
+
+    def pause(self, paused: bool) -> None:
+        """The server has no way to hold a reply. Only Linux wakes it if its parent dies."""
+        if sys.platform == "linux" and self.alive and not self.on_gpu:
+            with contextlib.suppress(ProcessLookupError):
+                self._process.send_signal(signal.SIGSTOP if paused else signal.SIGCONT)
 
     async def ended(self) -> str:
         """Wait for the process to end, and say why it did."""

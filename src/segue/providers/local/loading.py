@@ -42,7 +42,7 @@ def _open(target: Target, path: Path, speech_worker: Worker, priority: Priority)
         if target.role == "tts":
             from segue.providers.local.piper import Piper
 
-            return Piper(path, speech_worker, service.threads)
+            return Piper(path, speech_worker, service.threads, priority)
         from segue.providers.local.whisper import Whisper
 
         # Short windows are on only for the model on which they were measured.

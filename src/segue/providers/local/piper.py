@@ -11,6 +11,7 @@ from piper import PiperConfig, PiperVoice, SynthesisConfig
 
 from segue.agent.model import Voice
 from segue.audio.pcm import Pcm
+from segue.providers.local.priority import Priority
 from segue.providers.local.worker import Worker, thread_budget
 from segue.providers.turn import primary_language
 
@@ -37,9 +38,9 @@ def _load(path: Path, threads: int) -> PiperVoice:
 class Piper:
     """One voice. Making it blocks. Voices share a worker, since espeak has one global state."""
 
-    def __init__(self, path: Path, worker: Worker, threads: int | None) -> None:
+    def __init__(self, path: Path, worker: Worker, threads: int | None, priority: Priority) -> None:
         self._voice = partial(_load, path, threads or thread_budget(4))
-        self._worker = worker
+        self._worker, self._priority = worker, priority
         self.language = primary_language(self._voice().config.espeak_voice)
 
     async def speak(
@@ -48,7 +49,9 @@ class Piper:
         # Piper reads [[this]] as raw phonemes, and espeak obeys commands after a control code.
         plain = re.sub(r"\[(?=\[)|[\x00-\x1f\ud800-\udfff]", " ", text)
         for part in _PART.findall(plain):
-            for audio in await self._worker.run(partial(self._say, part, voice.speed)):
+            with self._priority.speech():
+                pieces = await self._worker.run(partial(self._say, part, voice.speed))
+            for audio in pieces:
                 yield audio
 
     def _say(self, text: str, speed: float) -> list[Pcm]:

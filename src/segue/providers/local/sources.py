@@ -61,8 +61,8 @@ def require_extra(role: Role) -> None:
     missing = [name for name in _MODULES[role] if importlib.util.find_spec(name) is None]
     if missing:
         raise SegueError(
-            f"The embedded models need the `local` extra ({missing[0]} is missing). Run "
-            f"`pip install 'segue-voice[local]'`, or name a service in SEGUE_{role.upper()}_URL."
+            f"The embedded models need the `local` extra ({missing[0]} is missing). In a clone, "
+            f"run `pip install '.[local]'`, or name a service in SEGUE_{role.upper()}_URL."
         )
 
 

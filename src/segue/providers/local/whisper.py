@@ -73,7 +73,7 @@ class Whisper:
         """`known` has the windows that were read at the turn's earlier pauses."""
         texts = []
         # Each step is a job of its own, so a cancelled turn stops at the next one.
-        with self._priority.urgent():
+        with self._priority.urgent(), self._priority.speech():
             for wave in await self._worker.run(partial(_windows, samples)):
                 if (key := hash(wave.tobytes())) not in known:
                     known[key] = await self._read(wave, hints)

@@ -18,9 +18,13 @@ CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 def thread_budget(most: int) -> int:
     """Threads for one model. Past four cores, half are left to the other models and the calls."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    cores = min(cores or 1, _quota())
+    cores = usable_cores()
     return min(most, cores if cores <= 4 else max(4, cores // 2))
+
+
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _quota())
 
 
 def _quota() -> int:
