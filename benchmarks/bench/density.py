@@ -15,7 +15,7 @@ from bench.script import SCRIPTS
 from bench.systems import Options, System
 
 PEER_STEPS = (3, 6, 12, 24)
-STEPS = {"segue": (10, 20, 30, 40, 55, 70, 100), "livekit": PEER_STEPS, "pipecat": PEER_STEPS}
+STEPS = {"segue": (10, 20, 30, 40, 50, 60, 80, 100), "livekit": PEER_STEPS, "pipecat": PEER_STEPS}
 SLACK_MS = 50
 MS_PER_CHARACTER = 60
 """A natural pace, at which the agent speaks for about half of the call."""

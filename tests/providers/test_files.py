@@ -109,7 +109,7 @@ def test_builders_at_once_build_once(tmp_path):
 async def test_a_missing_extra(catalog, monkeypatch):
     real = importlib.util.find_spec
     monkeypatch.setattr(importlib.util, "find_spec", lambda n: None if n == "gguf" else real(n))
-    with pytest.raises(SegueError, match=r"segue-voice\[local\].*SEGUE_LLM_URL"):
+    with pytest.raises(SegueError, match=r"\.\[local\].*SEGUE_LLM_URL"):
         await catalog().warm([])
 
 

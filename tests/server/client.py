@@ -40,14 +40,14 @@ class Client:
         await self.send("conversation.item.create", item=item)
         await self.send("response.create")
 
-    async def speak(self, encoding="pcm", audio=SPEECH, silence_s=1.2):
+    async def speak(self, encoding="pcm", audio=SPEECH, silence_s=1.2, packet=4801):
         rate = 24000 if encoding == "pcm" else 8000
         samples = np.concatenate(
             [audio.at(rate).samples, np.zeros(int(rate * silence_s), np.int16)]
         )
         data = codec.encode(samples, encoding)
-        for start in range(0, len(data), 4801):
-            chunk = base64.b64encode(data[start : start + 4801]).decode()
+        for start in range(0, len(data), packet):
+            chunk = base64.b64encode(data[start : start + packet]).decode()
             await self.connection.input_audio_buffer.append(audio=chunk)
 
     async def until(self, kind, *, timeout=120):

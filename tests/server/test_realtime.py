@@ -48,6 +48,19 @@ async def test_a_spoken_call_hands_off(serve, fake, encoding, per_second):
     assert call.events[-1]["response"]["usage"]["total_tokens"] == 15
 
 
+async def test_a_turn_is_the_same_in_packets_of_any_size(serve, fake):
+    server, found = await serve(desk()), []
+    late = Pcm(np.concatenate([np.zeros(2 * SPEECH.rate, np.int16), SPEECH.samples]), SPEECH.rate)
+    for packet in (479, 960, 48000):
+        call = await server.call()
+        await call.speak(audio=late, packet=packet)
+        started = await call.until("input_audio_buffer.speech_started")
+        stopped = await call.until("input_audio_buffer.speech_stopped")
+        found.append((started["audio_start_ms"], stopped["audio_end_ms"]))
+    assert found[0][0] > 1500
+    np.testing.assert_allclose(found, [found[0]] * 3, atol=32)
+
+
 async def test_foundry_state_and_events(serve, fake):
     agent = read_agent(DATA / "garage.foundry.yaml")
     call = await (await serve(agent)).call(agent.name, text=True)

@@ -1,6 +1,7 @@
 """Audio files."""
 
 import io
+import wave
 from pathlib import Path
 
 import numpy as np
@@ -31,5 +32,7 @@ def read_wav(path: Path) -> Pcm:
 
 def wav_bytes(audio: Pcm) -> bytes:
     buffer = io.BytesIO()
-    soundfile.write(buffer, audio.samples, audio.rate, format="WAV", subtype="PCM_16")
+    with wave.open(buffer, "wb") as file:
+        file.setparams((1, 2, audio.rate, len(audio.samples), "NONE", ""))
+        file.writeframes(audio.samples.tobytes())
     return buffer.getvalue()

@@ -10,7 +10,7 @@ GRACE_MS = 10_000
 """How long tools and `on_exit` may go on once there is nothing more to say."""
 TAIL_MS = 300
 """The goodbye is still in the client's buffer for about this long."""
-SUSPENDED = ("moved", "superseded")
+SUSPENDED = ("moved",)
 """The call goes on elsewhere, so this is no exit."""
 
 

@@ -77,7 +77,10 @@ class Tape(Protocol):
 
 class Carrier(Protocol):
     async def transfer(self, transfer: Transfer) -> None:
-        """Return once a person has the caller. After `SegueError`, the call still has them."""
+        """Return once a person has the caller. After `SegueError`, the call still has them.
+
+        A carrier that ends the stream to dial moves the call instead: see `transfers`.
+        """
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from segue.cli.running import run
+from segue.cli.terminal import run
 from segue.errors import SegueError
 from segue.insight.filters import Filter
 from segue.insight.reader import Insight

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from segue.agent.model import AudioFormat
 from segue.audio.pcm import Pcm
-from segue.cli.running import Destination, console
+from segue.cli.running import Destination
+from segue.cli.terminal import console
 from segue.cli.transcript import Transcript
 from segue.testing.connection import Connection, Json
 from segue.testing.phone import Phone

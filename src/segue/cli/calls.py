@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from segue.cli import reports
 from segue.cli.archive import Archive, with_archive
-from segue.cli.running import DataDirOption
+from segue.cli.terminal import DataDirOption
 from segue.display import counted
 from segue.errors import SegueError
 from segue.insight import export as forms

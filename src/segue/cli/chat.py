@@ -7,7 +7,8 @@ import threading
 from collections.abc import AsyncIterator
 
 from segue.cli.calling import following
-from segue.cli.running import AgentArgument, UrlOption, console, destination, run
+from segue.cli.running import AgentArgument, UrlOption, destination
+from segue.cli.terminal import console, run
 
 PAUSE_S = 0.3
 

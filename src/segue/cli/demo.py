@@ -13,7 +13,8 @@ from segue.audio.pcm import Pcm
 from segue.call.ports import TextToSpeech
 from segue.cli.calling import play
 from segue.cli.init import EXAMPLES
-from segue.cli.running import console, load, private_server, run
+from segue.cli.running import load, private_server
+from segue.cli.terminal import console, run
 from segue.testing.rehearsal import CALLER
 
 

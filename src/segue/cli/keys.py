@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from segue.cli.running import DataDirOption, console
+from segue.cli.terminal import DataDirOption, console
 from segue.display import printable
 from segue.settings import load_settings
 from segue.store import open_store

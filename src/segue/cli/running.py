@@ -1,23 +1,19 @@
 """What the commands that run a server share."""
 
-import asyncio
-import logging
 import secrets
-import signal
 import tempfile
-from collections.abc import AsyncIterator, Coroutine
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from rich.console import Console
 
 from segue.agent.model import Agent
+from segue.cli.terminal import console
 from segue.errors import SegueError
 from segue.formats import AgentFile, check_file
-from segue.server import loop
 from segue.server.hosting import host
 from segue.server.runtime import Runtime
 from segue.settings import load_settings
@@ -25,39 +21,12 @@ from segue.testing.connection import Connection, dial
 
 RECONNECT_S = 30
 
-# Markup is off because much of what is printed was written by a caller or a model.
-console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-
 AgentArgument = Annotated[
     str, typer.Argument(help="An agent file or, with --url, an agent's name.")
 ]
-DataDirOption = Annotated[Path | None, typer.Option(help="Where data is kept. .segue by default.")]
 UrlOption = Annotated[
     str | None, typer.Option(help="A running server to call, with the key in SEGUE_API_KEY.")
 ]
-
-
-def start_logging(level: str) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
-    logging.getLogger("segue").setLevel(level.upper())
-
-
-def run(work: Coroutine[Any, Any, None], log_level: str = "error") -> None:
-    """Run until done, or until Ctrl-C or SIGTERM has let `work` tidy up."""
-    start_logging(log_level)
-
-    async def guarded() -> None:
-        task = asyncio.current_task()
-        assert task is not None
-        with suppress(NotImplementedError):
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-        try:
-            await work
-        except* SegueError as group:
-            raise SegueError("\n".join(map(str, group.exceptions))) from None
-
-    with suppress(KeyboardInterrupt, asyncio.CancelledError):
-        loop.run(guarded())
 
 
 def load_file(path: Path) -> AgentFile:

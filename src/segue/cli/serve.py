@@ -11,13 +11,15 @@ from urllib.parse import quote
 
 import typer
 
-from segue.cli.running import DataDirOption, console, load_file, run, start_logging
+from segue.cli.running import load_file
+from segue.cli.terminal import DataDirOption, console, run, start_logging
 from segue.formats import AgentFile
 from segue.server import hosting
 from segue.server import tls as certificates
 from segue.server.cluster.supervisor import Supervisor
 from segue.server.cluster.worker import Plan
 from segue.server.drain import drain
+from segue.server.loop import settle
 from segue.server.studio.signin import sessions_of
 from segue.server.telemetry import logs
 from segue.settings import Settings, load_settings
@@ -59,6 +61,7 @@ async def _serve(settings: Settings, files: list[AgentFile]) -> None:
     async with hosting.host(settings, files) as server:
         await _introduce(server)
         await server.runtime.warm()
+        settle()
         leaving = asyncio.Event()
         _on_sigterm(leaving.set)
         _announce(server.url, files)

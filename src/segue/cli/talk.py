@@ -10,7 +10,8 @@ from segue.audio.pcm import Pcm
 from segue.audio.wav import read_wav
 from segue.cli.calling import following, play
 from segue.cli.microphone import Microphone
-from segue.cli.running import AgentArgument, UrlOption, console, destination, run
+from segue.cli.running import AgentArgument, UrlOption, destination
+from segue.cli.terminal import console, run
 from segue.errors import SegueError
 
 

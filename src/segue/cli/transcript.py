@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from rich.text import Text
 
-from segue.cli.running import console
+from segue.cli.terminal import console
 from segue.display import printable
 from segue.testing.connection import Json
 from segue.testing.progress import Progress

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection, bindparam, update
 
 from segue.call import log
 from segue.call.records import to_record
@@ -25,6 +25,8 @@ ROW_BYTES = 400
 MAX_BATCH_CALLS = 200
 FLUSH_TIMEOUT_S = 10
 MAX_RETRY_S = 1.0
+
+_TOUCH = update(calls).filter_by(id=bindparam("call"), epoch=bindparam("held"))
 
 
 @dataclass
@@ -164,8 +166,8 @@ def _write(db: Connection, batches: dict[CallJournal, _Batch]) -> set[CallJourna
     fenced, rows, at = set(), [], now()
     # In one order, so that two workers cannot each hold a row that the other needs.
     for journal in sorted(batches, key=lambda each: each.call_id):
-        mine = update(calls).filter_by(id=journal.call_id, epoch=journal.epoch)
-        if db.execute(mine.values(updated_at=at, **batches[journal].ending)).rowcount:
+        values = {"call": journal.call_id, "held": journal.epoch, "updated_at": at}
+        if db.execute(_TOUCH, values | batches[journal].ending).rowcount:
             rows += batches[journal].rows
         else:
             fenced.add(journal)

@@ -1,6 +1,5 @@
 """Transcription of whole turns."""
 
-import asyncio
 from functools import partial
 
 import numpy as np
@@ -29,7 +28,7 @@ class Transcriber(Endpoint):
 
     async def _recognise(self, hints: Hints, samples: Samples) -> str:
         padded = np.pad(samples, (0, max(0, MIN_SAMPLES - len(samples))))
-        wav = await asyncio.to_thread(wav_bytes, Pcm(padded, SPEECH_RATE))
+        wav = wav_bytes(Pcm(padded, SPEECH_RATE))
         language = primary_language(hints.language)
         with self.errors():
             result = await self._api.create(

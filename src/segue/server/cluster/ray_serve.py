@@ -15,6 +15,7 @@ from segue.agent.schema import Schema
 from segue.errors import SegueError
 from segue.formats import check_file
 from segue.server.app import make_app
+from segue.server.loop import settle
 from segue.server.runtime import open_runtime
 from segue.settings import load_settings
 
@@ -51,6 +52,7 @@ class Replica:
             agents = [check_file(path).valid() for path in files]
             runtime = await stack.enter_async_context(open_runtime(settings, agents))
             await runtime.warm()
+            settle()
             self.answer, self._stack = make_app(runtime), stack.pop_all()
 
     async def check_health(self) -> None:

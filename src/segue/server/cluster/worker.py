@@ -16,7 +16,7 @@ from segue.errors import SegueError
 from segue.server import hosting, tls
 from segue.server.cluster.metrics import sharing_metrics
 from segue.server.drain import drain
-from segue.server.loop import run
+from segue.server.loop import run, settle
 from segue.server.runtime import open_runtime
 from segue.settings import Settings
 
@@ -66,6 +66,7 @@ async def _work(settings: Settings, plan: Plan, number: int, report: Connection)
     async with open_runtime(settings, []) as runtime:
         runtime.served = plan.agents
         await runtime.warm()  # Until then, the other workers take the calls.
+        settle()
         async with (
             sharing_metrics(runtime.telemetry, plan.folder, number),
             hosting.serving(runtime, plan.listener, plan.chain) as server,
