@@ -57,6 +57,7 @@ async def test_a_turn_is_the_same_in_packets_of_any_size(serve, fake):
         started = await call.until("input_audio_buffer.speech_started")
         stopped = await call.until("input_audio_buffer.speech_stopped")
         found.append((started["audio_start_ms"], stopped["audio_end_ms"]))
+        await call.answer()
     assert found[0][0] > 1500
     np.testing.assert_allclose(found, [found[0]] * 3, atol=32)
 
