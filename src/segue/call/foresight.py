@@ -176,10 +176,10 @@ class Foresight:
         self._seen = active
         while self._prereading:
             call.cancel(self._prereading.pop())
-        said = log.TurnRevised(active.item_id or "", draft.text)
+        spoken = call.state.supposing(log.TurnRevised(active.item_id or "", draft.text))
         # The active stage goes first: it has little left to read, and is likelier to answer.
-        places = [] if draft.calls else [(call.state.supposing(said), call.here)]
-        places += [(way.foresee(call.state.supposing(said)), way.target) for way in ways]
+        places = [] if draft.calls else [(spoken, call.here)]
+        places += [(way.foresee(spoken), way.target) for way in ways]
         for state, here in places:
             job = Preread(call.new_id("read"), build_view(state, here, call.limits, log.Ask()))
             self._prereading.append(job.id)
