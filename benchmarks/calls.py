@@ -168,7 +168,7 @@ def watching(runtime: Runtime, calls: int = 500) -> None:
     row = CallRow("sess_0", "socket", "text", "shop", None, 1, {}, "key", "conv_0")
     started = time.thread_time()
     for entries in logs:
-        line = Line(row, Watcher(lambda _: None), runtime.store.scribe, ())
+        line = Line(row, Watcher(lambda _: None), runtime.store.scribe)
         with runtime.telemetry.attend(line) as watcher:
             for entry in entries:
                 watcher.logged(entry)

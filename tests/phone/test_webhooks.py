@@ -3,10 +3,13 @@ from uuid import uuid4
 
 import pytest
 from openai import InvalidWebhookSignatureError
+from sqlalchemy import update
 
 from segue.errors import SegueError
 from segue.server.webhooks import dispatcher
 from segue.settings import load_settings
+from segue.store.columns import now
+from segue.store.tables import deliveries
 from tests.phone.carrier import until
 from tests.phone.helpers import bank, in_billing, prompts, transferred
 from tests.providers.fake_service import STALL, Answer, fails
@@ -17,6 +20,16 @@ async def talk(server):
     await call.write("Where is my parcel?")
     await call.answer()
     return call
+
+
+async def hurry(server):
+    """Make every stored delivery due, as time would."""
+    change = update(deliveries).values(due_at=now())
+    await server.hosted.runtime.store.database.write(lambda db: db.execute(change))
+
+
+def attempts_under_way():
+    return [task for task in asyncio.all_tasks() if task.get_name().startswith("msg_")]
 
 
 async def test_a_delivery_is_retried_with_one_id_and_one_body(exchange, receiver, fake):
@@ -84,17 +97,79 @@ async def test_neither_a_slow_model_nor_a_slow_receiver_holds_up_dialling(
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(dispatcher, "CLOSE_TIMEOUT_S", 0)
         await server.hosted.runtime.webhooks.aclose()
-    assert not [task for task in asyncio.all_tasks() if task.get_name().startswith("msg_")]
+    assert not attempts_under_way()
 
 
-async def test_waiting_deliveries_are_bounded(exchange, receiver, monkeypatch, caplog):
-    monkeypatch.setattr(dispatcher, "MAX_PENDING", 1)
-    server = await exchange({}, webhooks={"retry_after_s": [3600], "summary": False})
+async def test_deliveries_past_the_bound_wait_their_turn(exchange, receiver, monkeypatch):
+    monkeypatch.setattr(dispatcher, "MAX_AT_ONCE", 2)
+    server = await exchange({}, webhooks={"summary": False}, warm=False)
+    ids = [await server.hang_up(await talk(server)) for _ in range(5)]
+    receiver.open.clear()
+    await server.hosted.runtime.warm()
+    await until(lambda: len(receiver.attempts) == 2)
+    assert len(attempts_under_way()) == 2
+    receiver.open.set()
+    await until(lambda: len(receiver.attempts) == 5)
+    assert sorted(news["call_id"] for news in receiver.news) == sorted(ids)
+    assert {news["summary"] for news in receiver.news} == {None}
+
+
+async def test_another_worker_takes_over_a_retry(exchange, receiver, fake, database_url):
+    first = await exchange({}, database_url=database_url, webhooks={"retry_after_s": [3600]})
     receiver.statuses.append(503)
+    await first.hang_up(await talk(first))
+    await first.hosted.runtime.webhooks.aclose()
+    await hurry(first)
+    second = await exchange(database_url=database_url)
+    await second.hosted.runtime.webhooks.aclose()
+    (headers, body), (later, again) = receiver.attempts
+    assert (later["webhook-id"], again) == (headers["webhook-id"], body)
+    receiver.verify(later, again)
+    assert await second.hosted.runtime.store.deliveries.next_due() is None
+
+
+async def test_a_claim_keeps_other_workers_off_until_it_lapses(
+    exchange, receiver, database_url, monkeypatch
+):
+    first = await exchange({}, database_url=database_url, webhooks={"timeout_s": 120})
+    receiver.statuses.append(None)
+    id = await first.hang_up(await talk(first))
+    await receiver.event("call.ended")
+    with monkeypatch.context() as patch:
+        patch.setattr(dispatcher, "CLOSE_TIMEOUT_S", 0)
+        await first.hosted.runtime.webhooks.aclose()
+    await (await exchange(database_url=database_url)).hosted.runtime.webhooks.aclose()
+    assert len(receiver.attempts) == 1
+    await hurry(first)
+    await (await exchange(database_url=database_url)).hosted.runtime.webhooks.aclose()
+    assert [news["call_id"] for news in receiver.news] == [id, id]
+
+
+async def test_workers_share_a_backlog_and_send_each_once(exchange, receiver, database_url):
+    cold = await exchange({}, database_url=database_url, warm=False)
+    others = [await exchange(database_url=database_url, warm=False) for _ in range(3)]
+    ids = [await cold.hang_up(await talk(cold)) for _ in range(8)]
+    await cold.api("DELETE", f"/v1/calls/{ids.pop()}")
+    for server in others:
+        server.hosted.runtime.webhooks.start()
+    await until(lambda: len(receiver.attempts) >= len(ids))
+    await asyncio.gather(*(server.hosted.runtime.webhooks.aclose() for server in others))
+    assert sorted(news["call_id"] for news in receiver.news) == sorted(ids)
+
+
+async def test_a_failed_transfer_webhook_is_stored_for_its_retry(exchange, ring, receiver, fake):
+    server = await exchange(bank(), webhooks={"retry_after_s": [0]})
+    receiver.statuses.append(500)
+    await transferred(fake, await in_billing(fake, ring(server)))
+    await until(lambda: len(receiver.attempts) == 2)
+    assert receiver.kinds == ["call.transferring"] * 2
+    assert receiver.news[0] == receiver.news[1]
+
+
+async def test_without_a_url_nothing_is_queued(serve):
+    server = await serve({})
     await server.hang_up(await talk(server))
-    assert (await receiver.event("call.ended"))["summary"] is None
-    await server.hang_up(await talk(server))
-    assert "is dropped" in caplog.text
+    assert await server.hosted.runtime.store.deliveries.next_due() is None
 
 
 async def test_an_owner_that_has_lost_the_call_reports_no_end(exchange, receiver):

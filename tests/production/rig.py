@@ -13,6 +13,7 @@ from pathlib import Path
 
 import httpx2
 
+from segue.call.summary import INSTRUCTIONS
 from tests.providers.fake_service import Answer, FakeService, calls, says, tone
 from tests.server.client import KEY
 
@@ -63,6 +64,8 @@ class World(FakeService):
 
     def _think(self, request):
         messages = request.body["messages"]
+        if INSTRUCTIONS in json.dumps(messages):
+            return says("A summary.")
         stage = re.search(r"You are at <(\w+)>", json.dumps(messages))[1]
         asked = (re.match(r"(chat|pay|go) (\w+) ?(\w*)", m["content"] or "") for m in messages)
         turns = [(at, found) for at, found in enumerate(asked) if found]

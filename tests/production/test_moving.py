@@ -93,8 +93,7 @@ async def test_a_full_worker_leaves_a_call_with_the_one_that_has_it(serve):
 
 async def test_a_call_that_nobody_resumes_is_closed(serve):
     one, other = await serve(TEXT), await serve()
-    runtime, seen = other.hosted.runtime, []
-    runtime.calls.observers.append(lambda call, entry: seen.append((call.id, entry.fact)))
+    runtime = other.hosted.runtime
     lost, live = [(await one.call()).events[0]["session"]["id"] for _ in range(2)]
     await one.hosted.runtime.calls.live[lost].flush()
     last = now() - timedelta(hours=2)
@@ -104,7 +103,8 @@ async def test_a_call_that_nobody_resumes_is_closed(serve):
     )
     row = await runtime.store.calls.get(lost)
     assert (row.end_reason, row.ended_at) == ("lost", last)
-    assert seen == [(lost, log.CallEnded("lost"))]
+    facts = [entry.fact for entry in await runtime.store.calls.entries(lost)]
+    assert [fact for fact in facts if isinstance(fact, log.CallEnded)] == [log.CallEnded("lost")]
     assert (await runtime.store.calls.get(live)).end_reason is None
 
 

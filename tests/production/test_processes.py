@@ -1,6 +1,7 @@
 """Workers are killed and drained, and the database crashes, under live calls."""
 
 import asyncio
+import json
 import os
 import random
 import re
@@ -9,6 +10,7 @@ import signal
 import psutil
 import pytest
 
+from tests.phone.receiver import Receiver
 from tests.production import soak
 from tests.production.caller import calling, crowd, faults_of
 from tests.production.rig import python, segue_serve, until
@@ -89,6 +91,25 @@ async def test_a_database_crash_drops_no_call(world, postgres, tmp_path):
         assert [ref for ref in world.payments if "own" in ref] == ["ownx1", "ownx4"]
         assert not any(each.resumes for each in [caller, *callers])
         assert not await faults_of([caller, *callers], server.url, world)
+
+
+async def test_a_webhook_outlives_a_killed_server_and_a_database_crash(world, postgres, tmp_path):
+    async with Receiver() as receiver:
+        receiver.statuses += [503] * 21
+        hooks = receiver.settings | {"retry_after_s": [3] * 20}
+        settings = {"database_url": postgres.new_database(), "webhooks": json.dumps(hooks)}
+        async with segue_serve(world, tmp_path, **settings) as first:
+            async with calling(first.url) as caller:
+                await caller.turn("go", "east")
+                await asyncio.to_thread(postgres.stop)
+            await asyncio.to_thread(postgres.start)
+            await first.shows("will be tried again")
+        sent = len(receiver.attempts)
+        receiver.statuses.clear()
+        async with segue_serve(world, tmp_path, **settings):
+            await until(lambda: len(receiver.attempts) > sent)
+    assert len({(headers["webhook-id"], body) for headers, body in receiver.attempts}) == 1
+    assert [at["stage"] for at in receiver.news[-1]["stage_path"]] == ["north", "east"]
 
 
 async def test_abrupt_hang_ups_leave_nothing_behind(world, tmp_path):

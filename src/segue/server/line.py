@@ -1,7 +1,7 @@
 """One running call, between its runner, its client and its stored log."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from segue.call.events import Ended, Event, Notice
@@ -31,13 +31,7 @@ class Watcher:
 class Line:
     runner: Runner
 
-    def __init__(
-        self,
-        call: CallRow,
-        watcher: Watcher,
-        scribe: Scribe,
-        observers: Sequence[Callable[[CallRow, Entry], None]],
-    ) -> None:
+    def __init__(self, call: CallRow, watcher: Watcher, scribe: Scribe) -> None:
         self.call, self.carrier = call, watcher.carrier
         self.reason = "hung_up"
         """What the log will say, unless the call ends by itself. A client may set it."""
@@ -45,7 +39,7 @@ class Line:
         """This worker is stopping, and the client should resume the call on another."""
         self.closed = asyncio.Event()
         self.onlookers: list[Watcher] = []
-        self._watcher, self._observers = watcher, observers
+        self._watcher = watcher
         self._journal = scribe.journal(call.id, call.epoch, self.move)
         self._held: list[Event] | None = []
         self._scribe = scribe
@@ -99,8 +93,6 @@ class Line:
         self._watcher.logged(entry)
         for onlooker in self.onlookers:
             onlooker.logged(entry)
-        for observe in self._observers:
-            observe(self.call, entry)
 
     async def flush(self) -> None:
         await self._journal.flush()

@@ -19,6 +19,7 @@ from segue.server.equipment import Equipment
 from segue.server.switchboard import Switchboard
 from segue.server.telemetry import Telemetry
 from segue.server.webhooks.dispatcher import Dispatcher
+from segue.server.webhooks.report import Reporter
 from segue.settings import Settings
 from segue.store import Store, open_store
 from segue.store.errors import NotFound
@@ -39,7 +40,8 @@ class Runtime:
         self.calls.attendants.append(self.telemetry.attend)
         self.insight = Insight(settings, store, self.registry)
         self.chats = Desk(store.calls, self.calls, settings.chat_idle_s)
-        self.webhooks = Dispatcher(settings.webhooks, self.calls, self.registry, self.catalog)
+        reporter = Reporter(settings.webhooks, store.calls, self.registry, self.catalog)
+        self.webhooks = Dispatcher(settings.webhooks, store, reporter)
         self.served: list[Agent] = []
         """The agents that it was started with."""
         self.ready = False
@@ -50,6 +52,7 @@ class Runtime:
         """Load what the served agents need. Other stored agents follow in the background."""
         await self.equipment.warm(self.served)
         self.ready = True
+        self.webhooks.start()
         served = {agent.name for agent in self.served}
         for record in reversed(await self.store.agents.page(MAX_TO_WARM)):
             if record.published_version and record.name not in served:

@@ -41,8 +41,6 @@ class Switchboard:
     def __init__(self, store: Store, registry: Registry, equipment: Equipment) -> None:
         self.live: dict[str, Line] = {}
         self.admission = Admission(equipment.settings.limits)
-        self.observers: list[Callable[[CallRow, log.Entry], None]] = []
-        """Each is given every entry of every call, redacted, and must not block."""
         self.attendants: list[Callable[[Line], AbstractContextManager[Watcher]]] = []
         """Each watches every call beside its client, for as long as it runs here."""
         self.attendants.append(partial(keep_time, equipment.settings.limits))
@@ -128,7 +126,7 @@ class Switchboard:
         afresh: bool,
         facts: Mapping[str, Any],
     ) -> AsyncIterator[Line]:
-        line = Line(call, watcher, self._store.scribe, self.observers)
+        line = Line(call, watcher, self._store.scribe)
         if (rival := self.live.get(call.id)) and rival.call.epoch > call.epoch:
             raise Conflict("The call has been resumed elsewhere.")
         if rival:
@@ -168,10 +166,10 @@ class Switchboard:
 
     async def append(self, call: CallRow, entries: Iterable[log.Entry]) -> None:
         """Add to the log of a call that has just been taken over, without running it."""
-        line = Line(call, Watcher(lambda _: None), self._store.scribe, self.observers)
+        journal = self._store.scribe.journal(call.id, call.epoch, lambda: None)
         for entry in entries:
-            line.append(entry)
-        await line.flush()
+            journal.append(entry)
+        await journal.flush()
 
     async def delete(self, call_id: str) -> None:
         call = await self._store.calls.get(call_id)

@@ -5,7 +5,8 @@ from contextlib import aclosing, asynccontextmanager
 
 from segue.settings import Settings
 from segue.store.calls import Calls
-from segue.store.database import Database
+from segue.store.database import FILE_NAME, Database
+from segue.store.deliveries import Deliveries
 from segue.store.journal import Scribe
 from segue.store.keys import Keys
 from segue.store.recordings import Recordings
@@ -18,6 +19,7 @@ class Store:
         self.agents = Shelf(database, "agent")
         self.tools = Shelf(database, "tool")
         self.calls = Calls(database)
+        self.deliveries = Deliveries(database)
         self.keys = Keys(database)
         self.scribe = Scribe(database)
         self.recordings = Recordings(settings.recordings_dir or settings.data_dir / "recordings")
@@ -25,6 +27,11 @@ class Store:
     async def aclose(self) -> None:
         await self.scribe.aclose()
         await self.database.aclose()
+
+
+def lacks_database(settings: Settings) -> bool:
+    """Opening the store would make an empty one, which a command that only reads should not."""
+    return settings.database_url is None and not (settings.data_dir / FILE_NAME).exists()
 
 
 @asynccontextmanager

@@ -21,6 +21,7 @@ from segue.store.errors import Unavailable
 
 T = TypeVar("T")
 
+FILE_NAME = "segue.db"
 THREADS = 4
 TIMEOUT_S = 30
 MIGRATION_LOCK = int.from_bytes(b"segue")
@@ -126,7 +127,7 @@ def _upgrade(connection: Connection) -> None:
 
 def _url(settings: Settings) -> URL:
     if settings.database_url is None:
-        return URL.create("sqlite", database=str(settings.data_dir.absolute() / "segue.db"))
+        return URL.create("sqlite", database=str(settings.data_dir.absolute() / FILE_NAME))
     try:
         url = make_url(settings.database_url.get_secret_value())
         backend = url.get_backend_name()

@@ -10,10 +10,12 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, update
 
 from segue.call import log
+from segue.call.ending import SUSPENDED
 from segue.call.records import to_record
 from segue.errors import SegueError
 from segue.store.columns import dumps, now
 from segue.store.database import Database, insert_new
+from segue.store.deliveries import Delivery, enqueue
 from segue.store.errors import Conflict, Unavailable
 from segue.store.tables import calls, entries
 
@@ -36,6 +38,7 @@ class _Batch:
     rows: list[dict[str, Any]] = field(default_factory=list)
     size: int = 0
     ending: dict[str, Any] = field(default_factory=dict)
+    deliveries: list[Delivery] = field(default_factory=list)
 
 
 class CallJournal:
@@ -70,6 +73,9 @@ class CallJournal:
         batch.size += len(text) + ROW_BYTES
         self._scribe.buffered += len(text) + ROW_BYTES
         self._unstored += 1
+        ended = isinstance(entry.fact, log.CallEnded) and entry.fact.reason not in SUSPENDED
+        if ended and self._scribe.on_delivery:
+            batch.deliveries.append(Delivery(self.call_id, entry.seq, now()))
 
     async def flush(self) -> None:
         with suppress(TimeoutError):
@@ -100,6 +106,8 @@ class Scribe:
     def __init__(self, database: Database) -> None:
         self.buffered = 0
         self.failing = False
+        self.on_delivery: Callable[[], None] | None = None
+        """If set, a call's end is committed together with a delivery, and this is then called."""
         self._db = database
         self._waiting: dict[CallJournal, _Batch] = {}
         self._task: asyncio.Task[None] | None = None
@@ -146,6 +154,8 @@ class Scribe:
                 journal.fence()
             else:
                 journal.stored(len(batch.rows))
+                if batch.deliveries and self.on_delivery:
+                    self.on_delivery()
 
     async def _persist(self, batches: dict[CallJournal, _Batch]) -> set[CallJournal]:
         wait = 0.05
@@ -163,15 +173,18 @@ class Scribe:
 
 
 def _write(db: Connection, batches: dict[CallJournal, _Batch]) -> set[CallJournal]:
-    fenced, rows, at = set(), [], now()
+    fenced, rows, deliveries, at = set(), [], [], now()
     # In one order, so that two workers cannot each hold a row that the other needs.
     for journal in sorted(batches, key=lambda each: each.call_id):
         values = {"call": journal.call_id, "held": journal.epoch, "updated_at": at}
         if db.execute(_TOUCH, values | batches[journal].ending).rowcount:
             rows += batches[journal].rows
+            deliveries += batches[journal].deliveries
         else:
             fenced.add(journal)
     if rows:
         # A retry may follow a commit whose answer was lost.
         db.execute(insert_new(db, entries), rows)
+    if deliveries:
+        enqueue(db, deliveries)
     return fenced

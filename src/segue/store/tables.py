@@ -87,6 +87,16 @@ entries = Table(
     *optional(private=AnyText),
 )
 
+deliveries = Table(
+    "deliveries",
+    metadata,
+    part_of("call_id", "calls.id"),
+    Column("seq", Integer, primary_key=True),
+    *required(failures=Integer, due_at=Moment),
+    *optional(body=AnyText),
+    Index("deliveries_due", "due_at"),
+)
+
 keys = Table(
     "keys",
     metadata,

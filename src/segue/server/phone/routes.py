@@ -146,7 +146,7 @@ async def _dial(
 ) -> Response:
     began = entry.fact
     assert isinstance(began, log.TransferBegan)
-    await runtime.webhooks.announce_transfer(call, entry)
+    await runtime.webhooks.announce_transfer(call.id, entry.seq)
     # The stream that led here did its job, so only the dialling counts as a try.
     tries, last_resort = max(0, leg.tries - 1), began.on_failure == "end_call"
     leg = replace(leg, tries=tries, transfer=entry.seq, last_resort=last_resort)

@@ -1,125 +1,136 @@
-"""Owns each delivery, from the entry that calls for it to its last retry."""
+"""Claims the stored deliveries that are due, and makes one attempt at each."""
 
 import asyncio
 import logging
-from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field
+from collections.abc import Coroutine
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
-from segue.call import log
-from segue.call.ending import SUSPENDED
-from segue.call.state import CallState, replay
 from segue.errors import SegueError
-from segue.providers.catalog import Catalog
-from segue.registry.agents import Registry
-from segue.server.switchboard import Switchboard
 from segue.server.webhooks.courier import Courier
-from segue.server.webhooks.report import report, summarize
+from segue.server.webhooks.report import SUMMARY_TIMEOUT_S, Reporter
 from segue.settings.webhooks import Webhooks
-from segue.store.calls import CallRow
-from segue.store.columns import dumps
-from segue.store.errors import Unavailable
+from segue.store import Store
+from segue.store.columns import now
+from segue.store.deliveries import Delivery, after
+from segue.store.errors import NotFound
 
 logger = logging.getLogger(__name__)
 
-MAX_PENDING = 1000
-MAX_SUMMARIES = 4
-"""At once, for ended calls, so that a wave of hang-ups leaves the model to the live ones."""
-SUMMARY_TIMEOUT_S = 30
-SUMMARY_SHARE = 0.8
-"""Of a transfer's wait. The rest is for the POST."""
+MAX_AT_ONCE = 100
+LOOK_EVERY_S = 5
+"""For what other workers have left. This worker's own deliveries wake it."""
+MIN_PAUSE_S = 0.05
+SLACK_S = 15
 CLOSE_TIMEOUT_S = 10
 
 
-@dataclass(eq=False)
-class _Delivery:
-    call: CallRow
-    entry: log.Entry
-    tried: asyncio.Event = field(default_factory=asyncio.Event)
-
-    @property
-    def id(self) -> str:
-        return f"msg_{self.call.id}_{self.entry.seq}"
-
-
 class Dispatcher:
-    def __init__(
-        self, settings: Webhooks, calls: Switchboard, registry: Registry, catalog: Catalog
-    ) -> None:
-        self._settings, self._calls = settings, calls
-        self._registry, self._catalog = registry, catalog
+    def __init__(self, settings: Webhooks, store: Store, reporter: Reporter) -> None:
+        self._settings, self._deliveries, self._reporter = settings, store.deliveries, reporter
+        self._claim_s = SUMMARY_TIMEOUT_S + settings.timeout_s + SLACK_S
+        self._attempts: set[asyncio.Task[None]] = set()
+        self._stirred, self._closing = asyncio.Event(), False
         self._courier = Courier(settings) if settings.url else None
-        self._pending: dict[asyncio.Task[None], _Delivery] = {}
-        self._summaries = asyncio.Semaphore(MAX_SUMMARIES)
-        calls.observers.append(self._observe)
+        self._looking: asyncio.Task[None] | None = None
+        if self._courier:
+            store.scribe.on_delivery = self._stirred.set
 
-    async def announce_transfer(self, call: CallRow, began: log.Entry) -> None:
+    def start(self) -> None:
+        """Only a worker that is ready should claim deliveries, since it must write summaries."""
+        if self._courier and not self._looking:
+            self._looking = asyncio.create_task(self._look(), name="webhooks")
+
+    async def announce_transfer(self, call_id: str, seq: int) -> None:
         """Return after the first attempt, or once the caller has waited long enough."""
-        if delivery := self._start(call, began):
-            with suppress(TimeoutError):
-                await asyncio.wait_for(delivery.tried.wait(), self._settings.transfer_wait_s)
+
+        async def announce(delivery: Delivery) -> None:
+            await self._deliveries.add(delivery)
+            await self._attempt(delivery)
+
+        if self._courier:
+            claimed = Delivery(call_id, seq, after(self._claim_s))
+            attempt = self._start(claimed, announce(claimed))
+            await asyncio.wait([attempt], timeout=self._settings.transfer_wait_s)
 
     async def aclose(self) -> None:
-        """First attempts get a few seconds. Retries are given up."""
+        """What is due gets a few seconds. The rest stays stored, for any worker."""
+        self._closing = True
+        self._stirred.set()
         with suppress(TimeoutError):
             async with asyncio.timeout(CLOSE_TIMEOUT_S):
-                for delivery in list(self._pending.values()):
-                    await delivery.tried.wait()
-        if tasks := [task for task in self._pending if task.cancel()]:
-            logger.error("The server is stopping with %d webhooks undelivered", len(tasks))
+                while tasks := self._running():
+                    await asyncio.wait(tasks)
+        if tasks := [task for task in self._running() if task.cancel()]:
             await asyncio.wait(tasks)
         if self._courier:
             await self._courier.aclose()
 
-    def _observe(self, call: CallRow, entry: log.Entry) -> None:
-        if isinstance(entry.fact, log.CallEnded) and entry.fact.reason not in SUSPENDED:
-            self._start(call, entry)
+    def _running(self) -> list[asyncio.Task[None]]:
+        return [task for task in (self._looking, *self._attempts) if task and not task.done()]
 
-    def _start(self, call: CallRow, entry: log.Entry) -> _Delivery | None:
-        if self._courier is None:
-            return None
-        delivery = _Delivery(call, entry)
-        if len(self._pending) >= MAX_PENDING:
-            logger.error("Webhook %s is dropped: %d are waiting", delivery.id, MAX_PENDING)
-            return None
-        task = asyncio.create_task(self._deliver(delivery, self._courier), name=delivery.id)
-        self._pending[task] = delivery
-        task.add_done_callback(self._pending.pop)
-        return delivery
-
-    async def _deliver(self, delivery: _Delivery, courier: Courier) -> None:
-        body = None
-        for wait in (0, *self._settings.retry_after_s):
-            await asyncio.sleep(wait)
+    async def _look(self) -> None:
+        failing = False
+        while True:
+            self._stirred.clear()
+            last, wait = self._closing, float(LOOK_EVERY_S)
             try:
-                if body := body or await self._write(delivery):
-                    await courier.post(delivery.id, body)
+                wait, failing = await self._start_due(), False
+            except Exception as error:
+                if not failing:
+                    unexpected = not isinstance(error, SegueError)
+                    logger.error("Webhooks have to wait: %s", error, exc_info=unexpected)
+                failing = True
+            if last:
                 return
-            except SegueError as error:
-                logger.warning("Webhook %s: %s", delivery.id, error)
-            except Exception:
-                logger.exception("Webhook %s failed", delivery.id)
-            finally:
-                delivery.tried.set()
-        logger.error("Webhook %s is given up", delivery.id)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stirred.wait(), wait)
 
-    async def _write(self, delivery: _Delivery) -> bytes | None:
-        """None if the news is void: the call is deleted, or another worker had taken it over."""
-        call, entry = delivery.call, delivery.entry
-        entries = (await self._calls.entries(call.id))[: entry.seq]
-        if 0 < len(entries) < entry.seq:
-            raise Unavailable("The call's log is not stored yet.")
-        if entries[-1:] != [entry]:
-            return None
-        state = replay(entries)
-        summary = await self._summary(delivery, state) if self._settings.summary else None
-        return dumps(report(call, entries, state, summary)).encode()
+    async def _start_due(self) -> float:
+        """Gives the seconds until it is worth looking again."""
+        room = MAX_AT_ONCE - len(self._attempts)
+        if room <= 0 or (due := await self._deliveries.next_due()) is None:
+            return LOOK_EVERY_S
+        if (wait := (due - now()).total_seconds()) <= 0:
+            for delivery in await self._deliveries.claim(room, self._claim_s):
+                self._start(delivery, self._attempt(delivery))
+        return min(max(wait, MIN_PAUSE_S), LOOK_EVERY_S)
 
-    async def _summary(self, delivery: _Delivery, state: CallState) -> str | None:
-        urgent = isinstance(delivery.entry.fact, log.TransferBegan)
-        timeout = self._settings.transfer_wait_s * SUMMARY_SHARE if urgent else SUMMARY_TIMEOUT_S
+    def _start(self, delivery: Delivery, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        def done(task: asyncio.Task[None]) -> None:
+            self._attempts.remove(task)
+            self._stirred.set()
+            if error := not task.cancelled() and task.exception():
+                _complain(delivery, error)
+
+        task = asyncio.create_task(work, name=delivery.id)
+        self._attempts.add(task)
+        task.add_done_callback(done)
+        return task
+
+    async def _attempt(self, delivery: Delivery) -> None:
+        """If its outcome cannot be stored, it is made again when the claim lapses."""
+        assert self._courier
+        body, waits = delivery.body, self._settings.retry_after_s[delivery.failures :]
         try:
-            async with asyncio.timeout(timeout), nullcontext() if urgent else self._summaries:
-                return await summarize(delivery.call, state, self._registry, self._catalog)
-        except (SegueError, TimeoutError) as error:
-            logger.warning("Webhook %s has no summary: %s", delivery.id, str(error) or "too slow")
-            return None
+            body = body or await self._reporter.write(delivery)
+            await self._courier.post(delivery.id, body.encode())
+        except NotFound:  # The call has been deleted.
+            pass
+        except Exception as error:
+            _complain(delivery, error)
+            if waits:
+                again = replace(delivery, failures=delivery.failures + 1, body=body)
+                await self._deliveries.save(replace(again, due_at=after(waits[0])))
+                logger.info("Webhook %s will be tried again in %g s", delivery.id, waits[0])
+                return
+            logger.error("Webhook %s is given up", delivery.id)
+        await self._deliveries.remove(delivery)
+
+
+def _complain(delivery: Delivery, error: BaseException) -> None:
+    if isinstance(error, SegueError):
+        logger.warning("Webhook %s: %s", delivery.id, error)
+    else:
+        logger.error("Webhook %s failed", delivery.id, exc_info=error)

@@ -1,21 +1,73 @@
 """What a webhook says of a call. All of it comes from the stored log, where nothing is private."""
 
+import asyncio
+import logging
 from collections.abc import Sequence
-from contextlib import aclosing
+from contextlib import aclosing, nullcontext
 from datetime import timedelta
 from typing import Any
 
 from segue.call import log
 from segue.call.placement import Placement
-from segue.call.state import CallState, Turn
+from segue.call.state import CallState, Turn, replay
 from segue.call.summary import summary_view
+from segue.errors import SegueError
 from segue.providers.catalog import Catalog
 from segue.registry.agents import Registry
 from segue.registry.booking import Booking
 from segue.registry.directory import CallDirectory
-from segue.store.calls import CallRow
+from segue.settings.webhooks import Webhooks
+from segue.store.calls import CallRow, Calls
+from segue.store.columns import dumps
+from segue.store.deliveries import Delivery
+
+logger = logging.getLogger(__name__)
 
 COVER = "who the caller is, what they want, what has been done, and what is still open."
+MAX_SUMMARIES = 4
+"""At once, for ended calls, so that a wave of hang-ups leaves the model to the live ones."""
+SUMMARY_TIMEOUT_S = 30
+SUMMARY_SHARE = 0.8
+"""Of a transfer's wait. The rest is for the POST."""
+
+
+class Reporter:
+    def __init__(
+        self, settings: Webhooks, calls: Calls, registry: Registry, catalog: Catalog
+    ) -> None:
+        self._settings, self._calls = settings, calls
+        self._registry, self._catalog = registry, catalog
+        self._summaries = asyncio.Semaphore(MAX_SUMMARIES)
+
+    async def write(self, delivery: Delivery) -> str:
+        """The body. Raises `NotFound` if the call has been deleted."""
+        entries = (await self._calls.entries(delivery.call_id))[: delivery.seq]
+        call = await self._calls.get(delivery.call_id)
+        state, summary = replay(entries), None
+        urgent = isinstance(entries[-1].fact, log.TransferBegan)
+        timeout = self._settings.transfer_wait_s * SUMMARY_SHARE if urgent else SUMMARY_TIMEOUT_S
+        if self._settings.summary:
+            try:
+                async with asyncio.timeout(timeout), nullcontext() if urgent else self._summaries:
+                    summary = await self._summarize(call, state)
+            except (SegueError, TimeoutError) as error:
+                cause = str(error) or "too slow"
+                logger.warning("Webhook %s has no summary: %s", delivery.id, cause)
+        return dumps(report(call, entries, state, summary))
+
+    async def _summarize(self, call: CallRow, state: CallState) -> str | None:
+        """By the model of the call's last stage. None if the caller said nothing in public."""
+        items = state.history.values()
+        if not any(isinstance(item, Turn) and item.role == "user" and item.text for item in items):
+            return None
+        at = state.position
+        directory = CallDirectory(self._registry, Booking.model_validate(call.booking))
+        agent = (await directory.resolve(at.origin, at.version or None)).agent
+        async with aclosing(self._catalog.for_call(lambda *_: None)) as providers:
+            here = Placement(at, agent, await providers.prepare(agent, at.stage, speech=False))
+            async with aclosing(providers.generate(summary_view(state, here, COVER))) as chunks:
+                words = [each async for each in chunks if isinstance(each, str)]
+        return "".join(words).strip() or None
 
 
 def report(
@@ -49,18 +101,3 @@ def stage_path(entries: Sequence[log.Entry]) -> list[dict[str, Any]]:
         or (isinstance(fact, log.CallResumed) and fact.afresh)
     ]
     return [{"agent": at.agent, "version": at.version, "stage": at.stage} for at in positions]
-
-
-async def summarize(
-    call: CallRow, state: CallState, registry: Registry, catalog: Catalog
-) -> str | None:
-    """By the model of the call's last stage. None if the caller said nothing in public."""
-    items = state.history.values()
-    if not any(isinstance(item, Turn) and item.role == "user" and item.text for item in items):
-        return None
-    at, directory = state.position, CallDirectory(registry, Booking.model_validate(call.booking))
-    agent = (await directory.resolve(at.origin, at.version or None)).agent
-    async with aclosing(catalog.for_call(lambda *_: None)) as providers:
-        here = Placement(at, agent, await providers.prepare(agent, at.stage, speech=False))
-        async with aclosing(providers.generate(summary_view(state, here, COVER))) as chunks:
-            return "".join([each async for each in chunks if isinstance(each, str)]).strip() or None
