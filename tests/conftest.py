@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from segue.server.hosting import host
+from segue.server.loop import new_event_loop
 from segue.settings import Settings
 from tests.call.sim import agent_of
 from tests.postgres import Cluster
@@ -15,6 +16,10 @@ from tests.server.client import KEY, Server
 def pytest_configure():
     # A shell starts a background job with SIGINT ignored, and our servers would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_asyncio_loop_factories():
+    return {"loop": new_event_loop}  # The one that serves real calls.
 
 
 @pytest.fixture(autouse=True)

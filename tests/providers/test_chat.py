@@ -11,6 +11,7 @@ from tests.providers.fake_service import (
     DONE,
     STALL,
     Answer,
+    FakeService,
     calls,
     delta,
     fails,
@@ -224,3 +225,24 @@ async def test_broken_arguments_in_the_history_are_not_sent(fake, hosted):
     history = (Message("assistant", "", (ToolCall("c", "f", '{"a'),)), Message("tool", "", id="c"))
     await run(hosted(), View("", history))
     assert fake.requests[0].body["messages"][0]["tool_calls"][0]["function"]["arguments"] == "{}"
+
+
+@pytest.mark.parametrize(
+    ("remote", "no_proxy", "proxied"),
+    [(True, "", True), (True, "127.0.0.1", False), (False, "", False)],
+)
+async def test_proxy_variables_apply_to_a_remote_service(
+    fake, hosted, monkeypatch, remote, no_proxy, proxied
+):
+    if remote:
+        monkeypatch.setattr("segue.providers.compat.endpoint.is_loopback", lambda _: False)
+    async with FakeService() as proxy:
+        address = proxy.url.removesuffix("/v1").replace("//", "//user:word@")
+        for name, value in {"http_proxy": address, "no_proxy": no_proxy}.items():
+            monkeypatch.setenv(name, value)
+            monkeypatch.setenv(name.upper(), value)
+        assert (await run(hosted()))[0] == "Okay."
+    assert (len(proxy.requests), len(fake.requests)) == (proxied, not proxied)
+    for request in proxy.requests:
+        assert request.path == f"{fake.url}/chat/completions"
+        assert request.headers["proxy-authorization"] == "Basic dXNlcjp3b3Jk"

@@ -1,5 +1,7 @@
 import asyncio
 import json
+import subprocess
+import sys
 from datetime import timedelta
 
 import pytest
@@ -135,3 +137,12 @@ async def test_a_video_agent_validates_but_cannot_start(serve):
 def test_a_public_url_that_cannot_be_split_is_refused_at_the_start(url):
     with pytest.raises(SegueError, match=r"setting public_url: .*host or its port"):
         load_settings(public_url=url)
+
+
+@pytest.mark.parametrize(("arguments", "status"), [(["list"], 0), (["revoke", "key_1"], 1)])
+def test_a_mistyped_folder_gets_no_empty_database(tmp_path, arguments, status):
+    command = [sys.executable, "-m", "segue", "keys", *arguments, "--data-dir", "typo"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout) == (status, "")
+    assert "There is no database in typo" in done.stderr
+    assert not (tmp_path / "typo").exists()

@@ -12,7 +12,7 @@ from segue.insight.reader import Insight
 from segue.insight.timeline import Timeline
 from segue.registry.agents import Registry
 from segue.settings import load_settings
-from segue.store import Store, open_store
+from segue.store import Store, lacks_database, open_store
 from segue.store.errors import NotFound
 
 
@@ -36,7 +36,7 @@ def with_archive(
     data_dir: Path | None, work: Callable[[Archive], Awaitable[None]], *, summarized: bool = True
 ) -> None:
     settings = load_settings(data_dir=data_dir)
-    if settings.database_url is None and not (settings.data_dir / "segue.db").exists():
+    if lacks_database(settings):
         raise SegueError(f"There is no database in {settings.data_dir}. Name one with --data-dir.")
 
     async def opened() -> None:

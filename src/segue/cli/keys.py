@@ -10,8 +10,9 @@ import typer
 
 from segue.cli.terminal import DataDirOption, console
 from segue.display import printable
+from segue.errors import SegueError
 from segue.settings import load_settings
-from segue.store import open_store
+from segue.store import lacks_database, open_store
 from segue.store.keys import Keys
 
 app = typer.Typer(help="Create, list and revoke API keys.", no_args_is_help=True)
@@ -48,7 +49,10 @@ def list_keys(data_dir: DataDirOption = None) -> None:
             state, name = "revoked" if key.revoked_at else "active", printable(key.name)
             console.print(f"{key.id:21}{key.scope:7}{state:9}{key.created_at:%F}  {name}")
 
-    _with_keys(data_dir, work)
+    if lacks_database(settings := load_settings(data_dir=data_dir)):
+        typer.echo(f"There is no database in {settings.data_dir}, and so no key.", err=True)
+    else:
+        _with_keys(data_dir, work)
 
 
 @app.command()
@@ -61,6 +65,8 @@ def revoke(
     async def work(keys: Keys) -> None:
         console.print(f"Revoked {(await keys.revoke(id)).id}.")
 
+    if lacks_database(settings := load_settings(data_dir=data_dir)):
+        raise SegueError(f"There is no database in {settings.data_dir}. Name one with --data-dir.")
     _with_keys(data_dir, work)
 
 

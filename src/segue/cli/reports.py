@@ -6,7 +6,7 @@ from rich.cells import cell_len
 
 from segue.display import counted
 from segue.insight import story
-from segue.insight.export import path_of, printable, words_of
+from segue.insight.export import escaped, path_of, words_of
 from segue.insight.funnel import Funnel
 from segue.insight.listing import CallList
 from segue.insight.timeline import SentView, Timeline
@@ -42,7 +42,7 @@ def timeline(told: Timeline) -> str:
         for event in told.events
         for label, text in _describe(event)
     ]
-    return "\n".join([*map(printable, head), "", _table(rows)])
+    return "\n".join([*map(escaped, head), "", _table(rows)])
 
 
 def view(sent: SentView) -> str:
@@ -123,7 +123,7 @@ def _clock(ms: int) -> str:
 
 def _table(rows: Sequence[Sequence[object]]) -> str:
     """Nothing is wrapped or cut short, so an id can always be copied."""
-    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    cells = [[escaped(str(cell)) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in list(zip(*cells, strict=True))[:-1]]
     return "\n".join(
         "".join(

@@ -17,7 +17,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u
 _FORMULA = re.compile('(?:^|(?<=[;\n]))(?=[^\\S\n]*(?:"[^\\S\n]*)*[-=+@－＝＋＠])')
 
 
-def printable(text: str) -> str:
+def escaped(text: str) -> str:
     """On one line, with whatever a terminal would obey written out as an escape."""
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
@@ -39,7 +39,7 @@ def csv_row(timeline: Timeline) -> list[str]:
     turns = (e for e in timeline.events if isinstance(e, TurnEvent) and not e.deleted)
     values = timeline.call.model_dump(mode="json") | {"path": path_of(timeline.call)}
     cells = [
-        "" if values[name] is None else printable(str(values[name])) for name in CSV_COLUMNS[:-1]
+        "" if values[name] is None else escaped(str(values[name])) for name in CSV_COLUMNS[:-1]
     ]
-    cells.append("\n".join(f"{turn.role}: {printable(words_of(turn))}" for turn in turns))
+    cells.append("\n".join(f"{turn.role}: {escaped(words_of(turn))}" for turn in turns))
     return [_FORMULA.sub("'", cell) for cell in cells]
