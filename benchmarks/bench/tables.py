@@ -129,9 +129,12 @@ def embedded(result: dict) -> list[str]:
         "branching": "Segue, handoff from a stage with three exits",
     }
     rows, plain = result["rows"], result["rows"]["plain"]
+    # The comparison speaks only its first sentence.
+    gaps = {kind: number(row["gap"]) for kind, row in rows.items()} | {"plain": ""}
+    lines = [[label, _times(rows[kind]), gaps[kind]] for kind, label in labels.items()]
     return [
         "### Embedded models (real models)",
-        table(["Turn", "p50 / p95 ms (turns)"], ([v, _times(rows[k])] for k, v in labels.items())),
+        table(["Turn", "p50 / p95 ms (turns)", "Gaps inside the answer, p95 ms"], lines),
         f"One after another, the median steps take {number(plain['stt'])} ms to transcribe, "
         f"{number(plain['llm'])} ms to write and {number(plain['tts'])} ms to speak.",
     ]
