@@ -5,14 +5,16 @@ import pytest
 from openai import InvalidWebhookSignatureError
 from sqlalchemy import update
 
+from segue.call import log
 from segue.errors import SegueError
 from segue.server.webhooks import dispatcher
 from segue.settings import load_settings
 from segue.store.columns import now
+from segue.store.errors import Unavailable
 from segue.store.tables import deliveries
-from tests.phone.carrier import until
+from tests.phone.carrier import PERSON, until
 from tests.phone.helpers import bank, in_billing, prompts, transferred
-from tests.providers.fake_service import STALL, Answer, fails
+from tests.providers.fake_service import STALL, Answer, calls, fails, says
 
 
 async def talk(server):
@@ -26,6 +28,17 @@ async def hurry(server):
     """Make every stored delivery due, as time would."""
     change = update(deliveries).values(due_at=now())
     await server.hosted.runtime.store.database.write(lambda db: db.execute(change))
+
+
+async def stop_at_once(server):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(dispatcher, "CLOSE_TIMEOUT_S", 0)
+        patch.setattr(dispatcher, "RELEASE_TIMEOUT_S", 120)
+        await server.hosted.runtime.webhooks.aclose()
+
+
+async def away(*_):
+    raise Unavailable("Away.")
 
 
 def attempts_under_way():
@@ -94,9 +107,7 @@ async def test_neither_a_slow_model_nor_a_slow_receiver_holds_up_dialling(
     receiver.statuses.append(None)
     await transferred(fake, carrier)
     assert (await receiver.event("call.transferring"))["summary"] is None
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(dispatcher, "CLOSE_TIMEOUT_S", 0)
-        await server.hosted.runtime.webhooks.aclose()
+    await stop_at_once(server)
     assert not attempts_under_way()
 
 
@@ -128,21 +139,74 @@ async def test_another_worker_takes_over_a_retry(exchange, receiver, fake, datab
     assert await second.hosted.runtime.store.deliveries.next_due() is None
 
 
-async def test_a_claim_keeps_other_workers_off_until_it_lapses(
-    exchange, receiver, database_url, monkeypatch
+@pytest.mark.parametrize("ending", ["lapses", "is released"])
+async def test_a_claim_keeps_other_workers_off_until_it_ends(
+    exchange, receiver, database_url, ending
 ):
     first = await exchange({}, database_url=database_url, webhooks={"timeout_s": 120})
     receiver.statuses.append(None)
     id = await first.hang_up(await talk(first))
     await receiver.event("call.ended")
-    with monkeypatch.context() as patch:
-        patch.setattr(dispatcher, "CLOSE_TIMEOUT_S", 0)
-        await first.hosted.runtime.webhooks.aclose()
     await (await exchange(database_url=database_url)).hosted.runtime.webhooks.aclose()
     assert len(receiver.attempts) == 1
-    await hurry(first)
-    await (await exchange(database_url=database_url)).hosted.runtime.webhooks.aclose()
+    others = await exchange(database_url=database_url, warm=False)
+    await (hurry(first) if ending == "lapses" else stop_at_once(first))
+    others.hosted.runtime.webhooks.start()
+    await others.hosted.runtime.webhooks.aclose()
     assert [news["call_id"] for news in receiver.news] == [id, id]
+    await stop_at_once(first)
+
+
+async def test_a_backlog_waits_for_its_summaries(exchange, receiver, fake):
+    server = await exchange({}, warm=False)
+    for _ in range(9):
+        await server.hang_up(await talk(server))
+    written = asyncio.Event()
+    fake.defaults["chat"] = lambda _: Answer([written, *says("A summary.").parts])
+    server.hosted.runtime.webhooks.start()
+    await until(lambda: len(prompts(fake, summaries=True)) == dispatcher.MAX_WRITING)
+    assert len(attempts_under_way()) == dispatcher.MAX_WRITING, "the rest have no clock running"
+    written.set()
+    await until(lambda: len(receiver.attempts) == 9)
+    assert {news["summary"] for news in receiver.news} == {"A summary."}
+
+
+async def test_a_database_error_uses_up_no_retry(exchange, receiver, monkeypatch, caplog):
+    server = await exchange({}, webhooks={"retry_after_s": []})
+    with monkeypatch.context() as patch:
+        patch.setattr(server.hosted.runtime.store.calls, "entries", away)
+        await server.hang_up(await talk(server))
+        await until(lambda: "Away." in caplog.text)
+    await hurry(server)
+    await server.hosted.runtime.webhooks.aclose()
+    assert receiver.kinds == ["call.ended"]
+
+
+async def test_a_transfer_is_announced_though_nothing_can_be_written(
+    exchange, ring, receiver, fake, monkeypatch
+):
+    server = await exchange(bank())
+    receiver.statuses.append(500)
+    with monkeypatch.context() as patch:
+        patch.setattr(server.hosted.runtime.store.deliveries, "put_off", away)
+        await transferred(fake, await in_billing(fake, ring(server)))
+    await hurry(server)
+    await server.hosted.runtime.webhooks.aclose()
+    assert receiver.kinds == ["call.transferring"] * 2
+
+
+async def test_a_transfer_with_no_carrier_is_not_announced(exchange, receiver, fake):
+    server = await exchange({"tools": {"person": {"steps": [{"transfer": PERSON}]}}})
+    fake.chat.append(calls("person"))
+    id = await server.hang_up(await talk(server))
+    stored = await server.hosted.runtime.calls.entries(id)
+    assert any(isinstance(entry.fact, log.TransferBegan) for entry in stored)
+    await receiver.event("call.ended")
+    await until(lambda: not attempts_under_way())
+    await hurry(server)
+    await server.hosted.runtime.webhooks.aclose()
+    assert receiver.kinds == ["call.ended"]
+    assert await server.hosted.runtime.store.deliveries.next_due() is None
 
 
 async def test_workers_share_a_backlog_and_send_each_once(exchange, receiver, database_url):

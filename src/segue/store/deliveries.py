@@ -6,9 +6,16 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, delete, func, select, tuple_, update
 
+from segue.call import log
+from segue.call.ending import SUSPENDED
 from segue.store.columns import now
 from segue.store.database import Database, insert_new
 from segue.store.tables import deliveries
+
+TRANSFER_CLAIM_S = 60
+"""A transfer's first attempt is left to the worker that dials, which waits for it."""
+
+_KEY = (deliveries.c.call_id, deliveries.c.seq)
 
 
 @dataclass(frozen=True)
@@ -31,9 +38,6 @@ class Deliveries:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    async def add(self, delivery: Delivery) -> None:
-        await self._db.write(lambda db: enqueue(db, [delivery]))
-
     async def next_due(self) -> datetime | None:
         query = select(func.min(deliveries.c.due_at))
         due: datetime | None = await self._db.read(lambda db: db.scalar(query))
@@ -41,24 +45,40 @@ class Deliveries:
 
     async def claim(self, limit: int, seconds: float) -> list[Delivery]:
         """Those that have been due longest. No other worker gets them for `seconds`."""
-        key = (deliveries.c.call_id, deliveries.c.seq)
 
         def work(db: Connection) -> list[Delivery]:
-            due = select(*key).where(deliveries.c.due_at <= now()).order_by(deliveries.c.due_at)
+            due = select(*_KEY).where(deliveries.c.due_at <= now()).order_by(deliveries.c.due_at)
             found = db.execute(due.limit(limit).with_for_update(skip_locked=True)).all()
-            change = update(deliveries).where(tuple_(*key).in_(found)).values(due_at=after(seconds))
+            change = (
+                update(deliveries).where(tuple_(*_KEY).in_(found)).values(due_at=after(seconds))
+            )
             return [Delivery(**row._asdict()) for row in db.execute(change.returning(deliveries))]
 
         return await self._db.write(work)
 
-    async def save(self, delivery: Delivery) -> None:
-        change = update(deliveries).filter_by(call_id=delivery.call_id, seq=delivery.seq)
-        values = {"due_at": delivery.due_at, "failures": delivery.failures, "body": delivery.body}
+    async def release(self, claimed: Sequence[Delivery]) -> None:
+        found = tuple_(*_KEY).in_([(each.call_id, each.seq) for each in claimed])
+        change = update(deliveries).where(found)
+        await self._db.write(lambda db: db.execute(change.values(due_at=now())))
+
+    async def put_off(self, failed: Delivery, body: str | None, seconds: float) -> None:
+        """Count a failure, unless another attempt has counted it already."""
+        same = {"call_id": failed.call_id, "seq": failed.seq, "failures": failed.failures}
+        change = update(deliveries).filter_by(**same)
+        values = {"due_at": after(seconds), "failures": failed.failures + 1, "body": body}
         await self._db.write(lambda db: db.execute(change.values(values)))
 
     async def remove(self, delivery: Delivery) -> None:
         change = delete(deliveries).filter_by(call_id=delivery.call_id, seq=delivery.seq)
         await self._db.write(lambda db: db.execute(change))
+
+
+def owed_for(call_id: str, entry: log.Entry) -> list[Delivery]:
+    if isinstance(entry.fact, log.TransferBegan):
+        return [Delivery(call_id, entry.seq, after(TRANSFER_CLAIM_S))]
+    if isinstance(entry.fact, log.CallEnded) and entry.fact.reason not in SUSPENDED:
+        return [Delivery(call_id, entry.seq, now())]
+    return []
 
 
 def enqueue(db: Connection, added: Sequence[Delivery]) -> None:

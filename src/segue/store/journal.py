@@ -10,12 +10,11 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, update
 
 from segue.call import log
-from segue.call.ending import SUSPENDED
 from segue.call.records import to_record
 from segue.errors import SegueError
 from segue.store.columns import dumps, now
 from segue.store.database import Database, insert_new
-from segue.store.deliveries import Delivery, enqueue
+from segue.store.deliveries import Delivery, enqueue, owed_for
 from segue.store.errors import Conflict, Unavailable
 from segue.store.tables import calls, entries
 
@@ -73,9 +72,8 @@ class CallJournal:
         batch.size += len(text) + ROW_BYTES
         self._scribe.buffered += len(text) + ROW_BYTES
         self._unstored += 1
-        ended = isinstance(entry.fact, log.CallEnded) and entry.fact.reason not in SUSPENDED
-        if ended and self._scribe.on_delivery:
-            batch.deliveries.append(Delivery(self.call_id, entry.seq, now()))
+        if self._scribe.on_delivery:
+            batch.deliveries += owed_for(self.call_id, entry)
 
     async def flush(self) -> None:
         with suppress(TimeoutError):
@@ -107,7 +105,7 @@ class Scribe:
         self.buffered = 0
         self.failing = False
         self.on_delivery: Callable[[], None] | None = None
-        """If set, a call's end is committed together with a delivery, and this is then called."""
+        """If set, an end or a transfer is committed with its delivery, and this is then called."""
         self._db = database
         self._waiting: dict[CallJournal, _Batch] = {}
         self._task: asyncio.Task[None] | None = None

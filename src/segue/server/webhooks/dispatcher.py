@@ -2,10 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
 
 from segue.errors import SegueError
 from segue.server.webhooks.courier import Courier
@@ -13,24 +10,28 @@ from segue.server.webhooks.report import SUMMARY_TIMEOUT_S, Reporter
 from segue.settings.webhooks import Webhooks
 from segue.store import Store
 from segue.store.columns import now
-from segue.store.deliveries import Delivery, after
-from segue.store.errors import NotFound
+from segue.store.deliveries import Delivery
+from segue.store.errors import NotFound, Unavailable
 
 logger = logging.getLogger(__name__)
 
 MAX_AT_ONCE = 100
+MAX_WRITING = 4
+"""Summaries at once, so that a wave of hang-ups leaves the model to the live calls."""
 LOOK_EVERY_S = 5
 """For what other workers have left. This worker's own deliveries wake it."""
 MIN_PAUSE_S = 0.05
 SLACK_S = 15
 CLOSE_TIMEOUT_S = 10
+RELEASE_TIMEOUT_S = 2
 
 
 class Dispatcher:
     def __init__(self, settings: Webhooks, store: Store, reporter: Reporter) -> None:
         self._settings, self._deliveries, self._reporter = settings, store.deliveries, reporter
         self._claim_s = SUMMARY_TIMEOUT_S + settings.timeout_s + SLACK_S
-        self._attempts: set[asyncio.Task[None]] = set()
+        self._attempts: dict[asyncio.Task[None], Delivery] = {}
+        self._writing: set[str] = set()
         self._stirred, self._closing = asyncio.Event(), False
         self._courier = Courier(settings) if settings.url else None
         self._looking: asyncio.Task[None] | None = None
@@ -44,14 +45,8 @@ class Dispatcher:
 
     async def announce_transfer(self, call_id: str, seq: int) -> None:
         """Return after the first attempt, or once the caller has waited long enough."""
-
-        async def announce(delivery: Delivery) -> None:
-            await self._deliveries.add(delivery)
-            await self._attempt(delivery)
-
         if self._courier:
-            claimed = Delivery(call_id, seq, after(self._claim_s))
-            attempt = self._start(claimed, announce(claimed))
+            attempt = self._start(Delivery(call_id, seq, now()))
             await asyncio.wait([attempt], timeout=self._settings.transfer_wait_s)
 
     async def aclose(self) -> None:
@@ -62,8 +57,12 @@ class Dispatcher:
             async with asyncio.timeout(CLOSE_TIMEOUT_S):
                 while tasks := self._running():
                     await asyncio.wait(tasks)
+        unfinished = list(self._attempts.values())
         if tasks := [task for task in self._running() if task.cancel()]:
             await asyncio.wait(tasks)
+        if unfinished:
+            with suppress(SegueError, TimeoutError):  # Then the claims lapse by themselves.
+                await asyncio.wait_for(self._deliveries.release(unfinished), RELEASE_TIMEOUT_S)
         if self._courier:
             await self._courier.aclose()
 
@@ -74,7 +73,7 @@ class Dispatcher:
         failing = False
         while True:
             self._stirred.clear()
-            last, wait = self._closing, float(LOOK_EVERY_S)
+            wait = float(LOOK_EVERY_S)
             try:
                 wait, failing = await self._start_due(), False
             except Exception as error:
@@ -82,51 +81,60 @@ class Dispatcher:
                     unexpected = not isinstance(error, SegueError)
                     logger.error("Webhooks have to wait: %s", error, exc_info=unexpected)
                 failing = True
-            if last:
+            if self._closing and not (self._attempts or self._stirred.is_set()):
                 return
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stirred.wait(), wait)
 
     async def _start_due(self) -> float:
         """Gives the seconds until it is worth looking again."""
-        room = MAX_AT_ONCE - len(self._attempts)
+        room = min(MAX_AT_ONCE - len(self._attempts), MAX_WRITING - len(self._writing))
         if room <= 0 or (due := await self._deliveries.next_due()) is None:
             return LOOK_EVERY_S
         if (wait := (due - now()).total_seconds()) <= 0:
             for delivery in await self._deliveries.claim(room, self._claim_s):
-                self._start(delivery, self._attempt(delivery))
+                self._start(delivery)
         return min(max(wait, MIN_PAUSE_S), LOOK_EVERY_S)
 
-    def _start(self, delivery: Delivery, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    def _start(self, delivery: Delivery) -> asyncio.Task[None]:
         def done(task: asyncio.Task[None]) -> None:
-            self._attempts.remove(task)
+            del self._attempts[task]
             self._stirred.set()
             if error := not task.cancelled() and task.exception():
                 _complain(delivery, error)
 
-        task = asyncio.create_task(work, name=delivery.id)
-        self._attempts.add(task)
+        task = asyncio.create_task(self._attempt(delivery), name=delivery.id)
+        self._attempts[task] = delivery
+        self._writing.add(delivery.id)
         task.add_done_callback(done)
         return task
 
     async def _attempt(self, delivery: Delivery) -> None:
-        """If its outcome cannot be stored, it is made again when the claim lapses."""
+        """If the database fails it, it is made again when the claim lapses."""
         assert self._courier
-        body, waits = delivery.body, self._settings.retry_after_s[delivery.failures :]
+        body, waits = None, self._settings.retry_after_s[delivery.failures :]
         try:
-            body = body or await self._reporter.write(delivery)
-            await self._courier.post(delivery.id, body.encode())
+            if body := await self._write(delivery):
+                await self._courier.post(delivery.id, body.encode())
         except NotFound:  # The call has been deleted.
             pass
+        except Unavailable:
+            raise
         except Exception as error:
             _complain(delivery, error)
             if waits:
-                again = replace(delivery, failures=delivery.failures + 1, body=body)
-                await self._deliveries.save(replace(again, due_at=after(waits[0])))
+                await self._deliveries.put_off(delivery, body, waits[0])
                 logger.info("Webhook %s will be tried again in %g s", delivery.id, waits[0])
                 return
             logger.error("Webhook %s is given up", delivery.id)
         await self._deliveries.remove(delivery)
+
+    async def _write(self, delivery: Delivery) -> str | None:
+        try:
+            return delivery.body or await self._reporter.write(delivery)
+        finally:
+            self._writing.discard(delivery.id)
+            self._stirred.set()
 
 
 def _complain(delivery: Delivery, error: BaseException) -> None:

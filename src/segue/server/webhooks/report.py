@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Sequence
-from contextlib import aclosing, nullcontext
+from contextlib import aclosing
 from datetime import timedelta
 from typing import Any
 
@@ -24,8 +24,6 @@ from segue.store.deliveries import Delivery
 logger = logging.getLogger(__name__)
 
 COVER = "who the caller is, what they want, what has been done, and what is still open."
-MAX_SUMMARIES = 4
-"""At once, for ended calls, so that a wave of hang-ups leaves the model to the live ones."""
 SUMMARY_TIMEOUT_S = 30
 SUMMARY_SHARE = 0.8
 """Of a transfer's wait. The rest is for the POST."""
@@ -37,18 +35,19 @@ class Reporter:
     ) -> None:
         self._settings, self._calls = settings, calls
         self._registry, self._catalog = registry, catalog
-        self._summaries = asyncio.Semaphore(MAX_SUMMARIES)
 
-    async def write(self, delivery: Delivery) -> str:
-        """The body. Raises `NotFound` if the call has been deleted."""
+    async def write(self, delivery: Delivery) -> str | None:
+        """The body, or None if there is no news. Raises `NotFound` if the call is deleted."""
         entries = (await self._calls.entries(delivery.call_id))[: delivery.seq]
         call = await self._calls.get(delivery.call_id)
         state, summary = replay(entries), None
         urgent = isinstance(entries[-1].fact, log.TransferBegan)
+        if urgent and call.kind != "phone":  # It had no carrier to dial.
+            return None
         timeout = self._settings.transfer_wait_s * SUMMARY_SHARE if urgent else SUMMARY_TIMEOUT_S
         if self._settings.summary:
             try:
-                async with asyncio.timeout(timeout), nullcontext() if urgent else self._summaries:
+                async with asyncio.timeout(timeout):
                     summary = await self._summarize(call, state)
             except (SegueError, TimeoutError) as error:
                 cause = str(error) or "too slow"
