@@ -11,7 +11,7 @@ scenarios:
     turns:
       - caller: I would like to book an appointment.
         handoff: appointments
-      - caller: Thursday morning would be best.
+      - caller: Friday afternoon would be best.
         stage: appointments
       - caller: Yes, that's right, and that's all I need.
         handoff: goodbye

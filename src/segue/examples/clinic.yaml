@@ -9,8 +9,8 @@ voice: en_US-ljspeech-medium
 stages:
   reception:
     instructions: >-
-      Answer general questions. The clinic is at 12 Maple Street. It is open Monday to Friday,
-      from 8 am to 6 pm, and closed at weekends.
+      Answer general questions. The clinic is at 12 Maple Street. It opens at 8 am and closes at
+      6 pm, Monday to Friday. It is closed at weekends.
     routes:
       - to: appointments
         when: The caller wants to book, move or cancel an appointment.
