@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from segue.cli.terminal import run
-from segue.errors import SegueError
 from segue.insight.filters import Filter
 from segue.insight.reader import Insight
 from segue.insight.timeline import Timeline
 from segue.registry.agents import Registry
 from segue.settings import load_settings
-from segue.store import Store, lacks_database, open_store
+from segue.store import Store, open_store, require_database
 from segue.store.errors import NotFound
 
 
@@ -36,8 +35,7 @@ def with_archive(
     data_dir: Path | None, work: Callable[[Archive], Awaitable[None]], *, summarized: bool = True
 ) -> None:
     settings = load_settings(data_dir=data_dir)
-    if lacks_database(settings):
-        raise SegueError(f"There is no database in {settings.data_dir}. Name one with --data-dir.")
+    require_database(settings)
 
     async def opened() -> None:
         async with open_store(settings) as store:

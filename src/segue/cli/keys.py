@@ -3,16 +3,14 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from segue.cli.terminal import DataDirOption, console
 from segue.display import printable
-from segue.errors import SegueError
-from segue.settings import load_settings
-from segue.store import lacks_database, open_store
+from segue.settings import Settings, load_settings
+from segue.store import lacks_database, open_store, require_database
 from segue.store.keys import Keys
 
 app = typer.Typer(help="Create, list and revoke API keys.", no_args_is_help=True)
@@ -37,7 +35,7 @@ def create(
         typer.echo(f"Made {key.id}, with the {key.scope} scope. It is not shown again:", err=True)
         typer.echo(secret)
 
-    _with_keys(data_dir, work)
+    _with_keys(load_settings(data_dir=data_dir), work)
 
 
 @app.command("list")
@@ -52,7 +50,7 @@ def list_keys(data_dir: DataDirOption = None) -> None:
     if lacks_database(settings := load_settings(data_dir=data_dir)):
         typer.echo(f"There is no database in {settings.data_dir}, and so no key.", err=True)
     else:
-        _with_keys(data_dir, work)
+        _with_keys(settings, work)
 
 
 @app.command()
@@ -65,14 +63,14 @@ def revoke(
     async def work(keys: Keys) -> None:
         console.print(f"Revoked {(await keys.revoke(id)).id}.")
 
-    if lacks_database(settings := load_settings(data_dir=data_dir)):
-        raise SegueError(f"There is no database in {settings.data_dir}. Name one with --data-dir.")
-    _with_keys(data_dir, work)
+    settings = load_settings(data_dir=data_dir)
+    require_database(settings)
+    _with_keys(settings, work)
 
 
-def _with_keys(data_dir: Path | None, work: Callable[[Keys], Awaitable[None]]) -> None:
+def _with_keys(settings: Settings, work: Callable[[Keys], Awaitable[None]]) -> None:
     async def opened() -> None:
-        async with open_store(load_settings(data_dir=data_dir)) as store:
+        async with open_store(settings) as store:
             await work(store.keys)
 
     asyncio.run(opened())

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
+from segue.errors import SegueError
 from segue.settings import Settings
 from segue.store.calls import Calls
 from segue.store.database import FILE_NAME, Database
@@ -32,6 +33,11 @@ class Store:
 def lacks_database(settings: Settings) -> bool:
     """Opening the store would make an empty one, which a command that only reads should not."""
     return settings.database_url is None and not (settings.data_dir / FILE_NAME).exists()
+
+
+def require_database(settings: Settings) -> None:
+    if lacks_database(settings):
+        raise SegueError(f"There is no database in {settings.data_dir}. Name one with --data-dir.")
 
 
 @asynccontextmanager
