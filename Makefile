@@ -2,21 +2,24 @@ PYTHON ?= python3
 TESTS ?=
 BIN := .venv/bin
 READY := .venv/.ready
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 .PHONY: setup demo test test-all lint lock bench
 
 setup: $(READY)
 
-$(READY): pyproject.toml requirements.lock
+$(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Segue needs Python 3.11 or later: try make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-deps --requirement requirements.lock
-	$(BIN)/pip install --quiet --no-deps --editable .
+	$(BIN)/pip install --quiet --constraint requirements.lock uv
+
+$(READY): pyproject.toml requirements.lock | $(BIN)/uv
+	$(INSTALL) --requirement requirements.lock --editable .
 	touch $@
 
 $(READY)-all: $(READY) requirements-all.lock
-	$(BIN)/pip install --quiet --no-deps --requirement requirements-all.lock
+	$(INSTALL) --requirement requirements-all.lock
 	touch $@
 
 demo: $(READY)
@@ -37,8 +40,7 @@ lint: $(READY)
 bench: $(READY)
 	$(MAKE) -C benchmarks
 
-lock: $(READY)
-	$(BIN)/pip install --quiet uv
+lock: | $(BIN)/uv
 	$(LOCK) --all-extras --output-file requirements-all.lock pyproject.toml
 	$(LOCK) --extra local --extra postgres --extra dev --constraint requirements-all.lock \
 		--output-file requirements.lock pyproject.toml

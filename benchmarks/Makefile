@@ -18,8 +18,8 @@ $(PARTS) report:
 	$(RUN) $@ $(OPTIONS)
 
 $(PEERS)/.ready: peers.lock
-	test -x $(PEERS)/bin/pip || $(PYTHON) -m venv $(PEERS)
-	$(PEERS)/bin/pip install --quiet --no-deps --requirement peers.lock
+	$(PYTHON) -m uv venv --quiet --allow-existing --python $(PYTHON) $(PEERS)
+	$(PYTHON) -m uv pip install --quiet --python $(PEERS) --no-deps --requirement peers.lock
 	touch $@
 
 lock:
