@@ -13,6 +13,7 @@ from typer.main import get_command
 
 from segue.agent.model import Agent
 from segue.call import log
+from segue.call.records import KINDS
 from segue.cli.main import COMMANDS, app
 from segue.scenarios.schema import Script
 from segue.server.app import ROUTERS
@@ -35,6 +36,7 @@ def interface():
         *model("agent", Agent),
         *model("scenario", Script),
         *objects("log", TypeAdapter(log.Entry).json_schema()["$defs"]),
+        *(f"stored kind {name}" for name in KINDS),
         *(line for name in PACKAGES for line in exports(name)),
     ]
 

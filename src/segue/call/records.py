@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
-from typing import Any, get_args
+from typing import Any, assert_never
 
 from pydantic import TypeAdapter
 
@@ -10,7 +10,31 @@ from segue.call import log
 
 WITHHELD = "[private]"
 
-_KINDS: dict[str, type] = {kind.__name__: kind for kind in get_args(log.Fact)}
+KINDS: dict[str, type[log.Fact]] = {
+    "CallStarted": log.CallStarted,
+    "CallResumed": log.CallResumed,
+    "UserdataSet": log.UserdataSet,
+    "Configured": log.Configured,
+    "TurnAdded": log.TurnAdded,
+    "TurnRevised": log.TurnRevised,
+    "ItemDeleted": log.ItemDeleted,
+    "ToolCalled": log.ToolCalled,
+    "ToolReturned": log.ToolReturned,
+    "HandoffStarted": log.HandoffStarted,
+    "HandoffCompleted": log.HandoffCompleted,
+    "HandoffAborted": log.HandoffAborted,
+    "DelegateStarted": log.DelegateStarted,
+    "DelegateEnded": log.DelegateEnded,
+    "HookRan": log.HookRan,
+    "TransferBegan": log.TransferBegan,
+    "TransferTried": log.TransferTried,
+    "DraftWasted": log.DraftWasted,
+    "TokensSpent": log.TokensSpent,
+    "ResponseLogged": log.ResponseLogged,
+    "CallEnded": log.CallEnded,
+}
+"""The name under which each kind of fact is stored. A released name never changes."""
+_NAMES = {kind: name for name, kind in KINDS.items()}
 
 
 def redact(entry: log.Entry) -> log.Entry:
@@ -32,12 +56,29 @@ def redact(entry: log.Entry) -> log.Entry:
             fact = replace(fact, sent=None, error=fact.error and WITHHELD)
         case log.HookRan() | log.HandoffAborted():
             fact = replace(fact, error=fact.error and WITHHELD)
+        case (
+            log.CallStarted()
+            | log.CallResumed()
+            | log.Configured()
+            | log.ItemDeleted()
+            | log.HandoffCompleted()
+            | log.DelegateStarted()
+            | log.DelegateEnded()
+            | log.TransferBegan()
+            | log.TransferTried()
+            | log.DraftWasted()
+            | log.TokensSpent()
+            | log.CallEnded()
+        ):
+            pass  # These hold nothing that a caller or a tool supplied in the stage.
+        case _:
+            assert_never(fact)
     return replace(entry, fact=fact)
 
 
 def to_record(fact: log.Fact) -> tuple[str, dict[str, Any]]:
     """A fact's kind and its fields. Both are a storage format."""
-    kind = type(fact).__name__
+    kind = _NAMES[type(fact)]
     return kind, _adapter(kind).dump_python(fact, mode="json")
 
 
@@ -47,4 +88,4 @@ def from_record(kind: str, fields: dict[str, Any]) -> log.Fact:
 
 @cache
 def _adapter(kind: str) -> TypeAdapter[log.Fact]:
-    return TypeAdapter(_KINDS[kind])
+    return TypeAdapter(KINDS[kind])
