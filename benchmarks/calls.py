@@ -22,11 +22,11 @@ from sqlalchemy import Connection, insert
 
 from segue.agent.model import Agent
 from segue.call import log
+from segue.call.log.storage import to_record
 from segue.call.ports import Traits, Usage
-from segue.call.records import to_record
-from segue.registry.booking import Booking, Seat
-from segue.server.hosting import host
-from segue.server.line import Line, Watcher
+from segue.registry.call_setup import Booking, Seat
+from segue.server.calls.live_call import Line, Watcher
+from segue.server.process.hosting import host
 from segue.server.runtime import Runtime
 from segue.settings import Settings
 from segue.store import tables

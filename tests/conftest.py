@@ -4,8 +4,8 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from segue.server.hosting import host
-from segue.server.loop import new_event_loop
+from segue.server.process.event_loop import new_event_loop
+from segue.server.process.hosting import host
 from segue.settings import Settings
 from tests.call.sim import agent_of
 from tests.postgres import Cluster

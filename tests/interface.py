@@ -13,7 +13,7 @@ from typer.main import get_command
 
 from segue.agent.model import Agent
 from segue.call import log
-from segue.call.records import KINDS
+from segue.call.log.storage import KINDS
 from segue.cli.main import COMMANDS, app
 from segue.scenarios.schema import Script
 from segue.server.app import ROUTERS

@@ -3,7 +3,7 @@ from typing import get_args
 import pytest
 
 from segue.call import log
-from segue.call.records import KINDS
+from segue.call.log.storage import KINDS
 from tests.interface import interface
 from tests.server.client import DATA
 

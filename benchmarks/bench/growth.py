@@ -11,9 +11,9 @@ from bench.script import FLOW, SCRIPTS, tokenize
 from bench.systems import Options
 from segue.agent.model import Agent
 from segue.call import effects, inputs, log
-from segue.call.engine import Engine
-from segue.call.placement import Placement
+from segue.call.engine.engine import Engine
 from segue.call.ports import Finish, RouteChoice, Traits
+from segue.call.stage import Placement
 
 MARKS = (50, 500)
 AROUND = 10

@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import count
 
 from segue.call import effects, events, inputs, log
-from segue.call.engine import Engine
-from segue.call.placement import Placement
+from segue.call.engine.engine import Engine
+from segue.call.events import Session
+from segue.call.log.state import replay
+from segue.call.log.storage import from_record, redact, to_record
 from segue.call.ports import Finish, RouteChoice, ToolCall, Traits, Usage
-from segue.call.records import from_record, redact, to_record
 from segue.call.services import Outcome
-from segue.call.session import Session
-from segue.call.state import replay
+from segue.call.stage import Placement
 from segue.formats.translation import read_native
 
 MS_PER_CHARACTER = 50

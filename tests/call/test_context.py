@@ -1,7 +1,8 @@
 import pytest
 
-from segue.call import briefing, effects, events, inputs, log
+from segue.call import effects, events, inputs, log
 from segue.call.ports import Traits
+from segue.call.prompt import context_policy
 from tests.call.sim import Sim, desk, tool
 
 TEXT = {"channel": "text"}
@@ -28,10 +29,14 @@ def three_turns(route, traits=None):
 @pytest.mark.parametrize(
     ("route", "opening", "expected"),
     [
-        ({"context": "none"}, briefing.UNTOLD, []),
-        ({"context": "none", "recent_turns": 1}, briefing.GLIMPSED, ["q3"]),
-        ({"context": "none", "recent_turns": 9}, briefing.GLIMPSED, ["q1", "a1", "q2", "a2", "q3"]),
-        ({"context": "summary"}, briefing.SUMMARIZED, ["q2", "a2", "q3"]),
+        ({"context": "none"}, context_policy.UNTOLD, []),
+        ({"context": "none", "recent_turns": 1}, context_policy.GLIMPSED, ["q3"]),
+        (
+            {"context": "none", "recent_turns": 9},
+            context_policy.GLIMPSED,
+            ["q1", "a1", "q2", "a2", "q3"],
+        ),
+        ({"context": "summary"}, context_policy.SUMMARIZED, ["q2", "a2", "q3"]),
     ],
 )
 def test_a_narrowed_target_gets_whole_turns_and_no_tool_calls(route, opening, expected):

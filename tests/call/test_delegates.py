@@ -1,4 +1,5 @@
-from segue.call import delegates, effects, events, inputs
+from segue.call import effects, events, inputs
+from segue.call.engine.tools import delegates
 from tests.call.sim import Sim, desk, tool
 
 

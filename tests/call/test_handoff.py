@@ -1,9 +1,9 @@
 import pytest
 
 from segue.call import effects, events, inputs
-from segue.call.handoff import LIMIT_REACHED, UNAVAILABLE
+from segue.call.engine.handoff.transaction import LIMIT_REACHED, UNAVAILABLE
+from segue.call.events import Session
 from segue.call.ports import Traits
-from segue.call.session import Session
 from tests.call.sim import Sim, desk, tool
 
 STARTER = Traits(picks_routes=False)

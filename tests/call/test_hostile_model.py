@@ -7,9 +7,9 @@ from contextlib import suppress
 import pytest
 
 from segue.call import effects, events, inputs, log
+from segue.call.log.state import CallState
 from segue.call.ports import Finish, RouteChoice, Traits
 from segue.call.services import Outcome
-from segue.call.state import CallState
 from tests.call.sim import Sim, tool
 
 SECRET = "CARDNUMBER"

@@ -3,7 +3,7 @@
 from segue.call import effects, inputs, log
 from segue.call.ports import Traits, Usage
 from tests.call.sim import Sim, tool
-from tests.call.test_steps import URL, agent
+from tests.call.step_agents import URL, agent
 
 HEARS = Traits(hears=True)
 

@@ -3,9 +3,9 @@
 import pytest
 
 from segue.call import effects, events, inputs, log
-from segue.call.handoff import UNAVAILABLE
+from segue.call.engine.handoff.transaction import UNAVAILABLE
 from tests.call.sim import Sim, tool
-from tests.call.test_steps import URL, agent, called
+from tests.call.step_agents import URL, agent, called
 
 SLOW = {"http": URL, "interim": ""}
 

@@ -1,10 +1,10 @@
 """Side doors out of a private stage. `test_hostile_model` tries the front ones."""
 
 from segue.call import effects, inputs, log
+from segue.call.engine.resume import LOST
 from segue.call.ports import Traits
-from segue.call.resume import LOST
 from tests.call.sim import Sim, tool
-from tests.call.test_steps import URL, agent
+from tests.call.step_agents import URL, agent
 
 KEEP = {"set_variable": {"userdata.card": "VISA"}}
 PRIVATE = {"private": True, "hooks": {"on_enter": [KEEP]}}

@@ -1,5 +1,5 @@
 from segue.call import effects, events, log
-from segue.call.resume import LOST, UNKNOWN
+from segue.call.engine.resume import LOST, UNKNOWN
 from tests.call.sim import Sim, desk, tool
 
 CHARGE = {

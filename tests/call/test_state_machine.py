@@ -7,8 +7,8 @@ from contextlib import suppress
 import pytest
 
 from segue.call import effects, events, inputs, log
+from segue.call.log.state import Turn
 from segue.call.ports import Finish, RouteChoice, Traits
-from segue.call.state import Turn
 from tests.call.sim import Sim, desk, tool
 
 TOOLS = {"front": {"lookup"}, "billing": {"charge"}}

@@ -1,33 +1,12 @@
 from segue.call import effects, events, inputs, log
-from segue.call.handoff import LIMIT_REACHED
+from segue.call.engine.handoff.transaction import LIMIT_REACHED
+from segue.call.engine.tools.dispatch import INTERIM
+from segue.call.engine.tools.server import GOODBYE
 from segue.call.ports import Traits
-from segue.call.servertools import GOODBYE
-from segue.call.toolcalls import INTERIM
-from tests.call.sim import Sim, desk, tool
+from tests.call.sim import Sim, tool
+from tests.call.step_agents import URL, agent, called, last_result
 
-URL = "https://crm.example/x"
 VERIFY = {"http": {"url": URL, "save": {"userdata.verified": "ok"}}}
-
-
-def agent(lookup=None, route=None, front=None, billing=None, **top):
-    document = desk(route, **top)
-    document["tools"]["lookup"] = lookup or {}
-    document["stages"]["front"] |= front or {}
-    document["stages"]["billing"] |= billing or {}
-    return document
-
-
-def called(document, *, traits=None, **arguments):
-    sim = Sim(document, traits)
-    sim.write("Please.")
-    if sim.open(effects.ChooseRoute):
-        sim.route(None)
-    sim.model(tool("lookup", **arguments))
-    return sim
-
-
-def last_result(sim):
-    return sim.facts(log.ToolReturned)[-1]
 
 
 def test_steps_branch_on_what_a_request_saved():

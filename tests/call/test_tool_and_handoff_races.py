@@ -2,9 +2,10 @@
 
 import pytest
 
-from segue.call import effects, events, inputs, log, window
-from segue.call.briefing import TAKEN_OVER
+from segue.call import effects, events, inputs, log
 from segue.call.ports import ToolCall, Traits
+from segue.call.prompt import token_budget
+from segue.call.prompt.context_policy import TAKEN_OVER
 from tests.call.sim import Sim, desk, tool
 
 
@@ -89,7 +90,7 @@ def test_a_finished_result_outlives_an_interrupted_confirmation(sim):
 def test_a_turn_during_a_slow_tool_sees_it_running_and_cannot_repeat_it(sim):
     sim.model(call := tool("lookup", number=1))
     sim.speak("Hello?")
-    assert window.STILL_RUNNING in [message.text for message in sim.views[-1].messages]
+    assert token_budget.STILL_RUNNING in [message.text for message in sim.views[-1].messages]
     sim.model(tool("lookup", number=1))
     assert [event.use.call_id for event in sim.of(events.ClientCalled)] == [call.id]
 

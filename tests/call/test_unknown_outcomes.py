@@ -4,7 +4,7 @@ import pytest
 
 from segue.call import effects, inputs
 from tests.call.sim import tool
-from tests.call.test_steps import URL, agent, called, last_result
+from tests.call.step_agents import URL, agent, called, last_result
 
 PAY = {"http": {"url": URL, "method": "POST"}}
 

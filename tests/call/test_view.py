@@ -1,14 +1,17 @@
 from segue.agent.model import Voice
-from segue.call import effects, inputs, window
+from segue.call import effects, inputs
 from segue.call.log import Overrides
 from segue.call.ports import ToolSpec, Traits
+from segue.call.prompt import token_budget
 from tests.call.sim import Sim, desk, tool
 
 SMALL = Traits(context_tokens=1024)
 
 
 def size(view):
-    return window.tokens(view.instructions) + sum(window.tokens(m.text) for m in view.messages)
+    return token_budget.tokens(view.instructions) + sum(
+        token_budget.tokens(m.text) for m in view.messages
+    )
 
 
 def test_a_long_call_fits_keeps_its_instructions_and_seldom_moves_its_prefix():
@@ -34,7 +37,7 @@ def test_one_huge_turn_is_cut_but_keeps_the_question():
         sim.feed(inputs.Request())
     assert all(size(view) < 1024 for view in sim.views)
     assert all(view.messages[0].text.startswith("Why?") for view in sim.views)
-    assert sim.views[-1].messages[-1].text.endswith(window.CUT)
+    assert sim.views[-1].messages[-1].text.endswith(token_budget.CUT)
 
 
 def test_supplied_text_is_never_a_template():

@@ -1,7 +1,4 @@
-import asyncio
-import os
 import re
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,29 +10,9 @@ from segue.providers import Hints
 from segue.providers.catalog import Catalog
 from segue.settings import Settings
 from segue.testing.connection import dial
+from tests.cli.helpers import on, segue, start
 from tests.providers.fake_service import calls, says
 from tests.server.client import DATA
-
-
-async def start(*arguments, **env):
-    pipe = asyncio.subprocess.PIPE
-    return await asyncio.create_subprocess_exec(
-        sys.executable, "-m", "segue", *map(str, arguments),
-        stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.STDOUT, env={**os.environ, **env},
-    )  # fmt: skip
-
-
-async def segue(*arguments, typed="", **env):
-    process = await start(*arguments, **env)
-    output = (await process.communicate(typed.encode()))[0].decode()
-    assert "Traceback" not in output, output
-    return process.returncode, output
-
-
-def on(fake, *roles):
-    roles = roles or ("LLM", "STT", "TTS")
-    env = {f"SEGUE_{role}_URL": fake.url for role in roles}
-    return env | {f"SEGUE_{role}_MODEL": "m" for role in roles}
 
 
 async def test_init_writes_a_valid_file_and_never_overwrites(tmp_path):

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from segue.cli.common.transcript import Transcript
 from segue.cli.main import COMMANDS, app
-from segue.cli.transcript import Transcript
-from segue.testing.progress import Progress
+from segue.testing.turn_tracker import Progress
 
 
 def segue(*arguments):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.test_commands import segue
+from tests.cli.helpers import segue
 
 TEXT = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text()
 

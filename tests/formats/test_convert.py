@@ -6,8 +6,8 @@ from typer.testing import CliRunner
 
 from segue.agent.model import Agent
 from segue.cli.convert import convert
-from segue.formats import check_file, read_agent, tidy
-from tests.formats.test_files import SAMPLES
+from segue.formats import check_file, read_agent, to_yaml
+from tests.formats.samples import SAMPLES
 
 
 def run(path):
@@ -44,14 +44,14 @@ def test_any_text_survives(tmp_path):
     ]
     texts = ["".join(pick.choices(pieces, k=pick.randint(1, 5))) for _ in range(600)] + pieces
     agent = Agent.model_validate({"name": "a", "vars": {t: {"description": t} for t in texts}})
-    assert reread(tidy.as_yaml(agent), tmp_path) == agent
+    assert reread(to_yaml.as_yaml(agent), tmp_path) == agent
 
 
 def test_a_value_that_only_looks_like_a_default_is_kept(tmp_path):
     http = {"url": "https://a.example/", "method": "GET", "body": {"q": 1}}
     data = {"name": "a", "audio": {"turn_detection": None}, "tools": {"t": {"http": http}}}
     agent = Agent.model_validate(data)
-    assert reread(tidy.as_yaml(agent), tmp_path) == agent
+    assert reread(to_yaml.as_yaml(agent), tmp_path) == agent
 
 
 def test_warnings_stay_out_of_the_output(tmp_path):

@@ -3,14 +3,11 @@ import random
 
 import pytest
 
-from segue.cli.init import EXAMPLES
 from segue.errors import SegueError
 from segue.formats import check_file, detect, read_agent, translate
 from segue.formats.document import read_document
-from tests.server.client import DATA
+from tests.formats.samples import SAMPLES
 
-FILES = [*EXAMPLES.glob("*.yaml"), *DATA.glob("*.yaml")]
-SAMPLES = [path for path in FILES if not path.name.endswith(".test.yaml")]
 BROKEN = """\
 name: shop
 instrutions: Hello

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import httpx2
 
-from segue.call.summary import INSTRUCTIONS
+from segue.call.prompt.view import INSTRUCTIONS
 from tests.providers.fake_service import Answer, FakeService, calls, says, tone
 from tests.server.client import KEY
 

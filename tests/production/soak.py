@@ -9,9 +9,9 @@ from pathlib import Path
 
 import psutil
 
-from segue.call.runner import Runner
+from segue.call.runner.runner import Runner
 from segue.formats import check_file
-from segue.server.hosting import host
+from segue.server.process.hosting import host
 from segue.settings import load_settings
 from segue.testing.connection import dial
 from tests.production.caller import PHONE

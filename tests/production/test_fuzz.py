@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 
 from segue.errors import SegueError
 from segue.formats import check_file
-from tests.production.test_limits import first, opening
+from tests.production.sockets import first, opening
 from tests.server.client import DATA
 
 ODD = [

@@ -10,55 +10,18 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 import pytest_asyncio
-from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from segue.errors import SegueError
 from segue.formats.document import parse_document
 from tests.production.caller import calling
 from tests.production.rig import World, segue_serve, until
+from tests.production.sockets import AGENT, closing, first, message, opening, refusal
 from tests.server.client import KEY, Server
 
 SPARE_BYTES = 400 << 20
-AGENT = {"instructions": "Help."}
 
 pytestmark = pytest.mark.timeout(300)
-
-
-def opening(url, key=KEY, query="", **options):
-    address = f"{url.replace('http', 'ws')}/v1/realtime?model=desk{query}"
-    headers = {"Authorization": f"Bearer {key}"}
-    return connect(address, additional_headers=headers, proxy=None, max_size=None, **options)
-
-
-async def refusal(url, *arguments):
-    with pytest.raises(InvalidStatus) as refused:
-        await opening(url, *arguments)
-    reply = refused.value.response
-    return (
-        reply.status_code,
-        json.loads(reply.body)["error"]["code"],
-        "retry-after" in reply.headers,
-    )
-
-
-async def first(call, kind):
-    while (event := json.loads(await call.recv()))["type"] != kind:
-        pass
-    return event
-
-
-async def closing(call):
-    with suppress(ConnectionClosed):
-        while True:
-            await call.recv()
-    return call.close_code
-
-
-def message(text, id=None):
-    item = {"id": id, "type": "message", "role": "user"}
-    item["content"] = [{"type": "input_text", "text": text}]
-    return json.dumps({"type": "conversation.item.create", "item": item})
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")

@@ -8,13 +8,13 @@ import pytest
 
 from segue.call import log
 from segue.errors import SegueError
-from segue.server.drain import drain
-from segue.server.orphans import close_orphans
+from segue.server.calls.drain import drain
+from segue.server.calls.orphans import close_orphans
 from segue.store.columns import now
 from segue.store.errors import Unavailable
 from segue.testing.connection import dial
 from tests.production.rig import until
-from tests.production.test_limits import AGENT, closing, first, message, opening, refusal
+from tests.production.sockets import AGENT, closing, first, message, opening, refusal
 from tests.providers.fake_service import DONE, Answer, delta
 from tests.server.client import KEY
 
@@ -61,7 +61,7 @@ async def test_a_database_that_hangs_does_not_hold_a_call_up(serve, monkeypatch)
 
 
 async def test_draining_waits_for_the_end_of_a_reply(serve, fake, monkeypatch):
-    monkeypatch.setattr("segue.server.drain.QUIET_WAIT_S", 600)
+    monkeypatch.setattr("segue.server.calls.drain.QUIET_WAIT_S", 600)
     one, other, go_on = await serve(TEXT), await serve(), asyncio.Event()
     fake.chat.append(Answer([delta(content="One, "), go_on, delta("stop", content="two."), DONE]))
     async with opening(one.url) as call:

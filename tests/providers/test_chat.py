@@ -235,7 +235,7 @@ async def test_proxy_variables_apply_to_a_remote_service(
     fake, hosted, monkeypatch, remote, no_proxy, proxied
 ):
     if remote:
-        monkeypatch.setattr("segue.providers.compat.endpoint.is_loopback", lambda _: False)
+        monkeypatch.setattr("segue.providers.openai_compat.endpoint.is_loopback", lambda _: False)
     async with FakeService() as proxy:
         address = proxy.url.removesuffix("/v1").replace("//", "//user:word@")
         for name, value in {"http_proxy": address, "no_proxy": no_proxy}.items():

@@ -16,10 +16,10 @@ import pytest_asyncio
 from segue.agent.model import Agent
 from segue.providers import Hints, Message, ProviderError, ToolCall, ToolSpec, View, Voice
 from segue.providers.catalog import Catalog
-from segue.providers.compat.request import chat_request
 from segue.providers.control_tokens import Defuser
 from segue.providers.local import sources
 from segue.providers.local.llama import Llama
+from segue.providers.openai_compat.request import chat_request
 from segue.settings import Service, Settings
 from tests.providers.fake_service import FakeService, fails
 

@@ -4,7 +4,7 @@ import pytest
 from segue.agent.model import Agent
 from segue.errors import SegueError
 from segue.providers import Hints, Message, ProviderError, View, Voice
-from segue.providers.fallback import Health
+from segue.providers.guarded.fallback import Health
 from tests.providers.fake_service import (
     CUT,
     STALL,

@@ -7,7 +7,7 @@ import soundfile
 from segue.audio.pcm import Pcm
 from segue.audio.wav import wav_bytes
 from segue.providers import Hints, ProviderError, Voice
-from segue.providers.compat.pcm_stream import PcmStream
+from segue.providers.openai_compat.pcm_stream import PcmStream
 from tests.providers.fake_service import CUT, STALL, Answer, fails, hears
 
 RAMP = np.arange(-500, 500, dtype=np.int16) * 30

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from segue.providers import Hints, Message, ToolSpec, View, Voice
-from segue.providers.compat.chat import Chat
 from segue.providers.local import worker
 from segue.providers.local.mel import log_mel
 from segue.providers.local.priority import Priority
+from segue.providers.openai_compat.chat import Chat
 from segue.settings import Service
 from tests.providers.fake_service import fails
 from tests.server.client import SPEECH

@@ -10,7 +10,7 @@ from segue.cli.route import route as command
 from segue.errors import SegueError
 from segue.formats import read_agent
 from segue.routing.cases import read_cases
-from tests.routing.test_flows import EXAMPLES
+from tests.routing.helpers import EXAMPLES
 
 BANK = EXAMPLES / "bank.yaml"
 CASES = [

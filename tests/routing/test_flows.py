@@ -1,8 +1,5 @@
 """Whole agents, as their files stand."""
 
-from importlib.resources import files
-from pathlib import Path
-
 import pytest
 
 from segue.formats import read_agent
@@ -10,8 +7,7 @@ from segue.routing.cases import make_query
 from segue.routing.router import SemanticRouter
 from segue.settings import Settings
 from tests.routing.conftest import desk
-
-EXAMPLES = Path(str(files("segue") / "examples"))
+from tests.routing.helpers import EXAMPLES
 
 
 @pytest.mark.parametrize(

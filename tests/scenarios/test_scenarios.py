@@ -10,12 +10,12 @@ import pytest
 from segue.call import effects, log
 from segue.cli.init import EXAMPLES
 from segue.errors import SegueError
-from segue.scenarios.recorded import scenario_from
+from segue.scenarios.expectations import Happened, misses
+from segue.scenarios.from_call import scenario_from
 from segue.scenarios.schema import Turn
-from segue.scenarios.verdict import Happened, misses
 from segue.testing import FlowTester, ScriptedModel, load_scenarios
 from tests.call.sim import Sim, desk, tool
-from tests.cli.test_commands import segue
+from tests.cli.helpers import segue
 from tests.providers.fake_service import says
 
 

@@ -164,7 +164,7 @@ async def test_a_live_call_outlasts_a_database_restart(serve, fake, postgres):
 async def test_a_fault_in_the_engine_closes_the_stored_call(serve, monkeypatch):
     server = await serve(TEXT, predict=False)
     call = await server.call()
-    monkeypatch.setattr("segue.call.plans.build_view", None)
+    monkeypatch.setattr("segue.call.engine.output.planner.build_view", None)
     await call.write("Hello.")
     assert (await call.until("error"))["error"]["code"] == "server_error"
     call_id = call.events[0]["session"]["id"]

@@ -10,7 +10,7 @@ from azure.core.credentials import AccessToken
 
 from segue.errors import SegueError
 from segue.formats.document import read_document
-from segue.server import tls
+from segue.server.process import tls
 from segue.settings import Settings
 from tests.providers.fake_service import calls, says
 from tests.server.client import DATA, KEY

@@ -11,7 +11,7 @@ from websockets.exceptions import InvalidStatus
 
 from segue.cli.main import app
 from segue.errors import SegueError
-from segue.server.realtime import admission
+from segue.server.transports.realtime import routes
 from segue.settings import load_settings
 from segue.store.columns import now
 
@@ -98,7 +98,7 @@ async def test_a_token_is_good_for_one_call_with_fixed_values(serve, fake, monke
     assert await status_of(url) == 409
     _, unused = await token(server)
     assert await status_of(f"{unused}&agent_session_id={made['session_id']}") == 404
-    monkeypatch.setattr(admission, "now", lambda: now() + timedelta(seconds=301))
+    monkeypatch.setattr(routes, "now", lambda: now() + timedelta(seconds=301))
     assert await status_of(unused) == 401
     assert await status_of(f"{url}&agent_session_id={made['session_id']}") == 101
 

@@ -5,13 +5,13 @@ import pytest
 from segue.errors import SegueError
 from segue.formats import check_file
 from segue.registry.agents import Registry
-from segue.registry.booking import CallRequest, book
+from segue.registry.call_setup import CallRequest, book
 from segue.registry.definition import Definition, Invalid, Malformed
 from segue.registry.directory import CallDirectory
 from segue.registry.files import publish_files
 from segue.store import open_store
+from segue.store.definitions import Edition
 from segue.store.errors import Conflict, NotFound, Stale
-from segue.store.shelf import Edition
 
 
 def native(name="desk", **more):

@@ -7,7 +7,7 @@ from uuid import uuid4
 
 import pytest
 
-from segue.server.chats import standing
+from segue.server.chats import status
 from tests.server.client import DATA
 
 CALL = "sess_01a2af453f377d86bbea04724214dd0d"
@@ -28,7 +28,7 @@ async def server(serve, dump, tmp_path, monkeypatch):
     """Today's server on that database, however long ago it was written."""
     with closing(sqlite3.connect(tmp_path / "old.db")) as copy:
         dump.backup(copy)
-    monkeypatch.setattr(standing, "EXPIRY_S", AGES)
+    monkeypatch.setattr(status, "EXPIRY_S", AGES)
     patient = {"resume_window_s": AGES, "limits": {"call_s": AGES}}
     return await serve(database_url="sqlite:///old.db", warm=False, predict=False, **patient)
 

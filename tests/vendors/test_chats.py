@@ -5,10 +5,11 @@ import pytest
 from talqing import TalqingAPIError
 from talqing.gen import types
 
-from segue.server.chats import routes, standing
+from segue.server.api.chats import routes
+from segue.server.chats import status
 from tests.providers.fake_service import DONE, STALL, Answer, delta, fails, fragment
 from tests.vendors.conftest import edge, operation
-from tests.vendors.test_talqing_handoffs import pair
+from tests.vendors.helpers import pair
 
 
 async def until(condition):
@@ -135,7 +136,7 @@ async def test_a_turn_whose_worker_stops_is_an_error(worker, fake, monkeypatch):
     assert (
         (await waiting)["error"]
         == (await second.send(chat, "hello", id))["error"]
-        == standing.CUT_OFF
+        == status.CUT_OFF
     )
     assert await second.say(chat, "again") == ["Desk here."]
 
@@ -190,7 +191,7 @@ async def test_lists_and_a_contacts_one_open_chat(talker, monkeypatch):
     )
     assert await status_of(chats.items.list(made[2]["id"], limit=501)) == 422
     assert await status_of(chats.delete(made[2]["id"])) == 409
-    monkeypatch.setattr(standing, "EXPIRY_S", 0)
+    monkeypatch.setattr(status, "EXPIRY_S", 0)
     assert (await chats.get(made[2]["id"]))["close_reason"] == "expired"
 
 

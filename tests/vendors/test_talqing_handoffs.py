@@ -3,15 +3,10 @@
 import pytest
 from talqing import TalqingAPIError
 
-from segue.call import briefing, handoff, view
+from segue.call.engine.handoff import transaction
+from segue.call.prompt import context_policy, view
 from tests.vendors.conftest import edge, operation, text_agent
-
-
-async def pair(talker, out=None, back=None, **billing_config):
-    billing = await talker.publish("Billing", **billing_config)
-    desk = await talker.publish("Desk", handoffs=[edge("Billing", billing, **(out or {}))])
-    await talker.republish(billing, handoffs=[edge("Front desk", desk, **(back or {}))])
-    return desk, billing
+from tests.vendors.helpers import pair
 
 
 def exchange(*texts, agent="Desk"):
@@ -28,32 +23,32 @@ HANDED = "Desk handed this conversation over. Do not ask again what this covers.
         (
             {},
             "use billing",
-            briefing.TAKEN_OVER,
+            context_policy.TAKEN_OVER,
             [*exchange("one", "two"), ("user", "use billing")],
         ),
         (
             {"context": "summary"},
             SUMMARY,
-            briefing.SUMMARIZED,
+            context_policy.SUMMARIZED,
             [("system", f"{HANDED}\nSummary: Charged twice."), *exchange("two"), ("user", SUMMARY)],
         ),
         (
             {"context": "summary", "recent_turns": 1},
             SUMMARY,
-            briefing.SUMMARIZED,
+            context_policy.SUMMARIZED,
             [("system", f"{HANDED}\nSummary: Charged twice."), ("user", SUMMARY)],
         ),
         (
             {"context": "summary"},
             "use billing",
-            briefing.TAKEN_OVER,
+            context_policy.TAKEN_OVER,
             [*exchange("one", "two"), ("user", "use billing")],
         ),
-        ({"context": "none"}, "use billing", briefing.UNTOLD, [("system", view.OPEN)]),
+        ({"context": "none"}, "use billing", context_policy.UNTOLD, [("system", view.OPEN)]),
         (
             {"context": "none", "recent_turns": 2},
             "use billing",
-            briefing.GLIMPSED,
+            context_policy.GLIMPSED,
             [*exchange("two"), ("user", "use billing")],
         ),
     ],
@@ -71,7 +66,10 @@ async def test_to_a_specialist_and_back(talker, model, policy, ask, opening, his
     assert list(model.tools) == ["handoff_to_front_desk"]
 
     assert await talker.say(chat, "use front_desk") == ["Desk here."]
-    assert model.seen == [("system", f"Desk\n\n{briefing.GLIMPSED}"), ("user", "use front_desk")]
+    assert model.seen == [
+        ("system", f"Desk\n\n{context_policy.GLIMPSED}"),
+        ("user", "use front_desk"),
+    ]
 
 
 async def test_the_tool_and_the_message_are_personalized(talker, model):
@@ -122,7 +120,7 @@ async def test_a_target_that_is_gone_or_no_longer_fits(talker, model, fate):
         await talker.server.http("DELETE", f"/v1/agents/{billing}?force=true")
     assert await talker.say(chat, "use billing") == ["Desk here."]
     role, result = model.seen[-1]
-    assert role == "tool" and handoff.UNAVAILABLE in result
+    assert role == "tool" and transaction.UNAVAILABLE in result
 
 
 async def test_the_cap_of_25_covers_edges_and_operations(talker, model):
@@ -136,7 +134,7 @@ async def test_the_cap_of_25_covers_edges_and_operations(talker, model):
         ask, speaker = ("use go_back", "Desk") if hop % 2 else ("use billing", "Billing")
         assert await talker.say(chat, ask) == [f"{speaker} here."]
     assert await talker.say(chat, "use go_back") == ["Billing here."]
-    assert handoff.LIMIT_REACHED in model.seen[-1][1]
+    assert transaction.LIMIT_REACHED in model.seen[-1][1]
 
 
 async def test_a_name_is_resolved_in_the_calls_team(talker):

@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import SchemaError
 
 from segue.agent import expressions, templates
-from segue.agent.crossing import Crossing
+from segue.agent.handoff_options import Crossing
 from segue.agent.model import SINGLE_TOOL, Agent, Behaviour, Route, Stage, slug
 from segue.agent.problems import Place, Problem, gathered, near_miss
 from segue.agent.step_rules import check_steps

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field, JsonValue
 
-from segue.agent.crossing import Crossing
+from segue.agent.handoff_options import Crossing
 from segue.agent.problems import Place
 from segue.agent.schema import Number, Schema, Text, Whole
 

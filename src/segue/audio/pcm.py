@@ -10,6 +10,9 @@ Samples = NDArray[np.int16]
 
 SPEECH_RATE = 16_000
 """The rate at which voice detection and transcription get their audio."""
+FRAME = 512
+"""The samples that voice activity detection scores at a time."""
+FRAME_MS = FRAME * 1000 // SPEECH_RATE
 
 
 @dataclass(frozen=True, slots=True, eq=False)

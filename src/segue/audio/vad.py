@@ -12,10 +12,8 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from segue.audio.pcm import SPEECH_RATE, Samples
+from segue.audio.pcm import FRAME, SPEECH_RATE, Samples
 
-FRAME = 512
-FRAME_MS = FRAME * 1000 // SPEECH_RATE
 GATHER_S = 0.016
 """Batches start at least this far apart: a frame costs far less in a large one."""
 SETTLE_FRAMES = 32
@@ -61,6 +59,9 @@ class Vad:
         self._batches = 0
         self._launched_at = -math.inf
         self._hurried = False
+
+    def stream(self) -> "VadStream":
+        return VadStream(self)
 
     async def warm(self) -> None:
         await self.score(VadState(), np.zeros((1, FRAME), np.int16))
@@ -146,3 +147,17 @@ class Vad:
                 state.memory[:], state.context[:] = remembered, frame[-_CONTEXT:]
                 scores[n].append(chance)
         return scores
+
+
+class VadStream:
+    """One caller's audio, scored in the shared batches."""
+
+    def __init__(self, vad: Vad) -> None:
+        self._vad, self._state = vad, VadState()
+
+    @property
+    def calm(self) -> bool:
+        return self._state.calm
+
+    async def score(self, frames: Samples, *, urgent: bool = False) -> list[float]:
+        return await self._vad.score(self._state, frames, urgent=urgent)

@@ -9,9 +9,9 @@ from segue.agent.steps import Transfer
 from segue.agent.tools import Source
 from segue.call.events import Event
 from segue.call.log import Entry
-from segue.call.placement import Placement
 from segue.call.ports import Message, RouteQuery, View
 from segue.call.services import Invocation
+from segue.call.stage import Placement
 
 
 @dataclass(frozen=True, slots=True)

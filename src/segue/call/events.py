@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from segue.agent.model import AudioFormat
-from segue.call.log import AbortReason, DelegateEnd, ResponseStatus
-from segue.call.ports import Usage
-from segue.call.state import Item, ToolUse, Turn
+from segue.agent.model import Audio, AudioFormat, Route, Voice
+from segue.call.log import AbortReason, DelegateEnd, Overrides, ResponseStatus
+from segue.call.log.state import Item, ToolUse, Turn
+from segue.call.ports import Hints, ToolSpec, Usage
+from segue.call.stage import Placement
 from segue.errors import SegueError
 
 
@@ -174,3 +175,21 @@ class Idle(Event):
 @dataclass(frozen=True, slots=True)
 class Ended(Event):
     reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Session(Event):
+    """As an event, it says that the settings or the stage have changed."""
+
+    here: Placement
+    audio: Audio
+    overrides: Overrides
+    instructions: str
+    voice: Voice
+    hints: Hints
+    tools: tuple[ToolSpec, ...]
+    routes: tuple[Route, ...]
+    handoff_tools: tuple[ToolSpec, ...]
+    generation: int
+    transfers: int
+    attempts: int

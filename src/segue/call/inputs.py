@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from segue.agent.model import Audio
 from segue.call.log import DelegateEnd, Overrides, Role
-from segue.call.placement import Placement
 from segue.call.ports import Finish, RouteChoice, ToolCall, Usage
 from segue.call.services import Outcome
+from segue.call.stage import Placement
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,14 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from segue.agent.model import Agent
+from segue.agent.model import Agent, Voice
 from segue.agent.steps import Http, Mcp, Python, Transfer
 from segue.agent.tools import Source, Tool
-from segue.audio.pcm import Pcm
-from segue.audio.vad import Vad
+from segue.audio.pcm import Pcm, Samples
 from segue.call.log import Entry
 from segue.call.ports import Providers, Router
-from segue.call.stock import Stock
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +68,26 @@ class Toolbox(Protocol):
         """The few passages that bear on `text`, if any do."""
 
 
+class VadStream(Protocol):
+    """Voice activity detection for one caller's audio."""
+
+    @property
+    def calm(self) -> bool:
+        """The audio has been quiet for a while, so a few frames can wait to be scored together."""
+
+    async def score(self, frames: Samples, *, urgent: bool = False) -> list[float]:
+        """The chance of speech in each row of `frames`. `urgent` does not wait for a batch."""
+
+
+class Vad(Protocol):
+    def stream(self) -> VadStream: ...
+
+
+class Apologies(Protocol):
+    def get(self, sentence: str, voice: Voice) -> list[Pcm] | None:
+        """The sentence's audio, if it was rendered in advance."""
+
+
 class Tape(Protocol):
     def write(self, side: Literal["caller", "agent"], audio: Pcm, at_ms: int) -> None:
         """Add audio at `at_ms`, or after that side's last if that is later, without blocking."""
@@ -95,6 +113,6 @@ class Services:
     journal: Journal | None = None
     tape: Tape | None = None
     carrier: Carrier | None = None
-    stock: Stock = field(default_factory=Stock)
+    stock: Apologies | None = None
     predict: bool = True
     early_start: bool = True

@@ -11,15 +11,15 @@ from typing import Annotated, Any, TextIO
 import typer
 from pydantic import ValidationError
 
-from segue.cli import reports
-from segue.cli.archive import Archive, with_archive
-from segue.cli.terminal import DataDirOption
+from segue.analytics import export as forms
+from segue.analytics.filters import Filter
+from segue.analytics.timeline import Timeline
+from segue.cli.common import reports
+from segue.cli.common.stored_calls import Archive, with_archive
+from segue.cli.common.terminal import DataDirOption
 from segue.display import counted
 from segue.errors import SegueError
-from segue.insight import export as forms
-from segue.insight.filters import Filter
-from segue.insight.timeline import Timeline
-from segue.scenarios.recorded import scenario_from
+from segue.scenarios.from_call import scenario_from
 from segue.store.errors import NotFound
 from segue.store.tables import MAX_NUMBER
 

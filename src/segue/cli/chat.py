@@ -6,9 +6,9 @@ import sys
 import threading
 from collections.abc import AsyncIterator
 
-from segue.cli.calling import following
-from segue.cli.running import AgentArgument, UrlOption, destination
-from segue.cli.terminal import console, run
+from segue.cli.common.local_server import AgentArgument, UrlOption, destination
+from segue.cli.common.terminal import console, run
+from segue.cli.common.terminal_call import following
 
 PAUSE_S = 0.3
 

@@ -13,10 +13,11 @@ from segue.call.ports import Traits
 from segue.display import counted
 from segue.errors import SegueError
 from segue.formats import AgentFile, check_file
-from segue.providers import pipelines
 from segue.providers.local import llama
-from segue.providers.names import Names
-from segue.review import review, shape
+from segue.providers.selection import speech_to_speech
+from segue.providers.selection.targets import Names
+from segue.review import graph as shape
+from segue.review import review
 from segue.review.mermaid import mermaid
 from segue.routing.encoder import Encoder
 from segue.settings import load_settings
@@ -70,7 +71,7 @@ def _check(path: Path, names: Names, encoder: Encoder, tools: Toolbox) -> bool:
 def _context_tokens(names: Names, agent: Agent, model: str | None) -> int:
     """From the settings alone. A call asks the model, which a check must not load."""
     if agent.pipeline == "realtime" and (upstream := names.realtime(model)):
-        return upstream.service.context_tokens or pipelines.CONTEXT_TOKENS
+        return upstream.service.context_tokens or speech_to_speech.CONTEXT_TOKENS
     target = names.resolve("llm", model)
     default = llama.CONTEXT_TOKENS if target.local else Traits().context_tokens
     return target.service.context_tokens or default

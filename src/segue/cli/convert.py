@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from segue.errors import SegueError
-from segue.formats import check_file, tidy, translate
+from segue.formats import check_file, to_yaml, translate
 
 
 def convert(file: Annotated[Path, typer.Argument(help="An agent file, in any format.")]) -> None:
@@ -19,4 +19,4 @@ def convert(file: Annotated[Path, typer.Argument(help="An agent file, in any for
         raise SegueError("\n".join([*lines, advice]))
     for line in read.report():
         typer.echo(line, err=True)
-    typer.echo(tidy.as_yaml(read.agent), nl=False)
+    typer.echo(to_yaml.as_yaml(read.agent), nl=False)

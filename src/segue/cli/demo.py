@@ -11,11 +11,11 @@ import typer
 from segue.agent.model import AudioFormat
 from segue.audio.pcm import Pcm
 from segue.call.ports import TextToSpeech
-from segue.cli.calling import play
+from segue.cli.common.local_server import load, private_server
+from segue.cli.common.terminal import console, run
+from segue.cli.common.terminal_call import play
 from segue.cli.init import EXAMPLES
-from segue.cli.running import load, private_server
-from segue.cli.terminal import console, run
-from segue.testing.rehearsal import CALLER
+from segue.testing.scenario_run import CALLER
 
 
 class Spoken(StrEnum):

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from segue.cli.terminal import DataDirOption, console
+from segue.cli.common.terminal import DataDirOption, console
 from segue.display import printable
 from segue.settings import Settings, load_settings
 from segue.store import lacks_database, open_store, require_database

@@ -12,7 +12,7 @@ from rich.text import Text
 from segue.formats import read_agent
 from segue.providers.catalog import Catalog
 from segue.providers.local import sources
-from segue.providers.names import ROLES, Target
+from segue.providers.selection.targets import ROLES, Target
 from segue.settings import load_settings
 
 app = typer.Typer(help="Show the models in use, or fetch them ahead of time.")

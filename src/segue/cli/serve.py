@@ -11,15 +11,15 @@ from urllib.parse import quote
 
 import typer
 
-from segue.cli.running import load_file
-from segue.cli.terminal import DataDirOption, console, run, start_logging
+from segue.cli.common.local_server import load_file
+from segue.cli.common.terminal import DataDirOption, console, run, start_logging
 from segue.formats import AgentFile
-from segue.server import hosting
-from segue.server import tls as certificates
+from segue.server.calls.drain import drain
 from segue.server.cluster.supervisor import Supervisor
 from segue.server.cluster.worker import Plan
-from segue.server.drain import drain
-from segue.server.loop import settle
+from segue.server.process import hosting
+from segue.server.process import tls as certificates
+from segue.server.process.event_loop import settle
 from segue.server.studio.signin import sessions_of
 from segue.server.telemetry import logs
 from segue.settings import Settings, load_settings

@@ -8,10 +8,10 @@ import typer
 from segue.agent.model import AudioFormat
 from segue.audio.pcm import Pcm
 from segue.audio.wav import read_wav
-from segue.cli.calling import following, play
-from segue.cli.microphone import Microphone
-from segue.cli.running import AgentArgument, UrlOption, destination
-from segue.cli.terminal import console, run
+from segue.cli.common.local_server import AgentArgument, UrlOption, destination
+from segue.cli.common.microphone import Microphone
+from segue.cli.common.terminal import console, run
+from segue.cli.common.terminal_call import following, play
 from segue.errors import SegueError
 
 

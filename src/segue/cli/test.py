@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from segue.cli.terminal import console
+from segue.cli.common.terminal import console
 from segue.display import printable
 from segue.errors import SegueError
 from segue.testing import FlowTester, load_scenarios

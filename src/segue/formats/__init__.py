@@ -8,8 +8,13 @@ from typing import Any, Literal
 from segue.agent.model import Agent
 from segue.agent.problems import Problem, errors_in
 from segue.errors import SegueError
-from segue.formats import foundry, knowledge, talkifai, talkifai_schema, talqing, talqing_schema
+from segue.formats import knowledge
 from segue.formats.document import Document, read_document
+from segue.formats.foundry import translate as foundry
+from segue.formats.talkifai import schema
+from segue.formats.talkifai import translate as talkifai
+from segue.formats.talqing import schema as talqing_schema
+from segue.formats.talqing import translate as talqing
 from segue.formats.translation import StoredTools, read_native
 
 __all__ = ["read_agent"]
@@ -20,7 +25,7 @@ MAX_REPORTED = 200
 
 _NATIVE = set(Agent.model_fields)
 _TALQING = set(talqing_schema.Config.model_fields)
-_TALKIFAI = {field.alias for field in talkifai_schema.Parent.model_fields.values()}
+_TALKIFAI = {field.alias for field in schema.Parent.model_fields.values()}
 
 
 def detect(data: Mapping[str, Any]) -> Format:

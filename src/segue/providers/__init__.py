@@ -17,7 +17,7 @@ from segue.call.ports import (
     View,
 )
 from segue.errors import ProviderError
-from segue.providers.turn import BufferedTurn
+from segue.providers.buffered_turn import BufferedTurn
 
 __all__ = [
     "BufferedTurn",

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from segue.agent.model import Agent
 from segue.call.ports import Message, Providers, View
-from segue.providers.dispatch import Dispatcher
-from segue.providers.fallback import Health
-from segue.providers.lineup import Lineup, Warn, once
-from segue.providers.names import Names, Target
+from segue.providers.guarded.fallback import Health
+from segue.providers.per_call import Dispatcher
 from segue.providers.pool import Pool
+from segue.providers.selection.call_models import Lineup, Warn, once
+from segue.providers.selection.targets import Names, Target
 from segue.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -1,19 +1,21 @@
 """The providers that are loaded, shared by all calls."""
 
 import asyncio
+import inspect
+import pkgutil
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from segue.errors import ProviderError
-from segue.providers.guard import blamed, close_quietly
+from segue.errors import ProviderError, SegueError
+from segue.providers.guarded.errors import blamed, close_quietly
 from segue.providers.local import loading
 from segue.providers.local.priority import Priority
 from segue.providers.local.worker import Worker
-from segue.providers.names import Target
-from segue.providers.plugins import make_plugin
-from segue.providers.realtime.link import Gateway
+from segue.providers.realtime.socket import Gateway
+from segue.providers.selection.targets import Target
 from segue.providers.threads import in_background
+from segue.settings import Service
 
 _METHODS = {"llm": "generate", "stt": "listen", "tts": "speak", "realtime": "connect"}
 
@@ -92,7 +94,31 @@ def _adapter(target: Target) -> Any:
     if target.role == "realtime":
         return Gateway(target.service)
     # Imported late: the `openai` package takes a while, and many commands never need it.
-    from segue.providers.compat import chat, speech, transcription
+    from segue.providers.openai_compat import chat, speech, transcription
 
     kinds = {"llm": chat.Chat, "stt": transcription.Transcriber, "tts": speech.Speaker}
     return kinds[target.role](target.service)
+
+
+MAKE_S = 600
+
+
+async def make_plugin(service: Service) -> Any:
+    try:
+        async with asyncio.timeout(MAKE_S):
+            made = await in_background(lambda: _call(service))
+            return await made if inspect.isawaitable(made) else made
+    except TimeoutError:
+        raise SegueError(f"{service.factory} timed out") from None
+
+
+def _call(service: Service) -> Any:
+    try:
+        factory = pkgutil.resolve_name(service.factory or "")
+    except (ImportError, AttributeError) as error:
+        raise SegueError(f"cannot import {service.factory}: {error}") from None
+    try:
+        inspect.signature(factory).bind(**service.options)
+    except TypeError as error:
+        raise SegueError(f"the options do not fit {service.factory}: {error}") from None
+    return factory(**service.options)

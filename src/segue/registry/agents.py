@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from segue.agent.crossing import AGENT_PREFIX
+from segue.agent.handoff_options import AGENT_PREFIX
 from segue.agent.model import Agent
 from segue.agent.problems import Problem, errors_in
 from segue.call.services import Release
@@ -14,8 +14,8 @@ from segue.registry import references
 from segue.registry.compiler import Check, Compiler
 from segue.registry.definition import Compiled, Definition, Invalid, Malformed
 from segue.store import Store
+from segue.store.definitions import Document, Edition, Record, Version
 from segue.store.errors import NotFound, Stale
-from segue.store.shelf import Document, Edition, Record, Version
 
 CACHED_VERSIONS = 256
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from segue import formats
 from segue.agent.model import Agent
 from segue.agent.problems import Problem
-from segue.formats.talqing import selections
+from segue.formats.talqing.translate import selections
 from segue.registry.definition import Compiled, Definition
 from segue.registry.references import clause
+from segue.store.definitions import Document, Shelf
 from segue.store.errors import NotFound
-from segue.store.shelf import Document, Shelf
 
 Check = Callable[[Agent], Iterable[Problem]]
 

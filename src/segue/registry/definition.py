@@ -8,7 +8,7 @@ from segue import formats
 from segue.agent.model import Agent
 from segue.agent.problems import Problem, errors_in
 from segue.errors import SegueError
-from segue.store.shelf import Document
+from segue.store.definitions import Document
 
 
 class Invalid(SegueError):

@@ -2,11 +2,11 @@
 
 import asyncio
 
-from segue.agent.crossing import AGENT_PREFIX, TEAM_PREFIX
+from segue.agent.handoff_options import AGENT_PREFIX, TEAM_PREFIX
 from segue.agent.model import Agent
 from segue.call.services import Release
 from segue.registry.agents import Registry
-from segue.registry.booking import Booking, Seat
+from segue.registry.call_setup import Booking, Seat
 from segue.store.errors import NotFound
 
 

@@ -12,7 +12,7 @@ from segue.formats import AgentFile, tool_ids
 from segue.registry.agents import Registry, edition_of
 from segue.registry.definition import Compiled, Definition
 from segue.store.columns import dumps
-from segue.store.shelf import Document
+from segue.store.definitions import Document
 
 logger = logging.getLogger(__name__)
 

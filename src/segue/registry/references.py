@@ -2,10 +2,10 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 
-from segue.agent.crossing import AGENT_PREFIX, TEAM_PREFIX
+from segue.agent.compatibility import mismatches
+from segue.agent.handoff_options import AGENT_PREFIX, TEAM_PREFIX
 from segue.agent.model import Agent
 from segue.agent.problems import Problem, near_miss
-from segue.agent.team import mismatches
 from segue.store.errors import NotFound
 
 Find = Callable[[str, int | None], Awaitable[Agent]]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from segue.agent.model import Agent
 from segue.agent.problems import Problem
-from segue.review import shape, wording
+from segue.review import graph, wording
 from segue.routing.encoder import Encoder
 
 
@@ -14,9 +14,9 @@ def review(
     context_tokens: Callable[[str | None], int] | None = None,
 ) -> list[Problem]:
     """Warnings about a valid agent. It blocks. `context_tokens` gives a model's limit."""
-    problems = list(shape.unreachable(agent))
+    problems = list(graph.unreachable(agent))
     if context_tokens:
-        problems += shape.oversized(agent, context_tokens)
+        problems += graph.oversized(agent, context_tokens)
     if encoder:
         problems += wording.warnings(agent, encoder)
     return list(dict.fromkeys(problems))

@@ -4,7 +4,7 @@ import re
 from textwrap import shorten
 
 from segue.agent.model import Agent
-from segue.review.shape import edges
+from segue.review.graph import edges
 
 
 def mermaid(agent: Agent) -> str:

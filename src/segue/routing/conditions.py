@@ -6,7 +6,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from segue.agent.model import Route
-from segue.routing import wordings
+from segue.routing import condition_phrases
 from segue.routing.words import keywords, normalise
 
 MAX_CHARACTERS = 2000
@@ -42,12 +42,12 @@ class Condition:
 
 
 _STATES = {
-    Act.FINISH: wordings.FINISH,
-    Act.PERSON: wordings.PERSON,
-    Act.UPSET: wordings.UPSET,
-    Act.DECLINE: wordings.DECLINE,
-    Act.AGREE: wordings.AGREE,
-    Act.GIVE: wordings.GIVE,
+    Act.FINISH: condition_phrases.FINISH,
+    Act.PERSON: condition_phrases.PERSON,
+    Act.UPSET: condition_phrases.UPSET,
+    Act.DECLINE: condition_phrases.DECLINE,
+    Act.AGREE: condition_phrases.AGREE,
+    Act.GIVE: condition_phrases.GIVE,
 }
 
 
@@ -58,26 +58,33 @@ def condition_of(route: Route) -> Condition:
 @lru_cache(maxsize=1024)
 def read_condition(text: str) -> Condition:
     wording = normalise(re.sub(r"\{\{[^{}]*\}\}", "", text[:MAX_CHARACTERS])).strip(" .!")
-    pieces = wordings.ALTERNATIVE.split(wording)
+    pieces = condition_phrases.ALTERNATIVE.split(wording)
     topic, excluded, otherwise = "", "", False
     states: list[State] = []
     for index in range(0, len(pieces), 2):
-        piece = wordings.OPENING.sub("", pieces[index])
+        piece = condition_phrases.OPENING.sub("", pieces[index])
         joint = pieces[index - 1] if index else ""
         if state := _read_state(piece):
             if states and "and" in joint:
                 states[-1] = min(states[-1], state, key=lambda each: each.act.value)
             else:
                 states.append(state)
-        elif outside := wordings.OUTSIDE.search(bare := _without_preamble(piece)):
+        elif outside := condition_phrases.OUTSIDE.search(bare := _without_preamble(piece)):
             otherwise, excluded = True, bare[outside.end() :]
         elif keywords(excluded):
             excluded += joint + piece
-        elif states and states[-1].about and not topic and not wordings.PREAMBLE.match(piece):
+        elif (
+            states
+            and states[-1].about
+            and not topic
+            and not condition_phrases.PREAMBLE.match(piece)
+        ):
             states[-1] = State(states[-1].act, states[-1].about + joint + piece)
         else:
             topic += joint + piece if topic else piece
-    topic, *exceptions = wordings.EXCEPT.split(wordings.PREAMBLE.sub("", topic), maxsplit=1)
+    topic, *exceptions = condition_phrases.EXCEPT.split(
+        condition_phrases.PREAMBLE.sub("", topic), maxsplit=1
+    )
     if (states or otherwise) and not keywords(topic):
         topic = ""
     excluded = " ".join([excluded, *exceptions]).strip(" ,)-")
@@ -86,23 +93,28 @@ def read_condition(text: str) -> Condition:
 
 def split_list(text: str) -> tuple[str, ...]:
     """The items of a list in prose, less those that name no topic."""
-    parts = (wordings.PREAMBLE.sub("", part.strip()) for part in wordings.PART.split(text))
+    parts = (
+        condition_phrases.PREAMBLE.sub("", part.strip())
+        for part in condition_phrases.PART.split(text)
+    )
     return tuple(dict.fromkeys(part for part in parts if keywords(part)))[:MAX_PARTS]
 
 
 def _without_preamble(piece: str) -> str:
     """The piece from "anything" or "a question" on, since those may open a catch-all."""
-    preamble = found[0] if (found := wordings.PREAMBLE.match(piece)) else ""
+    preamble = found[0] if (found := condition_phrases.PREAMBLE.match(piece)) else ""
     catch_all = re.search(r"\b(?:anything|(?:a|any) question)", preamble)
     return piece[catch_all.start() if catch_all else len(preamble) :]
 
 
 def _read_state(piece: str) -> State | None:
     """Of states joined by "and", the first in `Act` decides: it is the last to come true."""
-    if (passive := wordings.PASSIVE.match(piece)) and not wordings.PREAMBLE.match(piece):
+    if (passive := condition_phrases.PASSIVE.match(piece)) and not condition_phrases.PREAMBLE.match(
+        piece
+    ):
         agreed = passive[2] in ("confirmed", "accepted", "approved", "agreed")
         return State(Act.AGREE if agreed else Act.GIVE, passive[1])
-    halves = [wordings.OPENING.sub("", half) for half in piece.split(" and ")]
+    halves = [condition_phrases.OPENING.sub("", half) for half in piece.split(" and ")]
     for act, pattern in _STATES.items():
         for index, half in enumerate(halves):
             if not (found := pattern.search(half)):
@@ -111,7 +123,10 @@ def _read_state(piece: str) -> State | None:
                 return State(act)
             rest = halves[index + 1 :]
             # "Is upset and wants X" is about X.
-            if any(re.match(wordings.WANTS, each) and not pattern.search(each) for each in rest):
+            if any(
+                re.match(condition_phrases.WANTS, each) and not pattern.search(each)
+                for each in rest
+            ):
                 return None
             return State(act, " and ".join([half[found.end() :], *rest]).strip())
     return None

@@ -2,11 +2,11 @@
 
 from segue.agent.model import Route
 from segue.call.ports import RouteChoice, RouteQuery
-from segue.routing.acts import accepted_offer, reached
 from segue.routing.conditions import Act, Condition, condition_of
+from segue.routing.dialogue_acts import accepted_offer, reached
+from segue.routing.encoded_turn import Exchange
 from segue.routing.encoder import Encoder, likeness
-from segue.routing.exchange import Exchange
-from segue.routing.scope import is_house_talk, leaves_scope, onward_routes, own_topics
+from segue.routing.off_topic import is_house_talk, leaves_scope, onward_routes, own_topics
 from segue.routing.topics import Topic, examples_of, make_topic, score_topics
 from segue.routing.words import is_negated
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from segue.agent.model import Route
 from segue.routing.conditions import read_condition, split_list
+from segue.routing.encoded_turn import Exchange
 from segue.routing.encoder import Encoder, Vectors, likeness, unit
-from segue.routing.exchange import Exchange
 from segue.routing.words import keywords, normalise
 
 # Three readings of a turn. Its request alone drops the remarks on the last topic, and its

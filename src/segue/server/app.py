@@ -1,45 +1,22 @@
 """The web app."""
 
-from fastapi import APIRouter, FastAPI
+from fastapi import FastAPI
 
 from segue import __version__
-from segue.server.api import agents, analytics, calls, keys
-from segue.server.chats import routes as chats
-from segue.server.depends import TheRuntime
+from segue.server.api import agents, analytics, calls, health, keys, tools
+from segue.server.api import talkifai as subagents
+from segue.server.api.chats import routes as chats
+from segue.server.api.foundry import agents as foundry_agents
+from segue.server.api.foundry import conversations, voice
 from segue.server.errors import HANDLED, Reply, refusal
-from segue.server.foundry import agents as foundry_agents
-from segue.server.foundry import conversations, voice
-from segue.server.gate import Gate
-from segue.server.phone import routes as phone
-from segue.server.realtime import routes as realtime
+from segue.server.http.middleware import Gate
 from segue.server.runtime import Runtime
 from segue.server.studio import routes as studio
-from segue.server.talkifai import routes as subagents
-from segue.server.talqing import tools
-from segue.server.telemetry import routes as metrics
-
-health = APIRouter(tags=["health"])
-
-
-@health.get("/healthz")
-async def alive() -> Reply:
-    return Reply({"status": "ok"})
-
-
-@health.get("/readyz")
-async def ready(runtime: TheRuntime) -> Reply:
-    if runtime.calls.admission.draining:
-        return Reply({"status": "draining"}, 503)
-    if not runtime.ready:
-        return Reply({"status": "warming"}, 503)
-    if runtime.store.scribe.failing or not await runtime.store.database.answers():
-        return Reply({"status": "database unavailable"}, 503)
-    return Reply({"status": "ready"})
-
+from segue.server.transports.realtime import routes as realtime
+from segue.server.transports.twilio import routes as phone
 
 ROUTERS = (
-    health,
-    metrics.router,
+    health.router,
     realtime.router,
     agents.router,
     calls.router,

@@ -7,19 +7,19 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from functools import partial
 
 from segue.agent.model import Agent
+from segue.analytics.queries import Insight
+from segue.analytics.sweeper import sweeping
 from segue.errors import SegueError
 from segue.formats import AgentFile
-from segue.insight.reader import Insight
-from segue.insight.sweeper import sweeping
 from segue.registry.agents import Registry
 from segue.registry.files import publish_files
-from segue.server import orphans
-from segue.server.chats.desk import Desk
-from segue.server.equipment import Equipment
-from segue.server.switchboard import Switchboard
+from segue.server.calls import orphans
+from segue.server.calls.manager import Switchboard
+from segue.server.calls.shared_services import Equipment
+from segue.server.chats.manager import Desk
 from segue.server.telemetry import Telemetry
 from segue.server.webhooks.dispatcher import Dispatcher
-from segue.server.webhooks.report import Reporter
+from segue.server.webhooks.payload import Reporter
 from segue.settings import Settings
 from segue.store import Store, open_store
 from segue.store.errors import NotFound

@@ -7,11 +7,11 @@ from segue.errors import SegueError
 from segue.settings import Settings
 from segue.store.calls import Calls
 from segue.store.database import FILE_NAME, Database
+from segue.store.definitions import Shelf
 from segue.store.deliveries import Deliveries
-from segue.store.journal import Scribe
 from segue.store.keys import Keys
+from segue.store.log_writer import Scribe
 from segue.store.recordings import Recordings
-from segue.store.shelf import Shelf
 
 
 class Store:

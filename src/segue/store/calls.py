@@ -9,7 +9,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, Row, Select, delete, select, update
 
 from segue.call.log import Entry
-from segue.call.records import from_record
+from segue.call.log.storage import from_record
 from segue.store.columns import now
 from segue.store.database import Database, insert_new
 from segue.store.errors import Conflict, NotFound

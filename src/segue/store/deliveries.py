@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, delete, func, select, tuple_, update
 
 from segue.call import log
-from segue.call.ending import SUSPENDED
+from segue.call.engine.ending import SUSPENDED
 from segue.store.columns import now
 from segue.store.database import Database, insert_new
 from segue.store.tables import deliveries

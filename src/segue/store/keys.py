@@ -11,7 +11,7 @@ from sqlalchemy import Connection, delete, exists, func, insert, literal, select
 from segue.store.columns import now
 from segue.store.database import Database, insert_new
 from segue.store.errors import NotFound
-from segue.store.passes import Passes
+from segue.store.studio_logins import Passes
 from segue.store.tables import calls, keys, tokens
 
 Scope = Literal["admin", "read", "call"]

@@ -19,7 +19,7 @@ from segue.agent.model import AudioFormat
 from segue.audio import codec
 from segue.audio.pcm import Samples
 from segue.errors import SegueError
-from segue.server.realtime.shapes import audio_format
+from segue.server.transports.realtime.server_objects import audio_format
 
 Json = dict[str, Any]
 

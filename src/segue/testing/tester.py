@@ -7,9 +7,9 @@ from typing import Self
 
 from segue.call.ports import Providers
 from segue.scenarios.files import Scenario
-from segue.server.equipment import Equipment
+from segue.server.calls.shared_services import Equipment
 from segue.settings import Settings, load_settings
-from segue.testing.rehearsal import Rehearsal, Result
+from segue.testing.scenario_run import Rehearsal, Result
 from segue.testing.scripted import ScriptedModel, WithModel
 from segue.testing.stubs import Files
 

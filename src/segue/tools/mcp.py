@@ -18,8 +18,8 @@ from segue.settings.tools import McpCommand
 from segue.tools import requests
 from segue.tools.addresses import AddressGuard
 from segue.tools.http import read_value
-from segue.tools.listing import Listed
 from segue.tools.mcp_session import CONNECT_S, Opener, Session, over_http, over_stdio
+from segue.tools.mcp_tools import Listed
 from segue.tools.secrets import Secrets
 
 MAX_SERVERS = 64

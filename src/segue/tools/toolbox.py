@@ -19,9 +19,9 @@ from segue.settings import Settings
 from segue.tools.addresses import AddressGuard, Resolver, system_resolver
 from segue.tools.http import HttpTools
 from segue.tools.knowledge import Knowledge
-from segue.tools.listing import Listed, offered
-from segue.tools.needs import unmet
+from segue.tools.mcp_tools import Listed, offered
 from segue.tools.python import PythonTools
+from segue.tools.requirements import unmet
 from segue.tools.secrets import Secrets
 from segue.tools.transport import GuardedTransport, too_large
 

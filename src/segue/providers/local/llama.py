@@ -12,11 +12,11 @@ from pydantic import SecretStr
 
 from segue.call.ports import Chunk, Finish, Message, View
 from segue.errors import ProviderError, SegueError
-from segue.providers.compat.chat import Chat
 from segue.providers.local.llama_process import LlamaProcess
 from segue.providers.local.priority import Priority
 from segue.providers.local.slots import RUNNING, SLOTS, Slot, Slots
 from segue.providers.local.worker import thread_budget, usable_cores
+from segue.providers.openai_compat.chat import Chat
 from segue.settings import Service
 
 log = logging.getLogger(__name__)

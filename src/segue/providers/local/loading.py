@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 from segue.agent.model import Voice
 from segue.call.ports import Message, View
 from segue.errors import SegueError
-from segue.providers.guard import LOCAL_TIMEOUT_S
+from segue.providers.guarded.errors import LOCAL_TIMEOUT_S
 from segue.providers.local import sources
 from segue.providers.local.priority import Priority
 from segue.providers.local.worker import Worker
-from segue.providers.names import Target
+from segue.providers.selection.targets import Target
 from segue.providers.threads import in_background
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from piper import PiperConfig, PiperVoice, SynthesisConfig
 
 from segue.agent.model import Voice
 from segue.audio.pcm import Pcm
+from segue.providers.buffered_turn import primary_language
 from segue.providers.local.priority import Priority
 from segue.providers.local.worker import Worker, thread_budget
-from segue.providers.turn import primary_language
 
 MAX_LOADED = 12
 # Memory grows with the square of a sentence's length, so an endless one is spoken in parts.

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from segue.call.ports import View
 from segue.errors import ProviderError
-from segue.providers.chatting import size_of
+from segue.providers.guarded.chat import size_of
 
 SLOTS = 12
 RUNNING = 2

@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from segue.audio.pcm import SPEECH_RATE, Samples
 from segue.call.ports import Hints, Transcription
 from segue.errors import ProviderError, SegueError
+from segue.providers.buffered_turn import BufferedTurn, primary_language, recogniser_prompt
 from segue.providers.control_tokens import Defuser
 from segue.providers.local.mel import log_mel
 from segue.providers.local.priority import Priority
 from segue.providers.local.worker import Worker, thread_budget
-from segue.providers.turn import BufferedTurn, primary_language, recogniser_prompt
 
 Wave = NDArray[np.float32]
 

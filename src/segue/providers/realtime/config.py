@@ -4,9 +4,9 @@ from typing import Any
 
 from segue.agent.model import Voice
 from segue.call.ports import Hints, View
-from segue.providers.realtime.link import Json
+from segue.providers.buffered_turn import primary_language, recogniser_prompt
 from segue.providers.realtime.response import RATE
-from segue.providers.turn import primary_language, recogniser_prompt
+from segue.providers.realtime.socket import Json
 from segue.settings import Service
 
 DEFAULT_TRANSCRIBER = "gpt-transcribe"

@@ -8,8 +8,8 @@ import numpy as np
 
 from segue.audio.pcm import Pcm
 from segue.call.ports import Chunk, Finish, ToolCall, Usage
-from segue.providers.realtime.link import Json
-from segue.providers.realtime.mirror import STALE, Entry, Item, Mirror
+from segue.providers.realtime.conversation import STALE, Entry, Item, Mirror
+from segue.providers.realtime.socket import Json
 
 RATE = 24_000
 MAX_EVENTS = 50_000

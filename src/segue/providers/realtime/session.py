@@ -12,13 +12,12 @@ from websockets.asyncio.client import ClientConnection
 from segue.call.ports import Chunk
 from segue.errors import ProviderError
 from segue.providers.credentials import scrub
-from segue.providers.names import Target
 from segue.providers.realtime import config
-from segue.providers.realtime.link import Json, Link
-from segue.providers.realtime.microphone import Microphone
-from segue.providers.realtime.mirror import STALE, Entry, Item, Mirror
-from segue.providers.realtime.recording import Recording
+from segue.providers.realtime.conversation import STALE, Entry, Item, Mirror
+from segue.providers.realtime.input_buffer import Microphone, Recording
 from segue.providers.realtime.response import Response
+from segue.providers.realtime.socket import Json, Link
+from segue.providers.selection.targets import Target
 
 RENEW_S = 120
 LAST_WORDS_S = 2

@@ -10,11 +10,11 @@ from pydantic import BaseModel
 from segue.agent.problems import Problem
 from segue.agent.schema import Schema, Text, Whole
 from segue.formats import MAX_REPORTED
-from segue.formats.talqing import selections
+from segue.formats.talqing.translate import selections
 from segue.registry.definition import Compiled, Definition
-from segue.server.depends import Admin, Page, Paging, Reader, TheRuntime
+from segue.server.http.dependencies import Admin, Page, Paging, Reader, TheRuntime
 from segue.server.runtime import Runtime
-from segue.store.shelf import Record, Stamp
+from segue.store.definitions import Record, Stamp
 
 router = APIRouter(prefix="/v1/agents", tags=["agents"])
 

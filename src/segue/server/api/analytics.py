@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from segue.insight.filters import Cohort, Filter
-from segue.insight.funnel import Funnel
-from segue.insight.listing import CallList
-from segue.insight.timeline import SentView, Timeline
-from segue.server.depends import Reader, TheRuntime
+from segue.analytics.filters import Cohort, Filter
+from segue.analytics.funnel import Funnel
+from segue.analytics.listing import CallList
+from segue.analytics.timeline import SentView, Timeline
+from segue.server.http.dependencies import Reader, TheRuntime
 from segue.store.tables import MAX_NUMBER
 
 router = APIRouter(prefix="/v1", tags=["analytics"])

@@ -8,17 +8,25 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 from segue.agent.schema import Text, Whole
+from segue.analytics.filters import Moment
 from segue.call.log import Entry
-from segue.call.records import to_record
-from segue.call.state import Turn, replay
-from segue.insight.filters import Moment
-from segue.registry.booking import CallRequest, book
+from segue.call.log.state import Turn, replay
+from segue.call.log.storage import to_record
+from segue.registry.call_setup import CallRequest, book
 from segue.server.api.agents import Done, lines
-from segue.server.depends import Admin, AgentFilter, Caller, Page, Paging, Reader, TheRuntime
+from segue.server.calls.manager import new_call_id, refuse_video
 from segue.server.errors import ApiError
-from segue.server.realtime.routes import PATH
+from segue.server.http.dependencies import (
+    Admin,
+    AgentFilter,
+    Caller,
+    Page,
+    Paging,
+    Reader,
+    TheRuntime,
+)
 from segue.server.runtime import Runtime
-from segue.server.switchboard import new_call_id, refuse_video
+from segue.server.transports.realtime.routes import PATH
 from segue.store.calls import CallRow, Kind
 from segue.store.columns import now
 from segue.store.errors import Conflict, NotFound

@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from segue.agent.schema import Schema, Text
-from segue.server.depends import Admin, Page, Paging, TheRuntime
+from segue.server.http.dependencies import Admin, Page, Paging, TheRuntime
 from segue.store.keys import Key, Scope
 
 router = APIRouter(prefix="/v1/keys", tags=["keys"])

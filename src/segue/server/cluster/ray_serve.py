@@ -15,7 +15,7 @@ from segue.agent.schema import Schema
 from segue.errors import SegueError
 from segue.formats import check_file
 from segue.server.app import make_app
-from segue.server.loop import settle
+from segue.server.process.event_loop import settle
 from segue.server.runtime import open_runtime
 from segue.settings import load_settings
 

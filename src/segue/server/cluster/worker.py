@@ -13,10 +13,10 @@ from typing import Any
 
 from segue.agent.model import Agent
 from segue.errors import SegueError
-from segue.server import hosting, tls
+from segue.server.calls.drain import drain
 from segue.server.cluster.metrics import sharing_metrics
-from segue.server.drain import drain
-from segue.server.loop import run, settle
+from segue.server.process import hosting, tls
+from segue.server.process.event_loop import run, settle
 from segue.server.runtime import open_runtime
 from segue.settings import Settings
 

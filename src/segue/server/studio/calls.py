@@ -6,12 +6,12 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from segue.errors import SegueError
-from segue.registry.booking import CallRequest, book
+from segue.registry.call_setup import CallRequest, book
 from segue.registry.definition import Invalid
-from segue.scenarios.recorded import scenario_from
+from segue.scenarios.from_call import scenario_from
 from segue.server.api.agents import Done
-from segue.server.depends import Admin, Reader, TheRuntime
-from segue.server.switchboard import refuse_video
+from segue.server.calls.manager import refuse_video
+from segue.server.http.dependencies import Admin, Reader, TheRuntime
 
 router = APIRouter(prefix="/studio/api")
 

@@ -9,15 +9,15 @@ from pydantic import BaseModel
 from segue.agent.problems import Problem, errors_in
 from segue.agent.schema import Schema, Text, Whole
 from segue.errors import SegueError
-from segue.formats.tidy import as_yaml
+from segue.formats.to_yaml import as_yaml
 from segue.registry.definition import Invalid
 from segue.review import review
-from segue.server.depends import Admin, Reader, TheRuntime
 from segue.server.errors import ApiError
+from segue.server.http.dependencies import Admin, Reader, TheRuntime
 from segue.server.runtime import Runtime
 from segue.server.studio import edits
-from segue.server.studio.reading import Finding, Reading, findings, parse, read, read_stored
-from segue.store.shelf import Record
+from segue.server.studio.preview import Finding, Reading, findings, parse, read, read_stored
+from segue.store.definitions import Record
 
 MAX_COMPARED_LINES = 10_000
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
-from segue.agent.crossing import Crossing
+from segue.agent.handoff_options import Crossing
 from segue.agent.model import SINGLE_TOOL, Agent, Route
 from segue.agent.problems import Place
 

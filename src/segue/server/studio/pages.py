@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from fastapi.responses import FileResponse
 
 import segue
-from segue.server.studio.sessions import STATIC_PATH
+from segue.server.http.cookies import STATIC_PATH
 from segue.store.errors import NotFound
 
 ROOT = Path(segue.__file__).with_name("studio")

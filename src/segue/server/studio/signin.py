@@ -4,16 +4,10 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
 from segue.agent.schema import Schema
-from segue.server.depends import Reader, TheRuntime
 from segue.server.errors import ApiError
+from segue.server.http.cookies import LIFETIMES, REDEEM_PATH, SESSION_PREFIX, Sessions, cookie_name
+from segue.server.http.dependencies import Reader, TheRuntime
 from segue.server.runtime import Runtime
-from segue.server.studio.sessions import (
-    LIFETIMES,
-    REDEEM_PATH,
-    SESSION_PREFIX,
-    Sessions,
-    cookie_name,
-)
 
 router = APIRouter()
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from segue.analytics import timeline_events
+from segue.analytics.timeline_builder import Narrator
 from segue.call import events, log
-from segue.insight import story
-from segue.insight.narrator import Narrator
-from segue.server.line import Line, Watcher
+from segue.server.calls.live_call import Line, Watcher
 from segue.server.telemetry import logs
 from segue.server.telemetry.metrics import OTHER, Metrics
 from segue.settings import Settings
-from segue.store.journal import Scribe
+from segue.store.log_writer import Scribe
 
 if TYPE_CHECKING:
     from segue.server.telemetry.spans import CallSpans, Tracing
@@ -90,22 +90,22 @@ class _Watch:
         if isinstance(fact, log.ToolCalled) and fact.name in self._line.runner.call.here.tools:
             self._own_tools.add(fact.name)
         if isinstance(fact, log.TokensSpent):
-            self._metrics.spent(told.stays[-1], story.Tokens.of(fact.usage))
+            self._metrics.spent(told.stays[-1], timeline_events.Tokens.of(fact.usage))
         if event is None:
             return
         self._metrics.count(event, told, self._own_tools)
         if self._spans:
             self._spans.add(event, told)
-        if isinstance(event, story.EndEvent):
+        if isinstance(event, timeline_events.EndEvent):
             self._reason = event.reason
-        elif isinstance(event, story.HandoffEvent) and event.reason:
+        elif isinstance(event, timeline_events.HandoffEvent) and event.reason:
             text = "the handoff by %s was aborted (%s)"
             logs.note(call.id, "handoff_aborted", text, route=event.route, reason=event.reason)
-        elif isinstance(event, story.ToolEvent) and event.status != "ok":
+        elif isinstance(event, timeline_events.ToolEvent) and event.status != "ok":
             name = event.name if event.name in self._own_tools else OTHER
             logs.note(call.id, "tool_failed", "tool %s gave %s", tool=name, status=event.status)
 
-    def _entered(self, stay: story.Stay, fact: log.Fact) -> None:
+    def _entered(self, stay: timeline_events.Stay, fact: log.Fact) -> None:
         if self._spans:
             self._spans.enter(self.told)
         if isinstance(fact, log.CallStarted):

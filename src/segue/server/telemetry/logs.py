@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from segue.insight.narrator import Narrator
+from segue.analytics.timeline_builder import Narrator
 
 logger = logging.getLogger("segue.calls")
 

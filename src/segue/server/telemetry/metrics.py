@@ -5,9 +5,9 @@ from typing import Generic, TypeVar
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from segue.insight import story
-from segue.insight.narrator import Narrator
-from segue.store.journal import Scribe
+from segue.analytics import timeline_events
+from segue.analytics.timeline_builder import Narrator
+from segue.store.log_writer import Scribe
 
 M = TypeVar("M", Counter, Histogram)
 
@@ -67,7 +67,7 @@ class Metrics:
         for kind in ("response", "transcription", "router", "fallback"):
             self._failures(kind)  # An alert on its rate needs the zero before the first one.
 
-    def started(self, stay: story.Stay, kind: str) -> None:
+    def started(self, stay: timeline_events.Stay, kind: str) -> None:
         self._started(_place(stay)[0], kind).inc()
 
     def ended(self, agent: str, reason: str) -> None:
@@ -76,17 +76,19 @@ class Metrics:
     def failed(self, kind: str) -> None:
         self._failures(kind).inc()
 
-    def spent(self, stay: story.Stay, tokens: story.Tokens) -> None:
+    def spent(self, stay: timeline_events.Stay, tokens: timeline_events.Tokens) -> None:
         for kind, count in tokens:
             if count > 0:
                 self._tokens(*_place(stay), kind).inc(count)
 
-    def count(self, event: story.Event, told: Narrator, own_tools: Collection[str]) -> None:
+    def count(
+        self, event: timeline_events.Event, told: Narrator, own_tools: Collection[str]
+    ) -> None:
         """`own_tools` are those that an agent declares: a model or a client can name any other."""
         stay = told.stays[event.stay]
         place = agent, _ = _place(stay)
         match event:
-            case story.ResponseEvent():
+            case timeline_events.ResponseEvent():
                 self.spent(stay, event.tokens)
                 if event.status == "failed":
                     self.failed("response")
@@ -94,22 +96,22 @@ class Metrics:
                     turn = told.turns[event.answers]
                     wait = self._waits(*_place(told.stays[turn.stay]))
                     wait.observe((event.first_output_ms - turn.at_ms) / 1000)
-            case story.WasteEvent():
-                self.spent(stay, story.Tokens(wasted=event.tokens))
-            case story.HandoffEvent():
+            case timeline_events.WasteEvent():
+                self.spent(stay, timeline_events.Tokens(wasted=event.tokens))
+            case timeline_events.HandoffEvent():
                 self._handoffs(*place, event.decider, event.status).inc()
                 if event.status == "completed":
                     self._handoff_time(event.decider).observe(_seconds(event))
-            case story.ToolEvent():
+            case timeline_events.ToolEvent():
                 name = event.name if stay.version and event.name in own_tools else OTHER
                 self._tools(agent, name, event.status).inc()
                 self._tool_time(agent, name).observe(_seconds(event))
 
 
-def _place(stay: story.Stay) -> tuple[str, str]:
+def _place(stay: timeline_events.Stay) -> tuple[str, str]:
     """An agent that is no published version can be made up anew for each call."""
     return (stay.agent, stay.stage) if stay.version else (OTHER, OTHER)
 
 
-def _seconds(event: story.HandoffEvent | story.ToolEvent) -> float:
+def _seconds(event: timeline_events.HandoffEvent | timeline_events.ToolEvent) -> float:
     return ((event.ended_ms or event.at_ms) - event.at_ms) / 1000

@@ -14,8 +14,8 @@ from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 from opentelemetry.trace import Span, StatusCode, set_span_in_context
 
 from segue import __version__
-from segue.insight import story
-from segue.insight.narrator import Narrator
+from segue.analytics import timeline_events
+from segue.analytics.timeline_builder import Narrator
 from segue.settings.operations import Traces
 from segue.store.calls import CallRow
 
@@ -75,9 +75,9 @@ class CallSpans:
         place = {"agent": stay.agent, "agent.version": stay.version, "stage": stay.stage}
         self._stages.append(self._start(f"stage {stay.stage}", self._root, stay.started_ms, place))
 
-    def add(self, event: story.Event, told: Narrator) -> None:
+    def add(self, event: timeline_events.Event, told: Narrator) -> None:
         match event:
-            case story.ResponseEvent():
+            case timeline_events.ResponseEvent():
                 if event.answers:
                     self._turn(told.turns[event.answers], event.ended_ms)
                 said = told.turns.get(event.turn_id or "")
@@ -85,16 +85,16 @@ class CallSpans:
                 facts |= {f"tokens.{kind}": n for kind, n in event.tokens if kind != "wasted"}
                 content = {"text": said.text if said else None, "error": event.error}
                 self._span("response", event, facts, content, failed=event.status == "failed")
-            case story.ToolEvent():
+            case timeline_events.ToolEvent():
                 facts = {"tool": event.name[:64], "runner": event.runner, "status": event.status}
                 content = {"arguments": event.arguments, "output": event.output}
                 failed = event.status != "ok"
                 self._span(f"tool {event.name[:64]}", event, facts, content, failed=failed)
-            case story.HandoffEvent():
+            case timeline_events.HandoffEvent():
                 facts = event.model_dump(include={"route", "to", "decider", "status", "reason"})
                 failed = event.reason == "error"
                 self._span("handoff", event, facts, {"error": event.error}, failed=failed)
-            case story.DelegateEvent():
+            case timeline_events.DelegateEvent():
                 failed = event.status in ("failed", "timeout", "unknown_target")
                 facts = {"delegate": event.name[:64], "status": event.status}
                 self._span("delegate", event, facts, {}, failed=failed)
@@ -117,7 +117,7 @@ class CallSpans:
         facts = {"agent": call.agent, "agent.version": call.version, "call.type": call.kind}
         return self._start("call", None, at_ms, facts)
 
-    def _turn(self, turn: story.TurnEvent, end_ms: int) -> None:
+    def _turn(self, turn: timeline_events.TurnEvent, end_ms: int) -> None:
         assert turn.timing
         facts = {"turn.id": turn.id, "spoken": turn.spoken, "wait_ms": turn.timing.wait_ms}
         facts |= self._content(turn, {"text": turn.text})
@@ -130,7 +130,10 @@ class CallSpans:
     def _span(
         self,
         name: str,
-        event: story.ResponseEvent | story.ToolEvent | story.HandoffEvent | story.DelegateEvent,
+        event: timeline_events.ResponseEvent
+        | timeline_events.ToolEvent
+        | timeline_events.HandoffEvent
+        | timeline_events.DelegateEvent,
         facts: Attributes,
         content: Attributes,
         *,
@@ -142,7 +145,7 @@ class CallSpans:
             span.set_status(StatusCode.ERROR)
         span.end(self._ns(event.ended_ms or event.at_ms))
 
-    def _content(self, event: story.Happening, content: Attributes) -> Attributes:
+    def _content(self, event: timeline_events.Happening, content: Attributes) -> Attributes:
         return {"private": True} if event.private else content if self._tracing.content else {}
 
     def _start(self, name: str, parent: Span | None, at_ms: int, facts: Attributes) -> Span:

@@ -5,8 +5,8 @@ import logging
 from contextlib import suppress
 
 from segue.errors import SegueError
-from segue.server.webhooks.courier import Courier
-from segue.server.webhooks.report import SUMMARY_TIMEOUT_S, Reporter
+from segue.server.webhooks.payload import SUMMARY_TIMEOUT_S, Reporter
+from segue.server.webhooks.sender import Courier
 from segue.settings.webhooks import Webhooks
 from segue.store import Store
 from segue.store.columns import now

@@ -1,0 +1,47 @@
+"""The agents of a stored call, as they were when it ran."""
+
+from urllib.parse import quote
+
+from segue.agent.handoff_options import AGENT_PREFIX, TEAM_PREFIX
+from segue.agent.model import Agent
+from segue.registry.agents import Registry
+from segue.registry.call_setup import Booking
+from segue.registry.directory import CallDirectory
+from segue.store.calls import CallRow
+from segue.store.errors import NotFound
+
+
+def node_id(agent_key: str, stage: str) -> str:
+    return f"{agent_key}/{stage}"
+
+
+def split_node(node: str) -> tuple[str, str]:
+    key, _, stage = node.partition("/")
+    return key, stage
+
+
+def inline_key(name: str) -> str:
+    # PostgreSQL limits the size of an index entry, and one can hold three of these.
+    return "inline:" + quote(name, safe="", errors="backslashreplace")[:200]
+
+
+class Cast:
+    def __init__(self, registry: Registry, call: CallRow) -> None:
+        booking = Booking.model_validate(call.booking)
+        self._directory = CallDirectory(registry, booking)
+        self._members = {
+            TEAM_PREFIX + seat.name: seat.agent_id or inline_key(seat.name)
+            for seat in booking.seats
+        }
+        self.opener = next(iter(self._members.values()))
+
+    def key(self, origin: str) -> str:
+        """What an agent is counted under: its id, whatever its name, version or override."""
+        return self._members.get(origin) or origin.removeprefix(AGENT_PREFIX)
+
+    async def agent(self, origin: str, version: int) -> Agent | None:
+        """None once it has been deleted."""
+        try:
+            return (await self._directory.resolve(origin, version or None)).agent
+        except NotFound:
+            return None

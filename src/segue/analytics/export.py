@@ -1,0 +1,45 @@
+"""Calls as text for other programs and for terminals. What a caller wrote stays text in each."""
+
+import json
+import re
+
+from segue.analytics.listing import CallLine
+from segue.analytics.timeline import Timeline
+from segue.analytics.timeline_events import Shown, TurnEvent
+
+CSV_COLUMNS = (
+    *("id", "type", "channel", "agent", "version", "contact_key", "started_at", "ended_at"),
+    *("duration_ms", "outcome", "end_reason", "path", "turns", "tokens", "transcript"),
+)
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# A spreadsheet set to split on semicolons starts a cell after one, and a row at each line.
+_FORMULA = re.compile('(?:^|(?<=[;\n]))(?=[^\\S\n]*(?:"[^\\S\n]*)*[-=+@－＝＋＠])')
+
+
+def escaped(text: str) -> str:
+    """On one line, with whatever a terminal would obey written out as an escape."""
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def json_line(shown: Shown) -> str:
+    return json.dumps(shown.model_dump(mode="json"))
+
+
+def path_of(call: CallLine) -> str:
+    steps = (s.stage if s.agent == call.agent else f"{s.agent}/{s.stage}" for s in call.path)
+    return " > ".join(steps)
+
+
+def words_of(turn: TurnEvent) -> str:
+    return "[private]" if turn.private else turn.text or ""
+
+
+def csv_row(timeline: Timeline) -> list[str]:
+    turns = (e for e in timeline.events if isinstance(e, TurnEvent) and not e.deleted)
+    values = timeline.call.model_dump(mode="json") | {"path": path_of(timeline.call)}
+    cells = [
+        "" if values[name] is None else escaped(str(values[name])) for name in CSV_COLUMNS[:-1]
+    ]
+    cells.append("\n".join(f"{turn.role}: {escaped(words_of(turn))}" for turn in turns))
+    return [_FORMULA.sub("'", cell) for cell in cells]

@@ -1,0 +1,186 @@
+"""Where a set of calls went, and where they stopped."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, func, select
+
+from segue.agent.model import Agent
+from segue.analytics.call_agents import node_id, split_node
+from segue.analytics.filters import STAGE_OUTCOMES, Cohort
+from segue.analytics.timeline_events import Shown, Tokens
+from segue.store.summary_tables import marks, summaries, visits
+
+_TROUBLES = ("aborted_handoff", "failed_tool", "loop")
+_SUMMED = ("turns", *_TROUBLES, *(f"{kind}_tokens" for kind in Tokens.model_fields))
+
+
+class Cell(Shown):
+    calls: int
+    query: str
+    """`/v1/analytics/calls?` and this lists exactly those calls."""
+
+
+class Tally(Cell):
+    times: int
+    """How often it happened in them."""
+
+
+class NamedTally(Tally):
+    name: str
+    """The route, the tool, or the id of a loop's other stage."""
+
+
+class Trouble(Tally):
+    each: list[NamedTally]
+
+
+class Edge(Tally):
+    source: str
+    target: str
+
+
+class Waits(Shown):
+    count: int
+    p50_ms: int | None
+    p95_ms: int | None
+
+
+class FunnelStage(Shown):
+    """`reached` is `completed + dropped + failed + live`; `completed` is `moved_on + finished`."""
+
+    id: str
+    agent_id: str
+    agent: str
+    stage: str
+    reached: Cell
+    completed: Cell
+    moved_on: Cell
+    finished: Cell
+    dropped: Cell
+    failed: Cell
+    live: Cell
+    aborted_handoffs: Trouble
+    failed_tools: Trouble
+    loops: Trouble
+    """The call left this stage and came straight back."""
+    turns: int
+    waits: Waits
+    tokens: Tokens
+
+
+class Funnel(Shown):
+    calls: Cell
+    completed: Cell
+    dropped: Cell
+    failed: Cell
+    live: Cell
+    end_reasons: dict[str, Cell]
+    stages: list[FunnelStage]
+    """The agent's own in their order, reached or not, and then any others by reach."""
+    edges: list[Edge]
+    pending: int = 0
+    """Calls that are not counted yet, as just after an upgrade."""
+
+
+def count(db: Connection, cohort: Cohort, agent: Agent | None) -> Funnel:
+    """`agent` is the definition that the cohort names, if there is one."""
+    ends = summaries.c.outcome, summaries.c.end_reason
+    outcomes, reasons = Counter[str](), Counter[str]()
+    totals = select(*ends, func.count()).where(*cohort.on(summaries)).group_by(*ends)
+    for outcome, reason, calls in db.execute(totals):
+        outcomes[outcome] += calls
+        if reason is not None:
+            reasons[reason] += calls
+
+    named, rows = _marks(db, cohort), _visits(db, cohort)
+    key = cohort.agent or ""
+    own = {node_id(key, name): agent.name for name in agent.stage_names} if agent else {}
+    others = sorted(rows.keys() - own, key=lambda node: (-rows[node]["reached"], node))
+    return Funnel(
+        calls=Cell(calls=outcomes.total(), query=cohort.query()),
+        **{
+            name: Cell(calls=outcomes[name], query=cohort.query(outcome=name))
+            for name in ("completed", "dropped", "failed", "live")
+        },
+        end_reasons={
+            reason: Cell(calls=calls, query=cohort.query(end_reason=reason))
+            for reason, calls in reasons.most_common()
+        },
+        stages=[
+            _stage(cohort, node, own.get(node), rows.get(node) or defaultdict(int), named)
+            for node in (*own, *others)
+        ],
+        edges=[
+            Edge(source=node, target=each.name, **each.model_dump(exclude={"name"}))
+            for node in (*own, *others)
+            for each in named[node, "edge"]
+        ],
+    )
+
+
+def _visits(db: Connection, cohort: Cohort) -> dict[str, Mapping[Any, Any]]:
+    row, calls = visits.c, func.count()
+    query = select(
+        row.node,
+        func.max(row.agent).label("agent"),
+        calls.label("reached"),
+        *(calls.filter(row.outcome.in_(ends)).label(name) for name, ends in STAGE_OUTCOMES.items()),
+        *(calls.filter(row[name] > 0).label(f"{name}_calls") for name in _TROUBLES),
+        *(func.sum(row[name]).label(name) for name in _SUMMED),
+        func.aggregate_strings(row.waits, ",").label("waits"),
+    )
+    found = db.execute(query.where(*cohort.on(visits)).group_by(row.node))
+    return {each["node"]: each for each in found.mappings()}
+
+
+def _marks(db: Connection, cohort: Cohort) -> dict[tuple[str, str], list[NamedTally]]:
+    keys = marks.c.node, marks.c.kind, marks.c.name
+    query = select(*keys, func.count(), func.sum(marks.c.times)).where(*cohort.on(marks))
+    named = defaultdict(list)
+    found = db.execute(query.group_by(*keys))
+    for node, kind, name, calls, times in sorted(found, key=lambda row: (-row[3], row[2])):
+        link = cohort.query(stage=node, cell=kind, name=name)
+        named[node, kind].append(NamedTally(name=name, calls=calls, times=times, query=link))
+    return named
+
+
+def _stage(
+    cohort: Cohort,
+    node: str,
+    agent: str | None,
+    row: Mapping[Any, Any],
+    named: Mapping[tuple[str, str], Sequence[NamedTally]],
+) -> FunnelStage:
+    fields: dict[str, Any] = {
+        name: Cell(calls=row[name], query=cohort.query(stage=node, cell=name))
+        for name in ("reached", *STAGE_OUTCOMES)
+    }
+    for name in _TROUBLES:
+        fields[f"{name}s"] = Trouble(
+            calls=row[f"{name}_calls"],
+            times=row[name],
+            query=cohort.query(stage=node, cell=name),
+            each=list(named[node, name]),
+        )
+    key, stage = split_node(node)
+    return FunnelStage(
+        id=node,
+        agent_id=key,
+        agent=agent or row["agent"],
+        stage=stage,
+        turns=row["turns"],
+        waits=_waits(row["waits"] or ""),
+        tokens=Tokens(**{kind: row[f"{kind}_tokens"] for kind in Tokens.model_fields}),
+        **fields,
+    )
+
+
+def _waits(text: str) -> Waits:
+    if not text:
+        return Waits(count=0, p50_ms=None, p95_ms=None)
+    waits = np.fromstring(text, np.int64, sep=",")
+    p50, p95 = np.percentile(waits, (50, 95), method="inverted_cdf")
+    return Waits(count=len(waits), p50_ms=int(p50), p95_ms=int(p95))

@@ -1,0 +1,177 @@
+"""Keeps the summary rows level with the logs. Any worker may do it for any call, at any time."""
+
+import asyncio
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    Table,
+    delete,
+    exists,
+    false,
+    func,
+    insert,
+    select,
+    true,
+    update,
+)
+
+from segue.agent.handoff_options import AGENT_PREFIX
+from segue.analytics.call_agents import Cast
+from segue.analytics.outcome import end_reason, given_up_before, last_stages
+from segue.analytics.summary_rows import Row, Spot, summarize
+from segue.analytics.timeline_builder import Narrator
+from segue.analytics.timeline_events import Stay
+from segue.registry.agents import Registry
+from segue.settings import Settings
+from segue.store import Store
+from segue.store.calls import CallRow, entry_of
+from segue.store.summary_tables import DERIVED, summaries
+from segue.store.tables import calls, entries
+
+logger = logging.getLogger(__name__)
+
+BATCH = 50
+BEFORE_A_READ = 500
+REST = 4
+"""A backlog takes a fifth of the worker's time at most."""
+FEW_LIVE = 10
+CROWDED_LAG_S = 10
+"""With more than a few live calls, a page that polls must not have their logs read each time."""
+MAX_KNOWN_VERSIONS = 1000
+
+_CHANGED = calls.c.summarized == false()
+
+
+class Summarizer:
+    def __init__(self, settings: Settings, store: Store, registry: Registry) -> None:
+        self._settings, self._db, self._registry = settings, store.database, registry
+        self._turn = asyncio.Lock()
+        self._crowded_until = 0.0
+        self._last_stages: dict[tuple[str, int], frozenset[str]] = {}
+
+    async def catch_up(self) -> int:
+        """Summarize what a read is about to need, newest first. Gives how many calls are left."""
+        async with self._turn:
+            crowded = time.monotonic() < self._crowded_until
+            only = ~(_open(self._settings) & _has_summary()) if crowded else true()
+            ids = await self._due(BEFORE_A_READ, only)
+            if await self._summarize(ids) > FEW_LIVE and not crowded:
+                self._crowded_until = time.monotonic() + CROWDED_LAG_S
+        if len(ids) < BEFORE_A_READ:
+            return 0
+        left = select(func.count()).where(_CHANGED, ~_open(self._settings))
+        return await self._db.read(lambda db: db.scalar(left)) or 0
+
+    async def work_off(self, rest: float = REST) -> None:
+        """Summarize every call that is over, resting for that multiple of each batch's time."""
+        while True:
+            async with self._turn:
+                started = time.monotonic()
+                ids = await self._due(BATCH, ~_open(self._settings))
+                await self._summarize(ids)
+            if len(ids) < BATCH:
+                return
+            await asyncio.sleep((time.monotonic() - started) * rest)
+
+    async def finish(self) -> None:
+        """Leave nothing pending, however long it takes."""
+        await self.work_off(rest=0)
+        await self.catch_up()
+
+    async def rebuild(self) -> int:
+        """Summarize every call again, while the old rows go on serving. Gives how many."""
+        count, first = 0, select(calls.c.id).order_by(calls.c.id).limit(BATCH)
+        query = first
+        while ids := await self._ids(query):
+            await self._summarize(ids)
+            count, query = count + len(ids), first.where(calls.c.id > ids[-1])
+        return count
+
+    async def spots(self, cast: Cast, stays: Sequence[Stay]) -> list[Spot]:
+        return [Spot(cast.key(stay.origin), await self._is_last(cast, stay)) for stay in stays]
+
+    async def _due(self, most: int, only: ColumnElement[bool]) -> list[str]:
+        changed = select(calls.c.id).where(_CHANGED, only).order_by(calls.c.started_at.desc())
+        # These have not changed: it is time that has turned them from live to lost.
+        lapsed = select(summaries.c.call_id).where(
+            summaries.c.outcome == "live",
+            exists().where(
+                calls.c.id == summaries.c.call_id,
+                calls.c.updated_at < given_up_before(self._settings),
+            ),
+        )
+        ids = [*await self._ids(changed.limit(most)), *await self._ids(lapsed.limit(most))]
+        return list(dict.fromkeys(ids))[:most]
+
+    async def _ids(self, query: Select[Any]) -> list[str]:
+        return await self._db.read(lambda db: list(db.scalars(query)))
+
+    async def _summarize(self, ids: Sequence[str]) -> int:
+        """Gives how many of them are live."""
+        live, given_up = 0, given_up_before(self._settings)
+        for start in range(0, len(ids), BATCH):
+            made = {}
+            for call, told in await self._db.read(partial(_stories, ids[start : start + BATCH])):
+                cast = Cast(self._registry, call)
+                spots, reason = await self.spots(cast, told.stays), end_reason(call, given_up)
+                made[call.id] = call.updated_at, summarize(call, cast.opener, told, spots, reason)
+                live += reason is None
+                await asyncio.sleep(0)
+            await self._db.write(partial(_replace, made))
+        return live
+
+    async def _is_last(self, cast: Cast, stay: Stay) -> bool:
+        version = stay.origin, stay.version
+        if (stages := self._last_stages.get(version)) is None:
+            agent = await cast.agent(*version)
+            stages = last_stages(agent) if agent else frozenset()
+            if len(self._last_stages) >= MAX_KNOWN_VERSIONS:
+                self._last_stages.clear()
+            if stay.origin.startswith(AGENT_PREFIX):
+                self._last_stages[version] = stages
+        return stay.stage in stages
+
+
+def _open(settings: Settings) -> ColumnElement[bool]:
+    return calls.c.ended_at.is_(None) & (calls.c.updated_at >= given_up_before(settings))
+
+
+def _has_summary() -> ColumnElement[bool]:
+    return exists().where(summaries.c.call_id == calls.c.id, summaries.c.outcome == "live")
+
+
+def _stories(ids: Sequence[str], db: Connection) -> list[tuple[CallRow, Narrator]]:
+    # The rows come first, so a log that grows meanwhile shows as a row that has changed.
+    rows = db.execute(select(calls).where(calls.c.id.in_(ids))).all()
+    told: dict[str, Narrator] = defaultdict(Narrator)
+    logs = select(entries).where(entries.c.call_id.in_(ids))
+    found = db.execute(logs.order_by(entries.c.call_id, entries.c.seq))
+    for id, log in groupby(found, lambda row: row.call_id):
+        try:
+            for entry in map(entry_of, log):
+                told[id].add(entry)
+        except (ValueError, LookupError):  # One damaged log must not stop every list and funnel.
+            logger.error("Call %s: only part of its log can be read, and is summarized", id)
+    return [(CallRow(**row._asdict()), told[row.id]) for row in rows]
+
+
+def _replace(made: dict[str, tuple[datetime, dict[Table, list[Row]]]], db: Connection) -> None:
+    """Store what was made, but not for a call that has changed or gone since it was read."""
+    locked = select(calls.c.id, calls.c.updated_at).where(calls.c.id.in_(made))
+    found = db.execute(locked.order_by(calls.c.id).with_for_update())
+    ids = [id for id, updated_at in found if updated_at == made[id][0]]
+    db.execute(update(calls).where(calls.c.id.in_(ids)).values(summarized=True))
+    for table in DERIVED:
+        db.execute(delete(table).where(table.c.call_id.in_(ids)))
+        if rows := [row for id in ids for row in made[id][1][table]]:
+            db.execute(insert(table), rows)

@@ -1,0 +1,79 @@
+"""What it means for a call to complete or to drop."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Literal
+
+from segue.agent.model import Agent
+from segue.analytics import timeline_events
+from segue.call.engine.ending import SUSPENDED
+from segue.settings import Settings
+from segue.store.calls import CallRow
+from segue.store.columns import now
+
+Outcome = Literal["live", "completed", "dropped", "failed"]
+
+LOST = "lost"
+"""The end reason of a call whose worker stopped, and that nobody resumed."""
+MIN_PATIENCE_S = 600
+
+_BY_THE_AGENT = ("ended", "transferred")
+_BY_THE_SERVER = ("server_error", "time_limit", LOST)
+
+
+def given_up_before(settings: Settings) -> datetime:
+    """An open call whose log has been still since before this will not go on."""
+    return now() - timedelta(seconds=max(settings.resume_window_s, MIN_PATIENCE_S))
+
+
+def end_reason(call: CallRow, given_up: datetime) -> str | None:
+    """None while the call runs or waits to be resumed."""
+    if call.end_reason and call.end_reason not in SUSPENDED:
+        return call.end_reason
+    if call.updated_at >= given_up:
+        return None
+    # A chat has no line to hang up: its caller just stops writing.
+    return "idle" if call.kind == "chat" else LOST
+
+
+def judge(reason: str | None, *, last_stage: bool) -> Outcome:
+    if reason is None:
+        return "live"
+    if reason in _BY_THE_SERVER:
+        return "failed"
+    return "completed" if last_stage or reason in _BY_THE_AGENT else "dropped"
+
+
+def gave_up(events: Sequence[timeline_events.Event]) -> bool:
+    """Whether the caller's last turn led to `on_failure` or to a failed transfer."""
+    for event in reversed(events):
+        match event:
+            case timeline_events.TurnEvent(role="user"):
+                return False
+            case (
+                timeline_events.HookEvent(name="on_failure")
+                | timeline_events.TransferEvent(error=str())
+            ):
+                return True
+    return False
+
+
+def last_stages(agent: Agent) -> frozenset[str]:
+    """The stages with no way out, where hanging up is how a call is meant to end.
+
+    A route or hook that the agent gives every stage is an escape rather than the next step, so it
+    counts only in the stage that answers.
+    """
+    leading, tools = set(), set()
+    for place, _ in agent.crossings():
+        if place[0] == "stages":
+            leading.add(place[1])
+        elif place[0] == "tools":
+            tools.add(place[1])
+        else:
+            leading.add(agent.entry)
+    return frozenset(
+        name
+        for name in agent.stage_names
+        if name not in leading and tools.isdisjoint(agent.stage(name).tools)
+    )

@@ -1,0 +1,92 @@
+"""What the API and the command line ask of the stored calls."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from sqlalchemy import select
+
+from segue.analytics import funnel, listing, timeline
+from segue.analytics.call_agents import Cast, inline_key
+from segue.analytics.filters import Cohort, Filter
+from segue.analytics.indexer import Summarizer
+from segue.analytics.outcome import end_reason, given_up_before
+from segue.analytics.summary_rows import summarize
+from segue.analytics.timeline import SentView
+from segue.analytics.timeline_builder import Narrator
+from segue.call.log import Entry
+from segue.registry.agents import Registry
+from segue.settings import Settings
+from segue.store import Store
+from segue.store.calls import CallRow
+from segue.store.errors import NotFound
+from segue.store.summary_tables import summaries
+
+C = TypeVar("C", bound=Cohort)
+
+STREAM_BATCH = 1000
+
+
+class Insight:
+    def __init__(self, settings: Settings, store: Store, registry: Registry) -> None:
+        self.summarizer = Summarizer(settings, store, registry)
+        self._settings, self._store, self._registry = settings, store, registry
+        self._db = store.database
+
+    async def calls(self, wanted: Filter, limit: int, offset: int = 0) -> listing.CallList:
+        pending, wanted = await self.summarizer.catch_up(), await self.keyed(wanted)
+        found = await self._db.read(lambda db: listing.page(db, wanted, limit, offset))
+        found.pending = pending
+        return found
+
+    async def every_call(self, wanted: Filter) -> AsyncIterator[listing.CallLine]:
+        """Newest first, with only a batch in memory."""
+        wanted, batch = await self.keyed(wanted), list[listing.CallLine]()
+
+        async def following(last: listing.CallLine | None) -> list[listing.CallLine]:
+            return await self._db.read(lambda db: listing.following(db, wanted, last, STREAM_BATCH))
+
+        while batch := await following(batch[-1] if batch else None):
+            for line in batch:
+                yield line
+
+    async def funnel(self, cohort: Cohort) -> funnel.Funnel:
+        pending, cohort = await self.summarizer.catch_up(), await self.keyed(cohort)
+        agent = None
+        if cohort.agent and cohort.version != 0:
+            with suppress(NotFound):
+                agent = (await self._registry.release(cohort.agent, cohort.version)).agent
+        counted = await self._db.read(lambda db: funnel.count(db, cohort, agent))
+        counted.pending = pending
+        return counted
+
+    async def timeline(self, call: CallRow, entries: Sequence[Entry]) -> timeline.Timeline:
+        told, cast = await asyncio.to_thread(Narrator, entries), Cast(self._registry, call)
+        await timeline.explain(told, cast)
+        spots = await self.summarizer.spots(cast, told.stays)
+        reason = end_reason(call, given_up_before(self._settings))
+        [summary] = summarize(call, cast.opener, told, spots, reason)[summaries]
+        return timeline.Timeline(
+            call=listing.line_of(vars(call) | summary),
+            stages=told.stays,
+            events=told.events,
+            tokens=timeline.total(told.stays),
+            recording_s=await self._store.recordings.seconds(call.id) if call.recorded else None,
+        )
+
+    async def view(self, call: CallRow, entries: Sequence[Entry], response_id: str) -> SentView:
+        return await timeline.rebuild_view(entries, response_id, Cast(self._registry, call))
+
+    async def keyed(self, cohort: C) -> C:
+        """With its agent named as the summaries name it. A deleted agent still goes by its id."""
+        if (ref := cohort.agent) is None:
+            return cohort
+        try:
+            key = await self._store.agents.identify(ref)
+        except NotFound:
+            opener = summaries.c.opener
+            known = select(opener).where(opener.in_((ref, inline_key(ref)))).limit(1)
+            if not (key := await self._db.read(lambda db: db.scalar(known)) or ""):
+                raise
+        return cohort.model_copy(update={"agent": key})

@@ -1,0 +1,122 @@
+"""The rows that stand for one call in lists and funnels: a pure function of its story."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Table
+
+from segue.analytics import timeline_events
+from segue.analytics.call_agents import node_id
+from segue.analytics.outcome import gave_up, judge
+from segue.analytics.timeline_builder import Narrator
+from segue.store import summary_tables
+from segue.store.calls import CallRow
+
+Row = dict[str, Any]
+Mark = Literal["edge", "aborted_handoff", "failed_tool", "loop"]
+
+MAX_NAME = 128
+"""A model can make up any name for a tool, and it has to fit in a URL."""
+MAX_COUNT = 2**40
+"""Token counts are a provider's word, and their sums must fit the database's integers."""
+
+
+@dataclass(frozen=True)
+class Spot:
+    """What the agent's definition adds to a stay."""
+
+    agent_key: str
+    last_stage: bool
+
+
+def searchable(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+
+
+def summarize(
+    call: CallRow, opener: str, told: Narrator, spots: Sequence[Spot], reason: str | None
+) -> dict[Table, list[Row]]:
+    stays = told.stays
+    nodes = [node_id(spot.agent_key, stay.stage) for stay, spot in zip(stays, spots, strict=True)]
+    never_began = "failed" if reason else "live"
+    outcome = judge(reason, last_stage=spots[-1].last_stage) if spots else never_began
+    if reason == "ended" and gave_up(told.events):
+        outcome = "failed"
+    cohort: Row = {"call_id": call.id, "opener": opener}
+    cohort |= {"version": call.version, "started_at": call.started_at}
+    marks = _marks(told, nodes)
+
+    visits: dict[str, Row] = {}
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for index, (stay, node) in enumerate(zip(stays, nodes, strict=True)):
+        # The last stay in a stage decides how the call did there.
+        if index + 1 == len(stays):
+            left: str = outcome
+        elif stays[index + 1].came_by == "handoff":
+            left = "moved_on"
+        else:
+            left = judge("idle", last_stage=spots[index].last_stage)
+        visits[node] = {"node": node, "agent": stay.agent, "stage": stay.stage, "outcome": left}
+        counts[node].update({f"{kind}_tokens": count for kind, count in stay.tokens})
+    for (node, kind, _), times in marks.items():
+        counts[node][kind] += times
+    waits: dict[str, list[str]] = defaultdict(list)
+    for event in told.events:
+        if isinstance(event, timeline_events.TurnEvent) and event.timing:
+            counts[nodes[event.stay]]["turns"] += 1
+            if event.timing.wait_ms is not None:
+                waits[nodes[event.stay]].append(str(event.timing.wait_ms))
+    for node, visit in visits.items():
+        visit |= {name: _bounded(counts[node][name]) for name in _COUNTED}
+        visit["waits"] = ",".join(waits[node]) or None
+
+    summary = {
+        "outcome": outcome,
+        "end_reason": reason,
+        "path": [[node, stay.agent] for stay, node in zip(stays, nodes, strict=True)],
+        "duration_ms": stays[-1].ended_ms if stays else 0,
+        "turns": sum(visit["turns"] for visit in visits.values()),
+        "tokens": _bounded(sum(s.tokens.input + s.tokens.output + s.tokens.wasted for s in stays)),
+    }
+    said = (t.text for t in told.turns.values() if t.text and t.role != "system" and not t.deleted)
+    return {
+        summary_tables.summaries: [cohort | summary],
+        summary_tables.wordings: [{"call_id": call.id, "words": searchable("\n".join(said))}],
+        summary_tables.visits: [cohort | visit for visit in visits.values()],
+        summary_tables.marks: [
+            cohort
+            | {"node": node, "stage": visits[node]["stage"]}
+            | {"kind": kind, "name": name, "times": times}
+            for (node, kind, name), times in marks.items()
+        ],
+    }
+
+
+_COUNTED = (
+    *("turns", "aborted_handoff", "failed_tool", "loop"),
+    *("input_tokens", "output_tokens", "cached_tokens", "wasted_tokens"),
+)
+
+
+def _bounded(count: int) -> int:
+    return min(max(count, 0), MAX_COUNT)
+
+
+def _marks(told: Narrator, nodes: Sequence[str]) -> Counter[tuple[str, Mark, str]]:
+    marks: Counter[tuple[str, Mark, str]] = Counter()
+    handed = [stay.came_by == "handoff" for stay in told.stays]
+    for index in range(1, len(nodes)):
+        if handed[index]:
+            marks[nodes[index - 1], "edge", nodes[index]] += 1
+            if handed[index - 1] and nodes[index - 2] == nodes[index]:
+                marks[nodes[index], "loop", nodes[index - 1]] += 1
+    for event in told.events:
+        if isinstance(event, timeline_events.HandoffEvent) and event.status == "aborted":
+            marks[nodes[event.stay], "aborted_handoff", event.route[:MAX_NAME]] += 1
+        elif isinstance(event, timeline_events.ToolEvent) and event.status in ("error", "unknown"):
+            name = event.name[:MAX_NAME].encode(errors="replace").decode()
+            marks[nodes[event.stay], "failed_tool", name] += 1
+    return marks

@@ -1,0 +1,122 @@
+"""What a client may ask of a call. Each command is checked before it changes anything."""
+
+from segue.agent.model import Greeting
+from segue.call import events, inputs, log
+from segue.call.engine.agenda import Agenda, Debt
+from segue.call.engine.context import Call
+from segue.call.engine.handoff.transaction import Handoffs
+from segue.call.engine.responder import Replies
+from segue.call.engine.tools.client import ClientTools
+from segue.call.events import Refusal
+from segue.call.log.state import ToolUse
+from segue.call.prompt import open_routes
+
+MAX_ITEMS = 20_000
+
+
+class Commands:
+    def __init__(
+        self, call: Call, agenda: Agenda, replies: Replies, tools: ClientTools, handoffs: Handoffs
+    ) -> None:
+        self._call, self._agenda = call, agenda
+        self._replies, self._tools, self._handoffs = replies, tools, handoffs
+
+    def configure(self, change: inputs.Configure) -> None:
+        call = self._call
+        self._check_channel(speak=change.audio.speak)
+        if change.overrides != call.state.overrides:
+            self._check_tools(change.overrides)
+            call.record(log.Configured(change.overrides))
+        call.audio = change.audio
+        call.emit(call.session())
+        self._agenda.not_before = 0
+
+    def add_message(self, message: inputs.AddMessage) -> None:
+        call = self._call
+        item_id, after = self._new_item(message.id), message.after
+        if after == call.last_item_id():
+            after = None
+        elif after not in (None, log.START):
+            after = self._find(after, "previous_item_id")
+        previous = call.last_item_id() if after is None else message.after
+        call.record(log.TurnAdded(item_id, message.role, message.text, after=after))
+        call.emit(events.ItemAdded(call.turn(item_id), None if after == log.START else previous))
+        self._tools.follow_up()
+        if message.role == "user" and after is not None:
+            self._agenda.unhooked.append(item_id)
+        elif message.role == "user":
+            self._agenda.caller_spoke(item_id)
+            if self._handoffs.interrupt():
+                self._replies.cancel("turn_detected")
+            elif self._handoffs.pending:
+                # The client may not ask for a response now, so the target gives one unasked.
+                self._agenda.owe()
+
+    def add_tool_call(self, restored: inputs.AddToolCall) -> None:
+        self._tools.restore(restored, self._new_item(restored.id))
+
+    def add_tool_result(self, result: inputs.AddToolResult) -> None:
+        self._tools.result(result, result.id or self._call.new_id("item"))
+
+    def delete(self, item_id: str) -> None:
+        call, active = self._call, self._replies.active
+        item = call.state.history[self._find(item_id, "item_id")]
+        unfinished = item.result is None if isinstance(item, ToolUse) else item.text is None
+        if unfinished or (active and active.item_id == item.id):
+            raise Refusal("item_in_progress", f"The item '{item_id}' is not finished.", "item_id")
+        call.record(log.ItemDeleted(item.id))
+        call.emit(events.ItemRemoved(item_id))
+
+    def request(self, request: inputs.Request) -> None:
+        if self._handoffs.pending:
+            message = "A handoff is pending. Wait for it to be completed or aborted."
+            raise Refusal("handoff_in_progress", message)
+        if self._agenda.ending:
+            return
+        self._check_channel(speak=bool(request.speak))
+        self._check_tools(request.overrides)
+        siblings, released = self._tools.follow_up()
+        if released and self._agenda.debt is None:
+            return
+        if self._replies.answering:
+            message = "A response is in progress. Wait for it to finish, or cancel it."
+            raise Refusal("conversation_already_has_active_response", message)
+        if siblings is None:
+            self._agenda.steps = 0
+        self._agenda.owe(request, siblings or ())
+
+    def cancel(self, response_id: str | None) -> None:
+        active, debt = self._replies.active, self._agenda.debt
+        if active and response_id in (None, active.id):
+            self._replies.cancel("client_cancelled")
+        elif debt and response_id is None:
+            # It was asked for but has not begun, and the client is waiting to see it end.
+            self._replies.reply(Debt(debt.request, Greeting()))
+            self._replies.cancel("client_cancelled")
+        else:
+            raise Refusal("response_cancel_not_active", "There is no such response in progress.")
+
+    def _new_item(self, item_id: str | None) -> str:
+        history = self._call.state.history
+        if item_id in history or item_id == log.START:
+            raise Refusal("item_create_duplicate_item_id", f"'{item_id}' is in use.", "item.id")
+        if len(history) >= MAX_ITEMS:
+            raise Refusal("conversation_too_long", f"A call holds at most {MAX_ITEMS:,} items.")
+        return item_id or self._call.new_id("item")
+
+    def _find(self, item_id: str, param: str) -> str:
+        item = self._call.find(item_id)
+        if item is None:
+            raise Refusal("item_not_found", f"There is no item '{item_id}'.", param)
+        return item.id
+
+    def _check_channel(self, *, speak: bool) -> None:
+        if speak and self._call.here.agent.channel == "text":
+            raise Refusal(
+                "invalid_value", "This is a text agent: it has no audio.", "output_modalities"
+            )
+
+    def _check_tools(self, overrides: log.Overrides) -> None:
+        for tool in overrides.tools or ():
+            if open_routes.is_handoff_tool(self._call.here, tool.name):
+                raise Refusal("invalid_value", f"The tool name '{tool.name}' is reserved.", "tools")

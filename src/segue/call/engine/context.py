@@ -1,0 +1,141 @@
+"""What the engine's parts share: the state, the clock, and the effects gathered so far."""
+
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+from segue.agent import templates
+from segue.agent.model import Agent, Audio, Limits
+from segue.call import log
+from segue.call.effects import Cancel, Effect, Job
+from segue.call.events import Event, Session
+from segue.call.log import Overrides
+from segue.call.log.state import CallState, Item, ToolUse, Turn
+from segue.call.prompt import open_routes, view
+from segue.call.prompt.variables import scope_of
+from segue.call.stage import Placement
+
+Listener = Callable[[Any], None]
+
+
+class Call:
+    def __init__(self, call_id: str, here: Placement) -> None:
+        self.state = CallState()
+        self.here = here
+        self.id = call_id
+        self.govern(here.agent)
+        self.now = 0.0
+        """Milliseconds since the call began."""
+        self.deadline: float | None = None
+        self.effects: list[Effect] = []
+        self._jobs: dict[str, Listener] = {}
+        self._suffix = call_id[-8:]
+        self._numbers = count(1)
+
+    def govern(self, opening: Agent) -> None:
+        """Take what comes from the opening agent, which no handoff changes."""
+        self.limits, self.audio, self.recorded = opening.limits, opening.audio, opening.recording
+        if opening.channel == "text":
+            self.audio = self.audio.model_copy(update={"speak": False, "turn_detection": None})
+
+    def restore(self, state: CallState) -> None:
+        self.state = state
+        # New ids must differ from all those that the log already holds.
+        self._suffix += f"r{state.seq:x}n"
+
+    def new_id(self, prefix: str) -> str:
+        # A client chooses ids too.
+        made = (f"{prefix}_{self._suffix}{number:04x}" for number in self._numbers)
+        return next(i for i in made if i not in self.state.history and i not in self.state.calls)
+
+    def record(self, fact: log.Fact) -> None:
+        """Log a fact. It is as private as the item that it is about, or else as the stage."""
+        private = self.here.privacy
+        if isinstance(fact, log.TurnRevised) and fact.id in self.state.history:
+            private = self.state.history[fact.id].private
+        elif isinstance(fact, log.ToolReturned):
+            private = self.state.tool_use(fact.call_id).private
+        self.record_as(private, fact)
+
+    def record_as(self, private: str | None, fact: log.Fact) -> None:
+        entry = log.Entry(self.state.seq + 1, round(self.now), fact, private)
+        self.state.apply(entry)
+        self.effects.append(entry)
+
+    def emit(self, event: Event) -> None:
+        self.effects.append(event)
+
+    def start(self, job: Job, listener: Listener) -> None:
+        self._jobs[job.id] = listener
+        self.effects.append(job)
+
+    def cancel(self, job: str | None) -> None:
+        if job in self._jobs:
+            del self._jobs[job]
+            self.effects.append(Cancel(job))
+
+    def answer(self, job: str, answer: object, *, last: bool) -> None:
+        """Pass on what a job gave. A late answer from a cancelled job reaches nobody."""
+        if listener := self._jobs.pop(job, None) if last else self._jobs.get(job):
+            listener(answer)
+
+    def cancel_all(self) -> None:
+        for job in list(self._jobs):
+            self.cancel(job)
+
+    def reached(self, time: float) -> bool:
+        """Whether `time` has come. If not, the engine will be woken for it."""
+        if self.now >= time:
+            return True
+        self.deadline = time if self.deadline is None else min(self.deadline, time)
+        return False
+
+    def scope(self) -> dict[str, Any]:
+        return scope_of(self.state, self.here)
+
+    def render(self, template: str) -> str:
+        return templates.render(template, self.scope())
+
+    def session(self) -> Session:
+        return session_of(self.state, self.here, self.limits, self.audio)
+
+    def turn(self, item_id: str) -> Turn:
+        turn = self.state.history[item_id]
+        assert isinstance(turn, Turn)
+        return turn
+
+    def last_item_id(self) -> str | None:
+        """The newest item that the client knows of."""
+        for item in reversed(self.state.history.values()):
+            if not isinstance(item, ToolUse):
+                return item.id
+            if item.runner == "client":
+                return item.result.id if item.result else item.id
+        return None
+
+    def find(self, item_id: str) -> Item | None:
+        """The item that the client knows by this id. A tool call also goes by its result's."""
+        history = self.state.history
+        uses = (each for each in history.values() if isinstance(each, ToolUse))
+        item = history.get(item_id) or next(
+            (use for use in uses if use.result and use.result.id == item_id), None
+        )
+        return None if isinstance(item, ToolUse) and item.runner != "client" else item
+
+
+def session_of(state: CallState, here: Placement, limits: Limits, audio: Audio) -> Session:
+    available = open_routes.available(state, here, limits)
+    return Session(
+        here,
+        audio,
+        state.overrides,
+        view.shared_instructions(state, here, state.overrides),
+        view.voice_of(state, here, Overrides()),
+        view.hints_of(state, here, ""),
+        tuple(view.own_tools(state, here, state.overrides)),
+        tuple(available),
+        tuple(open_routes.handoff_tools(here, available, scope_of(state, here))),
+        state.generation,
+        state.transfers,
+        state.attempts,
+    )

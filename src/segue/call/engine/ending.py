@@ -1,0 +1,59 @@
+"""Brings a call to its end: last words, then running tools and `on_exit`, then the last entry."""
+
+from segue.call import events, log
+from segue.call.engine.agenda import Agenda
+from segue.call.engine.context import Call
+from segue.call.engine.steps.hooks import Hooks
+from segue.call.engine.steps.interpreter import Runs
+
+GRACE_MS = 10_000
+"""How long tools and `on_exit` may go on once there is nothing more to say."""
+TAIL_MS = 300
+"""The goodbye is still in the client's buffer for about this long."""
+SUSPENDED = ("moved",)
+"""The call goes on elsewhere, so this is no exit."""
+
+
+class Ending:
+    def __init__(self, call: Call, agenda: Agenda, runs: Runs, hooks: Hooks) -> None:
+        self.hung_up: str | None = None
+        """Why there is no longer anyone to speak to."""
+        self._call, self._agenda, self._runs, self._hooks = call, agenda, runs, hooks
+        self._exited = False
+        self._quiet_since: float | None = None
+
+    @property
+    def under_way(self) -> bool:
+        return bool(self.hung_up or self._agenda.ending)
+
+    def advance(self, *, speaking: bool) -> bool:
+        call, agenda, runs = self._call, self._agenda, self._runs
+        agenda.debt = None
+        if self.hung_up or agenda.ending == "transferred":
+            agenda.lines.clear()
+        if self.hung_up in SUSPENDED:
+            runs.leave_ringing()
+        if speaking or agenda.lines:
+            self._quiet_since = None
+            return False
+        if self._quiet_since is None:
+            self._quiet_since = call.now
+        late = bool(runs.active) and call.reached(self._quiet_since + GRACE_MS)
+        if late:
+            runs.stop(runs.active[0], "the call ended first. Whether it ran is unknown.")
+        elif runs.active:
+            return False
+        elif not self._exited:
+            self._exited, self._quiet_since = True, None
+            if self.hung_up not in SUSPENDED:
+                self._hooks.exit(with_agent=True)
+        elif (
+            call.audio.speak and not self.hung_up and not call.reached(self._quiet_since + TAIL_MS)
+        ):
+            return False
+        else:
+            reason = agenda.ending or self.hung_up or ""
+            call.cancel_all()
+            call.record(log.CallEnded(reason))
+            call.emit(events.Ended(reason))
+        return True

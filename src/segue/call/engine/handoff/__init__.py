@@ -1,0 +1,1 @@
+"""Handoffs: the router's decision, and the transaction that carries one out."""

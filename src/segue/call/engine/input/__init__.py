@@ -1,0 +1,1 @@
+"""The caller's side of a call: endpointing, barge-in and the keypad."""

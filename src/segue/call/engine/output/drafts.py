@@ -1,0 +1,139 @@
+"""Drafts: generations that make no event, history or tool run until they are promoted."""
+
+from dataclasses import dataclass, field
+
+from segue.call import log
+from segue.call.effects import Generate
+from segue.call.engine.context import Call
+from segue.call.engine.output.synthesis import Delivery, Speech
+from segue.call.inputs import Failed, Generated
+from segue.call.ports import Finish, ToolCall, Usage, View
+from segue.call.prompt import token_budget
+
+MAX_CHARACTERS = 100_000
+MAX_CALLS = 32
+MAX_AHEAD = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """All that decides what a draft will be. Equal plans can share one draft."""
+
+    source: View | str
+    """A view to generate from, or fixed words."""
+    delivery: Delivery | None
+    ask: log.Ask | None = field(default=None, compare=False)
+
+
+class Draft:
+    def __init__(self, call: Call, plan: Plan) -> None:
+        self.view = plan.source if isinstance(plan.source, View) else None
+        self.plan = plan
+        self.text = ""
+        self.calls: list[ToolCall] = []
+        self.finish: Finish | None = None
+        self.error: str | None = None
+        self.made_at = call.now
+        self.first_token_at: float | None = None
+        self._call = call
+        self._own_voice = bool(self.view and self.view.voice)
+        how = plan.delivery
+        self.speech = (
+            Speech(call, how, own_voice=self._own_voice, streamed=bool(self.view)) if how else None
+        )
+        self._job = call.new_id("gen")
+        if isinstance(plan.source, View):
+            form = plan.delivery.format if plan.delivery else call.audio.output
+            call.start(Generate(self._job, plan.source, form), self._on_chunk)
+        else:
+            self._add(plan.source)
+            self._add(Finish())
+
+    @property
+    def generated(self) -> bool:
+        return self.finish is not None or self.error is not None
+
+    @property
+    def failure(self) -> str | None:
+        return self.error or (self.speech.error if self.speech else None)
+
+    @property
+    def usage(self) -> Usage:
+        """An estimate if the stream was cut off, since it then reports none."""
+        if self.finish or not self.view:
+            return (self.finish or Finish()).usage
+        texts = (self.view.instructions, *(message.text for message in self.view.messages))
+        return Usage(sum(map(token_budget.tokens, texts)), len(self.text) // 4)
+
+    def advance(self, *, opening_only: bool = False) -> None:
+        if self.speech:
+            self.speech.advance(opening_only=opening_only)
+
+    def cancel(self) -> None:
+        self._call.cancel(self._job)
+        if self.speech:
+            self.speech.cancel()
+
+    def _on_chunk(self, answer: Generated | Failed) -> None:
+        if isinstance(answer, Generated):
+            if self.first_token_at is None:
+                self.first_token_at = self._call.now
+            self._add(answer.chunk)
+            if len(self.text) > MAX_CHARACTERS or len(self.calls) > MAX_CALLS:
+                self._call.cancel(self._job)
+                self._add(Finish(reason="max_output_tokens"))
+            return
+        self.error = answer.error
+        if self.speech:
+            self.speech.close(whole=False)
+
+    def _add(self, chunk: str | bytes | ToolCall | Finish) -> None:
+        if isinstance(chunk, str):
+            self.text += chunk
+            if self.speech:
+                self.speech.add_text(chunk)
+        elif isinstance(chunk, bytes):
+            if self.speech and self._own_voice:
+                self.speech.add_audio(chunk)
+        elif isinstance(chunk, ToolCall):
+            self.calls.append(chunk)
+        else:
+            self.finish = chunk
+            if self.speech:
+                self.speech.close(whole=True)
+
+
+class Drafts:
+    """The drafts made ahead of need. One is used only if its plan turns out exactly right."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._ahead: list[Draft] = []
+
+    def begin(self, plan: Plan) -> None:
+        # A model that keeps the conversation itself can follow only one line of it.
+        if not self._call.here.traits.hears and all(draft.plan != plan for draft in self._ahead):
+            self._ahead.append(Draft(self._call, plan))
+            if len(self._ahead) > MAX_AHEAD:
+                self._waste(self._ahead.pop(0))
+
+    def take(self, plan: Plan) -> Draft:
+        draft = next((d for d in self._ahead if d.plan == plan and not d.failure), None)
+        if draft:
+            self._ahead.remove(draft)
+        elif self._call.here.traits.shares_cpu:
+            self.discard()
+        return draft or Draft(self._call, plan)
+
+    def discard(self) -> None:
+        while self._ahead:
+            self._waste(self._ahead.pop())
+
+    def advance(self) -> None:
+        for draft in self._ahead:
+            draft.advance(opening_only=True)
+
+    def _waste(self, draft: Draft) -> None:
+        draft.cancel()
+        if draft.view:
+            self._call.record(log.DraftWasted(draft.usage, estimated=draft.finish is None))

@@ -1,0 +1,145 @@
+"""A promoted draft, on its way to the caller."""
+
+from segue.call import events, log
+from segue.call.engine.agenda import Line
+from segue.call.engine.context import Call
+from segue.call.engine.output.drafts import Draft
+from segue.call.engine.output.synthesis import Speech, heard_text
+from segue.call.events import AudioSent, TextSent
+from segue.call.inputs import Request
+from segue.call.ports import Usage
+
+CHUNK_MS = 100
+LEAD_MS = 150
+"""The client's buffer is topped up when it holds this much. A pause takes as long to be heard."""
+
+
+class Playback:
+    def __init__(self, call: Call, speech: Speech) -> None:
+        self.sent_ms = 0.0
+        self._call, self._speech = call, speech
+        self._plays_until = 0.0
+        self._segment = self._shown = 0
+        self._segment_start = 0.0
+
+    @property
+    def heard_ms(self) -> float:
+        return self.sent_ms - max(0.0, self._plays_until - self._call.now)
+
+    @property
+    def unheard_ms(self) -> float:
+        return self.sent_ms - self.heard_ms + len(self._speech.unsent) / self._speech.bytes_per_ms
+
+    def drained(self) -> bool:
+        return not self._speech.unsent and self._call.reached(self._plays_until)
+
+    def pump(self) -> None:
+        call, speech = self._call, self._speech
+        size = int(CHUNK_MS * speech.bytes_per_ms) // speech.width * speech.width
+        while speech.unsent and call.reached(self._plays_until - LEAD_MS):
+            audio = bytes(speech.unsent[:size])
+            del speech.unsent[:size]
+            duration = len(audio) / speech.bytes_per_ms
+            self._plays_until = max(self._plays_until, call.now) + duration
+            self.sent_ms += duration
+            self._show_text()
+            call.emit(AudioSent(audio))
+        self._show_text()
+
+    def _show_text(self) -> None:
+        """Send each sentence's words along with the start of its audio."""
+        segments = self._speech.segments
+        while self._segment < len(segments):
+            segment = segments[self._segment]
+            sent = self.sent_ms - self._segment_start
+            over = segment.done and sent + 0.01 >= segment.duration_ms
+            if (over or sent > 0.01) and (text := segment.text[self._shown :]):
+                self._call.emit(TextSent(text))
+                self._shown = len(segment.text)
+            if not over:
+                return
+            self._segment, self._shown = self._segment + 1, 0
+            self._segment_start += segment.duration_ms
+
+
+class Response:
+    def __init__(
+        self, call: Call, draft: Draft, request: Request | None, line: Line | None
+    ) -> None:
+        self.id = call.new_id("resp")
+        self.draft, self.request = draft, request
+        self.item_id: str | None = None
+        self.dispatched = False
+        """Its tool calls have been handed on."""
+        self.playback = Playback(call, draft.speech) if draft.speech else None
+        self.line = line
+        self.aside = bool(line and line.aside)
+        ask = draft.plan.ask
+        self._call = call
+        self._sent = log.Sent(call.state.seq, ask, call.here.traits) if ask else None
+        self._shown = 0
+        self._started = call.now
+        self._first_output: int | None = None
+        how = draft.plan.delivery
+        metadata = request.metadata if request else None
+        form, voice = (how.format, how.voice.name) if how else (None, None)
+        call.emit(events.ResponseStarted(self.id, form, voice, metadata))
+
+    def deliver(self, *, paused: bool) -> None:
+        """Send whatever is ready and due."""
+        call, draft = self._call, self.draft
+        if self.item_id is None and (draft.text.strip() or (draft.speech and draft.speech.unsent)):
+            self.item_id, previous = call.new_id("item"), call.last_item_id()
+            spoken = self.playback is not None
+            call.record(log.TurnAdded(self.item_id, "assistant", None, spoken, self.aside))
+            call.emit(events.MessageStarted(call.turn(self.item_id), previous))
+        if self.item_id and not self.playback and self._shown < len(draft.text):
+            call.emit(events.TextSent(draft.text[self._shown :]))
+            self._shown = len(draft.text)
+        draft.advance()
+        if self.item_id and self.playback and not paused:
+            self.playback.pump()
+            draft.advance()
+        if self._first_output is None and (self.playback.sent_ms if self.playback else self._shown):
+            self._first_output = round(call.now - self._started)
+
+    def over(self) -> bool:
+        """Nothing more will be heard of it."""
+        draft, speech = self.draft, self.draft.speech
+        if not (speech and self.playback):
+            return draft.generated
+        return bool(speech.error or (draft.generated and speech.made)) and self.playback.drained()
+
+    def end(
+        self,
+        status: log.ResponseStatus,
+        reason: str | None = None,
+        error: str | None = None,
+        heard_ms: float | None = None,
+    ) -> None:
+        call, draft = self._call, self.draft
+        draft.cancel()
+        if self.item_id:
+            text = draft.text[: self._shown]
+            if draft.speech and self.playback:
+                if status in ("completed", "incomplete"):
+                    self.playback.pump()
+                heard = self.playback.heard_ms if heard_ms is None else heard_ms
+                text = heard_text(draft.speech.segments, min(heard, self.playback.sent_ms))
+            call.record(log.TurnRevised(self.item_id, text, cut=status != "completed"))
+            call.emit(events.MessageEnded(call.turn(self.item_id)))
+        usage = draft.finish.usage if draft.finish else Usage()
+        logged = log.ResponseLogged(
+            self.id,
+            status,
+            usage,
+            error,
+            self._first_output,
+            self.item_id,
+            round(self._started),
+            round(draft.made_at) if draft.view else None,
+            None if draft.first_token_at is None else round(draft.first_token_at),
+            self._sent,
+        )
+        call.record(logged)
+        call.emit(events.ResponseEnded(status, reason, usage, error))

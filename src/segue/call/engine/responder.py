@@ -1,0 +1,126 @@
+"""The one place where a draft becomes a response, and where a response ends."""
+
+from segue.call import events, log
+from segue.call.engine.agenda import Agenda, Debt, Line
+from segue.call.engine.context import Call
+from segue.call.engine.output.drafts import Draft, Drafts
+from segue.call.engine.output.planner import Planner
+from segue.call.engine.output.response import Response
+from segue.call.engine.output.synthesis import Segment, heard_text
+from segue.call.engine.tools.dispatch import ToolCalls
+from segue.call.inputs import Request
+from segue.call.log.state import Turn
+
+ENDING_MS = 1500
+"""With this little left to hear, the agent has as good as finished."""
+
+_TRUNCATABLE = 32
+
+
+class Replies:
+    def __init__(
+        self, call: Call, agenda: Agenda, drafts: Drafts, planner: Planner, tools: ToolCalls
+    ) -> None:
+        self.active: Response | None = None
+        self._call, self._agenda, self._drafts, self._tools = call, agenda, drafts, tools
+        self._planner = planner
+        self._timings: dict[str, tuple[list[Segment], float]] = {}
+
+    @property
+    def ending(self) -> bool:
+        response = self.active
+        if not (response and response.playback and response.draft.speech):
+            return False
+        made = response.draft.generated and response.draft.speech.made
+        playback = response.playback
+        return made and playback.heard_ms > 0 and playback.unheard_ms < ENDING_MS
+
+    @property
+    def answering(self) -> bool:
+        """A generated reply is under way, and it is not just waiting to hear back from tools."""
+        response = self.active
+        return bool(response and response.draft.view and not (response.dispatched or response.line))
+
+    def say(self, line: Line) -> None:
+        self._promote(Draft(self._call, self._planner.line(line)), None, line)
+
+    def reply(self, debt: Debt) -> bool:
+        """Settle the debt, unless its plan is still waiting for a search."""
+        call = self._call
+        if plan := self._planner.reply(call.state, call.here, debt, self._agenda.steps):
+            self._agenda.debt = Debt() if debt.greeting and debt.news else None
+            self._promote(self._drafts.take(plan), debt.request, None)
+        return plan is not None
+
+    def _promote(self, draft: Draft, request: Request | None, line: Line | None) -> None:
+        assert self.active is None
+        self.active = Response(self._call, draft, request, line)
+
+    def advance(self, *, paused: bool) -> bool:
+        if (response := self.active) is None:
+            return False
+        draft = response.draft
+        response.deliver(paused=paused)
+        # A reply that was cut short may hold half a call, so only a finished one runs tools.
+        whole = draft.finish is not None and draft.finish.reason == "stop"
+        if draft.calls and draft.view and whole and not response.line:
+            if not response.dispatched and paused:
+                return False
+            if not response.dispatched:
+                response.dispatched = True
+                spoke = response.item_id is not None
+                if not self._agenda.ending:
+                    self._tools.dispatch(
+                        draft.calls, draft.view, response.id, response.request, spoke
+                    )
+                return True
+        if not response.over():
+            return False
+        silent = bool(draft.view) and not (response.item_id or response.dispatched)
+        if failure := draft.failure or ("The model gave an empty reply." if silent else None):
+            self._end("failed", error=failure)
+            self._agenda.failed |= not (response.dispatched or response.aside)
+        elif draft.finish and draft.finish.reason != "stop":
+            self._end("incomplete", draft.finish.reason)
+        else:
+            self._end("completed")
+            if draft.view and not response.line:
+                self._agenda.failures = 0
+        return True
+
+    def cancel(self, reason: str, heard_ms: float | None = None) -> None:
+        if self.active:
+            self._end("cancelled", reason, heard_ms=heard_ms)
+
+    def truncate(self, item_id: str, heard_ms: int) -> None:
+        """Take the client's word for how much was heard."""
+        call = self._call
+        if self.active and self.active.item_id == item_id and self.active.playback:
+            self.cancel("client_cancelled", heard_ms)
+        elif not isinstance(call.state.history.get(item_id), Turn):
+            raise events.Refusal("item_not_found", f"There is no message '{item_id}'.", "item_id")
+        elif item_id not in self._timings:
+            message = f"Only the agent's last {_TRUNCATABLE} spoken messages can be truncated."
+            raise events.Refusal("invalid_value", message, "item_id")
+        else:
+            segments, sent_ms = self._timings[item_id]
+            text = heard_text(segments, min(heard_ms, sent_ms))
+            if text != call.turn(item_id).text:
+                call.record(log.TurnRevised(item_id, text, cut=True))
+        call.emit(events.ItemTruncated(item_id, heard_ms))
+
+    def _end(
+        self,
+        status: log.ResponseStatus,
+        reason: str | None = None,
+        error: str | None = None,
+        heard_ms: float | None = None,
+    ) -> None:
+        response, self.active = self.active, None
+        assert response is not None
+        response.end(status, reason, error, heard_ms)
+        if response.item_id and response.playback and response.draft.speech:
+            timing = (response.draft.speech.segments, response.playback.sent_ms)
+            self._timings[response.item_id] = timing
+            if len(self._timings) > _TRUNCATABLE:
+                del self._timings[next(iter(self._timings))]

@@ -1,0 +1,82 @@
+"""Picks a call up from its log, closing whatever was in flight when the log stopped."""
+
+from itertools import takewhile
+
+from segue.call import events, log
+from segue.call.engine.agenda import Agenda
+from segue.call.engine.context import Call
+from segue.call.log.state import ToolUse, Turn
+from segue.call.log.transfers import NOTE_PREFIX
+from segue.call.prompt.context_policy import visible
+
+CUT_OFF = "The call was cut off."
+UNKNOWN = (
+    "Error: the call was cut off while this was running, so whether it took effect is unknown. "
+    "Tell the caller so. Do not make it again unless they ask."
+)
+LOST = "The line dropped, and the caller's last words were lost. Ask them to say that again."
+
+
+def pick_up(call: Call, agenda: Agenda, *, afresh: bool) -> None:
+    state = call.state
+    call.record(log.CallResumed(call.here.position, afresh))
+    if handoff := state.handoff:
+        call.record(log.HandoffAborted(handoff.id, "error", CUT_OFF))
+        source, model = state.position.stage, call.here.stage.model
+        hop = events.Hop(
+            handoff.id,
+            handoff.route,
+            handoff.call_id,
+            source,
+            handoff.to,
+            model,
+            None,
+            state.generation,
+        )
+        call.emit(events.HandoffFailed(hop, "error", CUT_OFF))
+    for use in sorted(map(state.tool_use, state.open_calls), key=lambda use: use.seq):
+        if use.runner == "handoff":
+            output = "Error: the line dropped, so the handoff was not made. It may be made again."
+            call.record(log.ToolReturned(call.new_id("item"), use.call_id, output, "error"))
+        else:
+            call.record(log.ToolReturned(call.new_id("item"), use.call_id, UNKNOWN, "unknown"))
+    for job in state.delegations.values():
+        call.record(log.DelegateEnded(job.id, "failed"))
+        text = f"The background job given to {job.name} was cut off, and its outcome is unknown."
+        call.record(log.TurnAdded(call.new_id("item"), "system", text))
+    turns = [item for item in state.history.values() if isinstance(item, Turn)]
+    for turn in turns:
+        if turn.text is None:
+            call.record(log.TurnRevised(turn.id, "", cut=True))
+    if not afresh and call.here.agent.channel != "text":
+        _owe_what_was_owed(call, agenda, turns)
+
+
+def _owe_what_was_owed(call: Call, agenda: Agenda, turns: list[Turn]) -> None:
+    state = call.state
+    if turns and turns[-1].id.startswith(NOTE_PREFIX):
+        agenda.owe()
+        return
+    spoken = [turn for turn in turns if turn.role != "system" and not turn.aside]
+    said = [turn for turn in spoken if turn.role == "user" or turn.text is not None]
+    # Only the stage that was told something private may ask for it again.
+    own = said and said[-1].private in (None, call.here.privacy)
+    if own and said[-1].role == "user" and (said[-1].text is None or said[-1].private):
+        agenda.owe().cue = LOST
+        return
+    last = next(visible(state, call.here), None)
+    arrived = state.arrival.seq if state.arrival else 0
+    if not said:
+        if greeting := call.here.stage.greeting or call.here.agent.greeting:
+            agenda.owe().greeting = greeting
+    elif (
+        isinstance(last, ToolUse)
+        or said[-1].role == "user"
+        or said[-1].cut
+        or said[-1].seq < arrived
+    ):
+        agenda.owe()
+        unanswered = takewhile(lambda turn: turn.role == "user" and turn.seq > arrived, said[::-1])
+        agenda.unrouted += [turn.id for turn in unanswered]
+    elif last and last.role == "system":
+        agenda.owe()

@@ -1,0 +1,1 @@
+"""Step lists, which server tools and hooks are made of."""

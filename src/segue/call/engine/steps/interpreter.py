@@ -1,0 +1,225 @@
+"""Runs step lists, one step at a time, for tools and hooks alike."""
+
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from segue.agent import expressions, templates
+from segue.agent.steps import Check, Handoff, Http, Mcp, Python, Step, Transfer
+from segue.call import log
+from segue.call.effects import Dial, Invoke
+from segue.call.engine.agenda import Agenda, Debt
+from segue.call.engine.context import Call
+from segue.call.inputs import Done, Failed
+from segue.call.log.transfers import failure
+from segue.call.prompt.variables import scope_of, with_value
+from segue.call.services import Invocation
+from segue.call.stage import Placement
+
+NO_RESULT = "it gave no result in time. Whether it ran is unknown."
+REPLY = "Say what comes next, briefly."
+MAX_VALUE_CHARACTERS = 1_000_000
+
+HandOff = Callable[[Handoff, Debt, Mapping[str, Any]], str | None]
+"""Starts a handoff by rule, or says why not."""
+
+
+@dataclass(eq=False)
+class Run:
+    id: str
+    here: Placement
+    todo: deque[Step | Mcp]
+    deadline: float
+    finished: Callable[["Run"], None]
+    args: Mapping[str, Any] = field(default_factory=dict)
+    hook: str | None = None
+    tool: str = ""
+    debt: Debt = field(default_factory=Debt)
+    """What a handoff's target would owe."""
+    tooldata: dict[str, Any] = field(default_factory=dict)
+    shown: list[Any] = field(default_factory=list)
+    status: log.ToolStatus = "ok"
+    error: str | None = None
+    answered: bool = False
+    """Its last step saw to the reply."""
+    job: str | None = None
+    dialling: bool = False
+    actions: int = 0
+
+
+class Runs:
+    def __init__(self, call: Call, agenda: Agenda, hand_off: HandOff) -> None:
+        self.active: list[Run] = []
+        self._call, self._agenda, self._hand_off = call, agenda, hand_off
+
+    @property
+    def blocking(self) -> bool:
+        """No reply may start while a hook runs or a phone rings."""
+        return any(run.hook or run.dialling for run in self.active)
+
+    def advance(self, *, speaking: bool) -> bool:
+        hooked = False
+        for run in self.active:
+            # Hooks take turns, so that each sees what the one before it wrote.
+            if run.hook and hooked:
+                continue
+            hooked = hooked or bool(run.hook)
+            if not (run.job or run.todo):
+                self._finish(run)
+            elif not run.dialling and self._call.reached(run.deadline):
+                self.stop(run, NO_RESULT)
+            elif run.job or not self._step(run, speaking or bool(self._agenda.lines)):
+                continue
+            return True
+        return False
+
+    def stop(self, run: Run, why: str) -> None:
+        self._call.cancel(run.job)
+        run.status, run.error = "unknown", why
+        self._finish(run)
+
+    def leave_ringing(self) -> None:
+        """Let go of transfers with no result, for whoever learns their outcome to settle."""
+        for run in [run for run in self.active if run.dialling]:
+            self._call.cancel(run.job)
+            self.active.remove(run)
+
+    def _finish(self, run: Run) -> None:
+        self.active.remove(run)
+        run.finished(run)
+
+    def _step(self, run: Run, speaking: bool) -> bool:
+        step = run.todo[0]
+        if isinstance(step, Step) and step.transfer and speaking:
+            return False
+        run.todo.popleft()
+        scope = {**scope_of(self._call.state, run.here), "args": run.args, "tooldata": run.tooldata}
+        if isinstance(step, Mcp):
+            self._invoke(run, step, scope, "abort")
+        elif action := step.http or step.python:
+            self._invoke(run, action, scope, step.on_error)
+        elif step.check:
+            run.todo.extendleft(
+                reversed(step.then if _passes(step.check, scope) else step.otherwise)
+            )
+        elif step.set_variable is not None:
+            self._assign(run, templates.fill(step.set_variable, scope))
+        elif step.handoff:
+            self._leave(run, step.handoff, scope, step.on_error)
+        elif step.transfer:
+            self._dial(run, step.transfer)
+        elif step.end_call:
+            self._end_call(run, "silence" if run.hook == "on_silence" else "ended")
+        else:
+            self._speak(run, step, scope)
+        return True
+
+    def _speak(self, run: Run, step: Step, scope: templates.Scope) -> None:
+        call = self._call
+        if step.say:
+            self._agenda.say(templates.render(step.say, scope))
+        elif note := step.add_message:
+            turn = log.TurnAdded(call.new_id("item"), note.role, templates.render(note.text, scope))
+            call.record_as(run.here.privacy, turn)
+        elif step.generate_reply:
+            cue = templates.render(step.generate_reply.instructions, scope).strip()
+            self._agenda.say(cue or REPLY, generated=True)
+            run.answered = True
+
+    def _invoke(
+        self, run: Run, action: Http | Python | Mcp, scope: templates.Scope, on_error: str
+    ) -> None:
+        call = self._call
+        run.job, run.answered, run.actions = call.new_id("run"), False, run.actions + 1
+        own = action.args if isinstance(action, Python) else None
+        arguments = run.args if own is None else templates.fill(own, scope)
+        invocation = Invocation(
+            action,
+            arguments,
+            scope,
+            f"{call.id}-{run.id}-{run.actions}",
+            call.id,
+            run.hook or run.tool,
+        )
+
+        def answered(answer: Done | Failed) -> None:
+            run.job = None
+            if isinstance(answer, Failed):
+                run.status = "unknown" if answer.unknown else run.status
+                self._fail(run, answer.error, on_error)
+                return
+            value = answer.outcome.value
+            self._assign(run, {to: templates.lookup(value, at) for to, at in action.save.items()})
+            self._write(run, answer.outcome.userdata)
+            if not action.silent:
+                run.shown.append(value)
+
+        call.start(Invoke(run.job, invocation), answered)
+
+    def _fail(self, run: Run, error: str, on_error: str) -> None:
+        if on_error == "continue":
+            run.tooldata = {**run.tooldata, "error": error}
+            run.shown.append({"error": error})
+        else:
+            run.status, run.error = "error" if run.status == "ok" else run.status, error
+            run.todo.clear()
+
+    def _assign(self, run: Run, values: Mapping[str, Any]) -> None:
+        if len(templates.as_text(values)) > MAX_VALUE_CHARACTERS:
+            self._fail(run, f"a value is over {MAX_VALUE_CHARACTERS:,} characters.", "abort")
+            return
+        for name, value in values.items():
+            root, key, *rest = name.split(".")
+            if root == "tooldata":
+                run.tooldata = with_value(run.tooldata, [key, *rest], value)
+            else:
+                old = scope_of(self._call.state, run.here)["userdata"].get(key)
+                self._write(run, {key: with_value(old, rest, value)})
+
+    def _write(self, run: Run, values: Mapping[str, Any]) -> None:
+        here = run.here
+        exported = {name.removeprefix("userdata.") for name in here.stage.exports}
+        kept = {name: v for name, v in values.items() if here.privacy and name not in exported}
+        shared = {name: value for name, value in values.items() if name not in kept}
+        for private, part in ((here.privacy, kept), (None, shared)):
+            if part:
+                self._call.record_as(private, log.UserdataSet(part))
+
+    def _leave(self, run: Run, handoff: Handoff, scope: templates.Scope, on_error: str) -> None:
+        # No handoff commits while a hook runs.
+        moved = not run.hook and run.here is not self._call.here
+        why = "the call has moved on since." if moved else self._hand_off(handoff, run.debt, scope)
+        if why:
+            self._fail(run, why, on_error)
+        else:
+            run.answered = True
+            run.todo.clear()
+
+    def _dial(self, run: Run, transfer: Transfer) -> None:
+        call = self._call
+        run.job, run.dialling = call.new_id("dial"), True
+        call.record(log.TransferBegan(transfer.to, transfer.timeout_s, transfer.on_failure, run.id))
+        call.start(Dial(run.job, transfer), partial(self._dialled, run, transfer))
+
+    def _dialled(self, run: Run, transfer: Transfer, answer: Done | Failed) -> None:
+        run.job, run.dialling = None, False
+        error = answer.error if isinstance(answer, Failed) else None
+        self._call.record(log.TransferTried(transfer.to, error))
+        if error:
+            self._fail(run, failure(error), "abort")
+        if not error or transfer.on_failure == "end_call":
+            self._end_call(run, "ended" if error else "transferred")
+
+    def _end_call(self, run: Run, reason: str) -> None:
+        self._agenda.ending = self._agenda.ending or reason
+        run.answered = True
+        run.todo.clear()
+
+
+def _passes(check: Check, scope: templates.Scope) -> bool:
+    if check.op is None:
+        return expressions.holds(check.expression, scope)
+    left, right = templates.fill(check.left, scope), templates.fill(check.right, scope)
+    return expressions.compare(left, check.op, right)

@@ -1,0 +1,77 @@
+"""Tools that the client runs, and the reply that it asks for after their results."""
+
+from segue.agent.tools import Tool
+from segue.call import events, log
+from segue.call.engine.agenda import Agenda
+from segue.call.engine.context import Call
+from segue.call.inputs import AddToolCall, AddToolResult
+
+
+class ClientTools:
+    def __init__(self, call: Call, agenda: Agenda) -> None:
+        self.deadlines: dict[str, float] = {}
+        self._call, self._agenda = call, agenda
+        self._siblings: frozenset[str] | None = None
+        self._released = False
+
+    def start(self, call_id: str, tool: Tool, previous: str | None) -> None:
+        call = self._call
+        self.deadlines[call_id] = call.now + tool.timeout_s * 1000
+        call.emit(events.ClientCalled(call.state.tool_use(call_id), previous))
+
+    def restore(self, restored: AddToolCall, item_id: str) -> None:
+        call = self._call
+        if restored.call.id in call.state.calls:
+            message = f"There is already a tool call '{restored.call.id}'."
+            raise events.Refusal("invalid_value", message, "item.call_id")
+        previous, made = call.last_item_id(), restored.call
+        call.record(log.ToolCalled(item_id, made.id, made.name, made.arguments, "client", item_id))
+        self.deadlines[made.id] = call.now + Tool().timeout_s * 1000
+        call.emit(events.ItemAdded(call.state.tool_use(made.id), previous))
+
+    def result(self, result: AddToolResult, item_id: str) -> None:
+        state, call_id = self._call.state, result.call_id
+        if call_id not in self.deadlines:
+            known = call_id in state.calls and state.tool_use(call_id).runner == "client"
+            cause = "already has its result" if known else "is not one that the client was given"
+            message = f"The tool call '{call_id}' {cause}."
+            raise events.Refusal("invalid_tool_call_id", message, "item.call_id")
+        self._settle(log.ToolReturned(item_id, call_id, result.output))
+        batch, debt = state.tool_use(call_id).batch, self._agenda.debt
+        running = map(state.tool_use, state.open_calls)
+        self._siblings = frozenset(
+            use.call_id for use in running if use.batch == batch and use.runner == "server"
+        )
+        self._released = bool(debt and call_id in debt.waits_for)
+
+    def follow_up(self) -> tuple[frozenset[str] | None, bool]:
+        """What the latest result means for the client's next request, which uses that up.
+
+        First, the server's tools from the same reply, which the client cannot know to wait for;
+        None if there was no result. Then, whether it let a waiting reply start unasked.
+        """
+        found = self._siblings, self._released
+        self._siblings, self._released = None, False
+        return found
+
+    def advance(self) -> bool:
+        call = self._call
+        for call_id, deadline in self.deadlines.items():
+            if call.reached(deadline):
+                output = "Error: the tool gave no result in time. Whether it ran is unknown."
+                self._settle(log.ToolReturned(call.new_id("item"), call_id, output, "unknown"))
+                self._agenda.owe().news = True
+                return True
+        return False
+
+    def close(self) -> None:
+        call = self._call
+        for call_id in self.deadlines:
+            output = "Error: the call ended before the tool gave a result."
+            call.record(log.ToolReturned(call.new_id("item"), call_id, output, "unknown"))
+        self.deadlines.clear()
+
+    def _settle(self, result: log.ToolReturned) -> None:
+        del self.deadlines[result.call_id]
+        self._call.record(result)
+        self._call.emit(events.ResultAdded(self._call.state.tool_use(result.call_id)))

@@ -1,0 +1,149 @@
+"""Gives each tool call to its runner, and sees that it gets exactly one result."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
+
+from segue.agent import expressions
+from segue.agent.json_schema import argument_fault
+from segue.agent.tools import DELEGATE_TOOL, Tool
+from segue.call import log
+from segue.call.engine.agenda import Agenda, Debt
+from segue.call.engine.context import Call
+from segue.call.engine.handoff.transaction import Handoffs
+from segue.call.engine.tools.client import ClientTools
+from segue.call.engine.tools.delegates import Delegates
+from segue.call.engine.tools.server import ServerTools
+from segue.call.inputs import Request
+from segue.call.log.state import ToolUse, Turn
+from segue.call.ports import ToolCall, View
+from segue.call.prompt import open_routes
+
+INTERIM = "One moment, please."
+MADE_UP = "unknown_tool"
+
+
+class ToolCalls:
+    def __init__(
+        self,
+        call: Call,
+        agenda: Agenda,
+        handoffs: Handoffs,
+        server: ServerTools,
+        client: ClientTools,
+        delegates: Delegates,
+    ) -> None:
+        self._call, self._agenda, self._handoffs = call, agenda, handoffs
+        self._server, self._client, self._delegates = server, client, delegates
+        self._interims: dict[str, tuple[float, str]] = {}
+
+    def dispatch(
+        self,
+        calls: Sequence[ToolCall],
+        view: View,
+        batch: str,
+        request: Request | None,
+        spoke: bool,
+    ) -> None:
+        call, agenda = self._call, self._agenda
+        agenda.steps += 1
+        for_handoff: list[ToolCall] = []
+        debt, reply = Debt(request), False
+        for wanted in calls:
+            if not wanted.id or wanted.id in call.state.calls:
+                wanted = replace(wanted, id=call.new_id("call"))
+            if view.tool_choice != "none" and open_routes.is_handoff_tool(call.here, wanted.name):
+                self._record(wanted, "handoff", batch)
+                for_handoff.append(wanted)
+            elif fault := self._fault(wanted, view):
+                # A private call's name is stored, and one that the model made up could be anything.
+                if call.here.privacy and all(tool.name != wanted.name for tool in view.tools):
+                    wanted = replace(wanted, name=MADE_UP)
+                self._record(wanted, "server", batch)
+                call.record(log.ToolReturned(call.new_id("item"), wanted.id, fault, "error"))
+                reply = True
+            elif wanted.name == DELEGATE_TOOL and call.here.stage.delegates:
+                self._record(wanted, "server", batch)
+                arguments = open_routes.arguments_of(wanted) or {}
+                reply |= self._delegates.forward(wanted.id, arguments, spoke=spoke)
+            else:
+                self._run(wanted, batch, debt)
+        if self._handoffs.requested(for_handoff, request, debt.waits_for):
+            return
+        # A client asks for the reply to its own results.
+        if not (reply or for_handoff) or debt.waits_for & self._client.deadlines.keys():
+            return
+        if agenda.steps > call.limits.max_steps:
+            agenda.failed = True
+        else:
+            agenda.owe(request, debt.waits_for)
+
+    def advance(self, *, quiet: bool) -> bool:
+        """`quiet`: nobody is speaking, or about to."""
+        call = self._call
+        self._interims = {k: v for k, v in self._interims.items() if self._may_mention(k)}
+        for due, line in self._interims.values():
+            if quiet and call.reached(due):
+                self._interims.clear()
+                self._agenda.say(line, aside=True)
+                return True
+        return self._client.advance()
+
+    def _may_mention(self, call_id: str) -> bool:
+        state, privacy = self._call.state, self._call.here.privacy
+        return call_id in state.open_calls and state.tool_use(call_id).private in (None, privacy)
+
+    def _fault(self, wanted: ToolCall, view: View) -> str | None:
+        spec = next((tool for tool in view.tools if tool.name == wanted.name), None)
+        if view.tool_choice == "none":
+            return "Error: no tool can be used now. Answer the caller in words."
+        if spec is None:
+            names = ", ".join(tool.name for tool in view.tools) or "none"
+            return f"Error: you have no tool named '{wanted.name[:64]}'. Your tools: {names}."
+        tool = self._call.here.tools.get(wanted.name) or Tool()
+        if not expressions.holds(tool.requires, self._call.scope()):
+            return f"Error: '{wanted.name}' is not available now."
+        if fault := argument_fault(spec.parameters, open_routes.arguments_of(wanted)):
+            return f"Error: {fault}"
+        if tool.on_server and self._server.full:
+            return "Error: too many tools are running. Wait for their results."
+        return self._repeat(wanted)
+
+    def _repeat(self, wanted: ToolCall) -> str | None:
+        state, arguments = self._call.state, open_routes.arguments_of(wanted)
+
+        def same(use: ToolUse) -> bool:
+            made = ToolCall(use.call_id, use.name, use.arguments)
+            return use.name == wanted.name and open_routes.arguments_of(made) == arguments
+
+        if any(map(same, map(state.tool_use, state.open_calls))):
+            return "Error: this same call is already running. Wait for its result."
+        if wanted.name in state.in_doubt and not self._spoke_since(state.in_doubt[wanted.name]):
+            return "Error: it may already have run. Ask the caller before you try it again."
+        return None
+
+    def _spoke_since(self, seq: int) -> bool:
+        """Whether the caller has, in words or in a turn that only the model has heard so far."""
+        newer = takewhile(lambda item: item.seq > seq, reversed(self._call.state.history.values()))
+        turns = (item for item in newer if isinstance(item, Turn) and item.role == "user")
+        return any(turn.text is None or re.search(r"\w", turn.text) for turn in turns)
+
+    def _run(self, wanted: ToolCall, batch: str, debt: Debt) -> None:
+        call, previous = self._call, self._call.last_item_id()
+        tool = call.here.tools.get(wanted.name) or Tool()
+        wanted = replace(wanted, arguments=wanted.arguments.strip() or "{}")
+        self._record(wanted, "server" if tool.on_server else "client", batch)
+        debt.waits_for |= {wanted.id}
+        if tool.on_server:
+            self._server.start(wanted.id, tool, open_routes.arguments_of(wanted) or {}, debt)
+        else:
+            self._client.start(wanted.id, tool, previous)
+        usual = INTERIM if tool.on_server and call.audio.speak else ""
+        if line := usual if tool.interim is None else call.render(tool.interim):
+            self._interims[wanted.id] = (call.now + tool.interim_after_ms, line)
+
+    def _record(self, wanted: ToolCall, runner: log.ToolRunner, batch: str) -> None:
+        item_id = self._call.new_id("item")
+        fact = log.ToolCalled(item_id, wanted.id, wanted.name, wanted.arguments, runner, batch)
+        self._call.record(fact)

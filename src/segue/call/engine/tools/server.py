@@ -1,0 +1,69 @@
+"""Server-run tools: each is a run of steps, which no interruption stops."""
+
+from collections import deque
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from segue.agent import templates
+from segue.agent.steps import Mcp, Step
+from segue.agent.tools import Tool
+from segue.call import events, log
+from segue.call.engine.agenda import Agenda, Debt
+from segue.call.engine.context import Call
+from segue.call.engine.steps.interpreter import Run, Runs
+from segue.call.log.state import Turn
+from segue.call.prompt.token_budget import CUT
+
+MAX_RESULT_CHARACTERS = 16_000
+MAX_RUNNING = 32
+GOODBYE = "The call is about to end. Say a short goodbye."
+
+
+class ServerTools:
+    def __init__(self, call: Call, agenda: Agenda, runs: Runs) -> None:
+        self._call, self._agenda, self._runs = call, agenda, runs
+
+    @property
+    def full(self) -> bool:
+        return len(self._runs.active) >= MAX_RUNNING
+
+    def start(self, call_id: str, tool: Tool, arguments: Mapping[str, Any], debt: Debt) -> None:
+        """`debt` is the reply that the whole batch of calls will be owed."""
+        call, use = self._call, self._call.state.tool_use(call_id)
+        todo: deque[Step | Mcp] = deque(tool.steps or ())
+        if tool.steps is None:
+            todo.append(tool.mcp or Step(http=tool.http, python=tool.python))
+        finished = partial(self._finished, call_id, tool)
+        deadline = call.now + tool.timeout_s * 1000
+        self._runs.active.append(
+            Run(use.id, call.here, todo, deadline, finished, arguments, tool=use.name, debt=debt)
+        )
+        call.emit(events.ServerToolMoved(use))
+
+    def _finished(self, call_id: str, tool: Tool, run: Run) -> None:
+        call, agenda = self._call, self._agenda
+        call.record(log.ToolReturned(call.new_id("item"), call_id, _output(run), run.status))
+        call.emit(events.ServerToolMoved(call.state.tool_use(call_id)))
+        if agenda.ending == "ended" and run.answered and not (agenda.lines or self._has_spoken()):
+            agenda.say(GOODBYE, generated=True)
+        elif run.error or not (run.answered or tool.silent):
+            debt = agenda.owe(run.debt.request, run.debt.waits_for)
+            debt.news |= run.status != "ok" or call_id not in agenda.handed
+
+    def _has_spoken(self) -> bool:
+        turns = (
+            item for item in reversed(self._call.state.history.values()) if isinstance(item, Turn)
+        )
+        last = next((turn for turn in turns if not turn.aside and turn.role != "system"), None)
+        return last is not None and last.role == "assistant"
+
+
+def _output(run: Run) -> str:
+    if run.error:
+        text = f"Error: {run.error}"
+    else:
+        text = templates.as_text(run.shown[0] if len(run.shown) == 1 else run.shown or None)
+    if len(text) > MAX_RESULT_CHARACTERS:
+        return text[:MAX_RESULT_CHARACTERS] + CUT
+    return text or "Done."

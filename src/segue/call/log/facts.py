@@ -1,0 +1,286 @@
+"""The log: the numbered facts of a call. Everything durable is a fold of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from segue.agent.handoff_options import Context
+from segue.agent.model import Voice
+from segue.call.ports import ToolSpec, Traits, Usage
+
+Role = Literal["user", "assistant", "system"]
+ToolRunner = Literal["client", "server", "handoff"]
+ToolStatus = Literal["ok", "error", "unknown"]
+Decider = Literal["model", "router", "rule"]
+AbortReason = Literal["user_interruption", "error"]
+DelegateEnd = Literal[
+    "completed", "unknown_target", "timeout", "cancelled", "stopped_by_user", "superseded", "failed"
+]
+ResponseStatus = Literal["completed", "cancelled", "incomplete", "failed"]
+
+START = "root"
+"""As the item to follow, the start of the history."""
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    agent: str
+    version: int
+    stage: str
+    origin: str = ""
+    """How the directory finds this agent again, whatever it has been renamed to."""
+
+
+@dataclass(frozen=True, slots=True)
+class Overrides:
+    """What a client has set in place of the agent's own, for a call or for one response."""
+
+    instructions: str | None = None
+    voice: Voice | None = None
+    tools: tuple[ToolSpec, ...] | None = None
+    tool_choice: str | None = None
+    temperature: float | None = None
+    max_output_tokens: int | None = None
+    reasoning_effort: str | None = None
+    transcriber: str | None = None
+    transcriber_prompt: str | None = None
+    language: str | None = None
+    keywords: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CallStarted:
+    position: Position
+    vars: Mapping[str, Any] = field(default_factory=dict)
+    userdata: Mapping[str, Any] = field(default_factory=dict)
+    system_vars: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class CallResumed:
+    position: Position
+    afresh: bool = False
+    """The opening agent answers again, with new limits, as after a chat's idle window."""
+
+
+@dataclass(frozen=True, slots=True)
+class UserdataSet:
+    values: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Configured:
+    overrides: Overrides
+
+
+@dataclass(frozen=True, slots=True)
+class TurnAdded:
+    id: str
+    role: Role
+    text: str | None
+    """None until it is transcribed or, for the agent, until it has been heard."""
+    spoken: bool = False
+    aside: bool = False
+    """Said to the caller but kept from the model, which would imitate it."""
+    after: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TurnRevised:
+    id: str
+    text: str
+    cut: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ItemDeleted:
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCalled:
+    id: str
+    call_id: str
+    name: str
+    arguments: str
+    runner: ToolRunner
+    batch: str
+    """The same for all the calls that one reply made."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolReturned:
+    id: str
+    call_id: str
+    output: str
+    status: ToolStatus = "ok"
+
+
+@dataclass(frozen=True, slots=True)
+class HandoffStarted:
+    id: str
+    route: str
+    to: str
+    call_id: str
+    decider: Decider
+    scores: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Briefing:
+    """What a handoff's target starts from."""
+
+    context: Context = "transcript"
+    recent_turns: int = 0
+    summary: str | None = None
+    source: str = ""
+    fallback: bool = False
+    """A summary was due and there was none, so the target gets the transcript."""
+    veiled: bool = False
+    """The source was a private stage."""
+
+
+@dataclass(frozen=True, slots=True)
+class HandoffCompleted:
+    id: str
+    position: Position
+    briefing: Briefing = Briefing()
+
+
+@dataclass(frozen=True, slots=True)
+class HandoffAborted:
+    id: str
+    reason: AbortReason
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class DelegateStarted:
+    id: str
+    call_id: str
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class DelegateEnded:
+    id: str
+    status: DelegateEnd
+
+
+@dataclass(frozen=True, slots=True)
+class HookRan:
+    name: str
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TransferBegan:
+    """Ringing can outlast the worker, so this holds all that it takes to dial and to go on."""
+
+    to: str
+    timeout_s: int
+    on_failure: Literal["continue", "end_call"]
+    run: str
+    """The id of the hook's run, or of the tool call's item."""
+
+
+@dataclass(frozen=True, slots=True)
+class TransferTried:
+    to: str
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    """What one generation asks for, beyond the log."""
+
+    overrides: Overrides = Overrides()
+    cue: str | None = None
+    """A last instruction, such as the prompt for a greeting."""
+    tools: bool = True
+    speak: bool = False
+    passages: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Sent:
+    """With the log up to `seq` and the agent, all that it takes to build a view again."""
+
+    seq: int
+    ask: Ask
+    traits: Traits
+
+
+@dataclass(frozen=True, slots=True)
+class DraftWasted:
+    """A generation that was begun ahead of need and never used."""
+
+    usage: Usage
+    estimated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class TokensSpent:
+    """A generation that was used, but not for a response of this call."""
+
+    on: Literal["summary", "delegate"]
+    usage: Usage
+    estimated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ResponseLogged:
+    id: str
+    status: ResponseStatus
+    usage: Usage = field(default_factory=Usage)
+    error: str | None = None
+    first_output_ms: int | None = None
+    """From the start of the response to its first text or audio."""
+    item_id: str | None = None
+    started_ms: int = 0
+    """When the response started, on the log's clock."""
+    drafted_ms: int | None = None
+    """When the model was asked, which is earlier if the draft was made ahead."""
+    first_token_ms: int | None = None
+    """When it first answered, on the log's clock."""
+    sent: Sent | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CallEnded:
+    reason: str
+    """`hung_up`, `ended` by the agent, `transferred`, `silence`, or the server's own reason."""
+
+
+Fact = (
+    CallStarted
+    | CallResumed
+    | UserdataSet
+    | Configured
+    | TurnAdded
+    | TurnRevised
+    | ItemDeleted
+    | ToolCalled
+    | ToolReturned
+    | HandoffStarted
+    | HandoffCompleted
+    | HandoffAborted
+    | DelegateStarted
+    | DelegateEnded
+    | HookRan
+    | TransferBegan
+    | TransferTried
+    | DraftWasted
+    | TokensSpent
+    | ResponseLogged
+    | CallEnded
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    seq: int
+    at_ms: int
+    fact: Fact
+    private: str | None = None
+    """The private stage that it belongs to. Outside the engine it is only a marker."""

@@ -1,0 +1,37 @@
+"""The values that templates and guards read."""
+
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from segue.agent.model import Agent
+from segue.call.log.state import CallState
+from segue.call.stage import Placement
+
+
+def system_vars(agent: Agent) -> dict[str, str]:
+    """The clock is read once, so that prompts stay the same, and cached, for the whole call."""
+    now = datetime.now(ZoneInfo(agent.timezone or "UTC"))
+    return {
+        "direction": "inbound",
+        "now": now.isoformat(timespec="minutes"),
+        "date": f"{now:%A}, {now.day} {now:%B %Y}",
+        "time": f"{now:%H:%M}",
+    }
+
+
+def scope_of(state: CallState, here: Placement) -> dict[str, Any]:
+    defaults = {name: variable.default for name, variable in here.agent.vars.items()}
+    return {
+        "userdata": {**state.userdata, **state.private_userdata.get(here.privacy or "", {})},
+        "vars": {**defaults, **state.vars},
+        "system_vars": state.system_vars,
+    }
+
+
+def with_value(holder: Any, path: list[str], value: Any) -> Any:
+    """A copy of `holder` that has `value` at `path`."""
+    if not path:
+        return value
+    holder = holder if isinstance(holder, dict) else {}
+    return {**holder, path[0]: with_value(holder.get(path[0]), path[1:], value)}

@@ -1,0 +1,80 @@
+"""What the commands that run a server share."""
+
+import secrets
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from segue.agent.model import Agent
+from segue.cli.common.terminal import console
+from segue.errors import SegueError
+from segue.formats import AgentFile, check_file
+from segue.server.process.hosting import host
+from segue.server.runtime import Runtime
+from segue.settings import load_settings
+from segue.testing.connection import Connection, dial
+
+RECONNECT_S = 30
+
+AgentArgument = Annotated[
+    str, typer.Argument(help="An agent file or, with --url, an agent's name.")
+]
+UrlOption = Annotated[
+    str | None, typer.Option(help="A running server to call, with the key in SEGUE_API_KEY.")
+]
+
+
+def load_file(path: Path) -> AgentFile:
+    file = check_file(path).valid()
+    for line in file.report():
+        typer.echo(line, err=True)
+    return file
+
+
+def load(path: Path) -> Agent:
+    return load_file(path).agent
+
+
+@dataclass(frozen=True)
+class Destination:
+    url: str
+    key: str
+    agent: str
+    runtime: Runtime | None = None
+
+    def dial(self) -> AbstractAsyncContextManager[Connection]:
+        return dial(self.url, self.key, self.agent, RECONNECT_S)
+
+
+@asynccontextmanager
+async def private_server(agent: Agent) -> AsyncIterator[Destination]:
+    """A warm server for one agent, on a free loopback port, that leaves nothing behind."""
+    key = secrets.token_urlsafe()
+    with tempfile.TemporaryDirectory() as folder:
+        settings = load_settings(host="127.0.0.1", port=0, api_key=key, data_dir=folder)
+        own = dict.fromkeys(("database_url", "recordings_dir", "tls_cert", "tls_key", "public_url"))
+        settings = settings.model_copy(update={**own, "tls": False})
+        async with host(settings, [agent]) as server:
+            console.print("Loading models. The first run downloads them.", style="dim")
+            await server.runtime.warm()
+            yield Destination(server.url, key, agent.name, server.runtime)
+
+
+@asynccontextmanager
+async def destination(agent: str, url: str | None, *, text: bool) -> AsyncIterator[Destination]:
+    if url is None:
+        loaded = load(Path(agent))
+        if loaded.channel == "text" and not text:
+            raise SegueError(f"{agent}: this is a text agent; use `segue chat`")
+        changes = {"channel": "text"} if text else {}
+        async with private_server(loaded.model_copy(update=changes)) as local:
+            yield local
+    elif key := load_settings().api_key:
+        yield Destination(url, key.get_secret_value(), agent)
+    else:
+        raise SegueError(f"Set SEGUE_API_KEY to the key of the server at {url}.")

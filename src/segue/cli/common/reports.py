@@ -1,0 +1,135 @@
+"""Stored calls, laid out for a terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.cells import cell_len
+
+from segue.analytics import timeline_events
+from segue.analytics.export import escaped, path_of, words_of
+from segue.analytics.funnel import Funnel
+from segue.analytics.listing import CallList
+from segue.analytics.timeline import SentView, Timeline
+from segue.display import counted
+
+_ROLES = {"user": "caller", "assistant": "agent", "system": "note"}
+
+
+def call_list(found: CallList) -> str:
+    if not found.items:
+        return "No calls."
+    rows = [
+        (
+            *(call.id, f"{call.started_at:%F %T}", _agent(call.agent, call.version)),
+            *(_clock(call.duration_ms), call.outcome, path_of(call)),
+        )
+        for call in found.items
+    ]
+    table = _table([("ID", "STARTED (UTC)", "AGENT", "LENGTH", "OUTCOME", "PATH"), *rows])
+    return f"{table}\n{len(rows)} of {counted(found.total, 'call')}."
+
+
+def timeline(told: Timeline) -> str:
+    call, tokens = told.call, told.tokens
+    ending = f"{call.outcome} ({call.end_reason})" if call.end_reason else call.outcome
+    head = [
+        f"{call.id}  {_agent(call.agent, call.version)}  {call.started_at:%F %T} UTC  {ending}",
+        f"Path: {path_of(call)}",
+        f"Tokens: {tokens.input:,} in, {tokens.output:,} out, {tokens.wasted:,} wasted",
+        *([f"Recording: {told.recording_s:.1f} s"] if told.recording_s is not None else []),
+    ]
+    rows = [
+        (_clock(event.at_ms), told.stages[event.stay].stage, label, text)
+        for event in told.events
+        for label, text in _describe(event)
+    ]
+    return "\n".join([*map(escaped, head), "", _table(rows)])
+
+
+def view(sent: SentView) -> str:
+    rows = [("instructions", line) for line in sent.instructions.split("\n")]
+    for message in sent.messages:
+        rows += [(message.role, message.text)] if message.text else []
+        rows += [(message.role, f"{each.name}({each.arguments})") for each in message.tool_calls]
+    rows += [("offered", f"{tool.name}: {tool.description}") for tool in sent.tools]
+    return _table([*rows, *(("caveat", each) for each in sent.caveats)])
+
+
+def funnel(found: Funnel) -> str:
+    several = len({stage.agent_id for stage in found.stages}) > 1
+    names = {s.id: f"{s.agent}/{s.stage}" if several else s.stage for s in found.stages}
+    head = (
+        "STAGE REACHED COMPLETED DROPPED FAILED LIVE ABORTED BAD_TOOLS LOOPS P50_MS P95_MS TOKENS"
+    )
+    rows: list[Sequence[object]] = [
+        (
+            names[s.id],
+            *(cell.calls for cell in (s.reached, s.completed, s.dropped, s.failed, s.live)),
+            *(cell.calls for cell in (s.aborted_handoffs, s.failed_tools, s.loops)),
+            *("-" if ms is None else ms for ms in (s.waits.p50_ms, s.waits.p95_ms)),
+            s.tokens.input + s.tokens.output + s.tokens.wasted,
+        )
+        for s in found.stages
+    ]
+    edges = [(f"{names[e.source]} > {names[e.target]}", e.calls) for e in found.edges]
+    totals = (
+        f"{counted(found.calls.calls, 'call')}: {found.completed.calls:,} completed, "
+        f"{found.dropped.calls:,} dropped, {found.failed.calls:,} failed, {found.live.calls:,} live"
+    )
+    tables = ([head.split(), *rows], [("HANDOFF", "CALLS"), *edges])
+    return "\n\n".join([totals, *(_table(each) for each in tables if len(each) > 1)])
+
+
+def _describe(event: timeline_events.Event) -> Iterator[tuple[str, str]]:
+    match event:
+        case timeline_events.TurnEvent():
+            wait = event.timing.wait_ms if event.timing else None
+            notes = [f"[waited {wait} ms]"] * (wait is not None)
+            notes += ["[cut off]"] * event.cut + ["[deleted]"] * event.deleted
+            yield _ROLES[event.role], " ".join([words_of(event), *notes])
+        case timeline_events.ResponseEvent() if event.has_view or event.error:
+            used = f"{event.tokens.input} in, {event.tokens.output} out"
+            yield "response", _with(f"{event.id} {event.status}, {used}", event.error)
+        case timeline_events.ToolEvent():
+            yield "tool", _with(f"{event.name}({event.arguments}) {event.status}", event.output)
+        case timeline_events.HandoffEvent():
+            scores = ", ".join(f"{route} {score:.2f}" for route, score in event.scores.items())
+            why = "".join(f" ({each})" for each in (event.when, scores) if each)
+            text = f"to {event.to} by the {event.decider}{why}, {event.status}"
+            yield "handoff", _with(text, event.error or event.reason)
+        case timeline_events.DelegateEvent():
+            yield "delegate", f"{event.name} {event.status}"
+        case timeline_events.HookEvent():
+            yield "hook", _with(event.name, event.error)
+        case timeline_events.TransferEvent():
+            yield "transfer", _with(event.to, event.error)
+        case timeline_events.ResumeEvent():
+            yield "resumed", "afresh" if event.afresh else ""
+        case timeline_events.EndEvent():
+            yield "ended", event.reason
+
+
+def _with(text: str, detail: str | None) -> str:
+    return f"{text}: {detail}" if detail else text
+
+
+def _agent(name: str, version: int) -> str:
+    return f"{name} v{version}" if version else name
+
+
+def _clock(ms: int) -> str:
+    tenths = ms // 100
+    return f"{tenths // 600}:{tenths % 600 / 10:04.1f}"
+
+
+def _table(rows: Sequence[Sequence[object]]) -> str:
+    """Nothing is wrapped or cut short, so an id can always be copied."""
+    cells = [[escaped(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in list(zip(*cells, strict=True))[:-1]]
+    return "\n".join(
+        "".join(
+            cell + " " * (width + 2 - cell_len(cell))
+            for cell, width in zip(row, widths, strict=False)
+        )
+        + row[-1]
+        for row in cells
+    )

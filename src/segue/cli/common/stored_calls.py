@@ -1,0 +1,48 @@
+"""The stored calls, opened for one command."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from segue.analytics.filters import Filter
+from segue.analytics.queries import Insight
+from segue.analytics.timeline import Timeline
+from segue.cli.common.terminal import run
+from segue.registry.agents import Registry
+from segue.settings import load_settings
+from segue.store import Store, open_store, require_database
+from segue.store.errors import NotFound
+
+
+@dataclass(frozen=True)
+class Archive:
+    store: Store
+    registry: Registry
+    insight: Insight
+
+    async def timeline(self, id: str) -> Timeline:
+        entries = await self.store.calls.entries(id)
+        return await self.insight.timeline(await self.store.calls.get(id), entries)
+
+    async def timelines(self, wanted: Filter) -> AsyncIterator[Timeline]:
+        async for call in self.insight.every_call(wanted):
+            with suppress(NotFound):  # It has been deleted meanwhile.
+                yield await self.timeline(call.id)
+
+
+def with_archive(
+    data_dir: Path | None, work: Callable[[Archive], Awaitable[None]], *, summarized: bool = True
+) -> None:
+    settings = load_settings(data_dir=data_dir)
+    require_database(settings)
+
+    async def opened() -> None:
+        async with open_store(settings) as store:
+            registry = Registry(store)
+            insight = Insight(settings, store, registry)
+            if summarized:
+                await insight.summarizer.finish()
+            await work(Archive(store, registry, insight))
+
+    run(opened())

@@ -1,0 +1,1 @@
+"""TalkifAI's agents and subagents."""

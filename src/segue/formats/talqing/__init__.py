@@ -1,0 +1,1 @@
+"""Talqing's agents and tools."""

@@ -1,0 +1,82 @@
+"""The models, voice and turn-taking of a Talqing agent."""
+
+from collections.abc import Mapping
+
+from segue.formats.talqing import schema as wire
+from segue.formats.translation import Native, Translation
+
+_SWITCHED = ("analysis", "background_audio", "keypad_input", "noise_cancellation")
+_GOODBYE = "The caller has gone quiet. Say a brief goodbye."
+
+
+def media(config: wire.Config, out: Translation) -> Native:
+    _unsupported(config, out)
+    realtime = config.realtime if config.channel != "text" else None
+    voiced, tts = realtime or config.tts, config.tts
+    out.map(("voice",), ("realtime" if realtime else "tts",), {"name": "voice"})
+    if config.channel == "text":
+        out.ignore(config, (), ("realtime",))
+    if config.channel != "video":
+        out.ignore(config, (), ("avatar",))
+    avatar = config.avatar if config.channel == "video" else None
+    pause = config.turn_handling.endpointing.min_silence_duration
+    return {
+        "pipeline": "realtime" if realtime else "cascade",
+        "model": (realtime or config.llm).model.strip() or None,
+        "reasoning_effort": config.llm.reasoning_effort,
+        "language": config.language or None,
+        "voice": {"name": voiced.voice or voiced.voice_name or None, "speed": voiced.speed},
+        "avatar": avatar and {key: value for key, value in avatar if value},
+        "audio": {
+            "transcriber": config.stt.model.strip() or None,
+            "synthesizer": f"{tts.provider}/{tts.model}".strip("/ ") if tts.expressive else None,
+            "expressive": tts.expressive,
+            "turn_detection": {
+                "silence_duration_ms": pause if pause is None else round(pause * 1000),
+                "interrupt_response": config.turn_handling.interruption.enabled,
+            },
+        },
+    }
+
+
+def on_silence(config: wire.Config, out: Translation) -> Native | None:
+    if not config.silence.enabled:
+        return None
+    renamed = {"after_s": "timeout", "reprompts": "max_check_ins"}
+    out.map(("hooks", "on_silence"), ("silence",), renamed)
+    return {
+        "after_s": config.silence.timeout,
+        "reprompts": config.silence.max_check_ins,
+        "steps": [{"generate_reply": _GOODBYE}, "end_call"],
+    }
+
+
+def _unsupported(config: wire.Config, out: Translation) -> None:
+    out.ignore(config, (), ("max_duration_seconds", "elapsed_time", "inbound_webhook"))
+    out.ignore(config.llm, ("llm",), ("builtin_tools", "fallback", "hosts", "priority"))
+    out.ignore(config.stt, ("stt",), ("fallback",))
+    out.ignore(config.tts, ("tts",), ("fallback", "similarity_boost", "stability"))
+    turns, at = config.turn_handling, "turn_handling"
+    out.ignore(turns.endpointing, (at, "endpointing"), ("max_silence_duration",))
+    tuning = [key for key in wire.Interruption.model_fields if key != "enabled"]
+    out.ignore(turns.interruption, (at, "interruption"), tuning)
+    if _is_on(turns.preemptive_generation):
+        out.ignore(turns, (at,), ("preemptive_generation",))
+    blocks = (*_SWITCHED, "vision_input", "voicemail_detection")
+    out.ignore(config, (), [key for key in blocks if _is_on(getattr(config, key))])
+    if (config.conversation or {}).get("context", "none") != "none":
+        out.warn(("conversation", "context"), "has no effect: each call starts with no memory")
+    if not config.greeting_interruptible:
+        out.warn(("greeting_interruptible",), "has no effect: a caller can cut any greeting off")
+    for role in ("llm", "stt", "tts", "realtime"):
+        spec = getattr(config, role)
+        if spec and (spec.provider or (role == "tts" and spec.model)):
+            name = "voice" if role == "tts" else "model"
+            message = f"the server's settings choose the service for this {name}, not the agent"
+            out.warn((role, "provider" if spec.provider else "model"), message)
+
+
+def _is_on(block: object) -> bool:
+    if not isinstance(block, Mapping):
+        return False
+    return bool(block["enabled"]) if "enabled" in block else any(map(_is_on, block.values()))

@@ -1,0 +1,177 @@
+"""A Talqing agent's `config`: one stage, whose handoffs lead to other agents."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from segue.agent import templates
+from segue.agent.model import Agent, slug
+from segue.agent.problems import Place, Problem
+from segue.formats.talqing import media
+from segue.formats.talqing import schema as wire
+from segue.formats.talqing import tools as talqing_tools
+from segue.formats.translation import Native, StoredTools, Translation
+
+HOOKS = ("on_enter", "on_exit", "on_user_turn_completed")
+MAX_HANDOFFS = 25
+
+_NOTICE = re.compile(r"\{\{\s*recording\.notice\s*\}\}")
+_CLOCK = {"system_vars.now", "system_vars.date", "system_vars.time"}
+
+
+def selections(config: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Each entry that names a stored tool, hooks included. The config may be invalid."""
+    listed = config.get("tools")
+    for entry in [*(listed if isinstance(listed, list) else ()), *map(config.get, HOOKS)]:
+        if isinstance(entry, dict) and isinstance(entry.get("tool_id"), str):
+            yield entry
+
+
+def tool_ids(config: Mapping[str, Any]) -> list[str]:
+    return list(dict.fromkeys(entry["tool_id"] for entry in selections(config)))
+
+
+def translate(data: Any, tools: StoredTools) -> tuple[Agent, list[Problem]]:
+    out = Translation()
+    return out.finish(_Translator(out.read(wire.Config, data), out, tools).agent())
+
+
+def translate_tool(data: Any) -> tuple[Agent, list[Problem]]:
+    """A tool by itself, as a text agent that has only that tool."""
+    out = Translation()
+    source = out.read(wire.Tool, data)
+    tool = talqing_tools.tool(source, out, ("tools", source.name), ())
+    agent, problems = out.finish({"name": "tool", "channel": "text", "tools": {source.name: tool}})
+    # Variables belong to the agents that will use it.
+    return agent, [p for p in problems if "is not declared under vars" not in p.message]
+
+
+class _Translator:
+    def __init__(self, config: wire.Config, out: Translation, stored: StoredTools) -> None:
+        self.config, self.out, self.stored = config, out, stored
+        self.reserved = {tool.type: "a built-in tool" for tool in config.llm.builtin_tools}
+
+    def agent(self) -> Native:
+        config, out = self.config, self.out
+        if config.tasks:
+            out.error(("tasks",), "are not supported; use a handoff, with one that leads back")
+        out.map(("instructions",), ("prompt",))
+        out.map(("limits", "max_steps"), ("max_steps",))
+        out.map(("knowledge",), ("faqs",))
+        steps = 25 if config.channel == "text" else 4
+        native = media.media(config, out) | {
+            "name": config.name.strip(),
+            "channel": config.channel,
+            "instructions": config.prompt,
+            "greeting": self.greeting(),
+            "timezone": config.timezone or None,
+            "recording": bool(config.recording and config.recording.enabled)
+            and config.channel != "text",
+            "vars": self.variables(),
+            "knowledge": list(self.faqs()),
+            "tools": self.tools(),
+            "hooks": self.hooks(),
+            "routes": [self.route(each, n) for n, each in enumerate(config.handoffs)],
+            "limits": {
+                "max_transfers": MAX_HANDOFFS,
+                # Only handoffs that happen count toward Talqing's cap.
+                "max_attempts": 1000,
+                "on_limit": "relay",
+                "max_steps": steps if config.max_steps is None else config.max_steps,
+            },
+        }
+        read = {path for text in templates.texts_in(native) for path in templates.paths(text)}
+        if (clock := read & _CLOCK) and not config.timezone:
+            out.error(("timezone",), f"is required, because the agent reads {min(clock)}")
+        return native
+
+    def greeting(self) -> str | None:
+        config = self.config
+        notice = config.recording.notice if config.recording and config.recording.enabled else ""
+        if config.greeting.strip() and config.channel == "text":
+            self.out.error(("greeting",), "a text agent cannot have a greeting")
+        if notice and not _NOTICE.search(config.greeting):
+            message = "is never spoken: put {{recording.notice}} in the greeting"
+            self.out.warn(("recording", "notice"), message)
+        return _NOTICE.sub(lambda _: notice, config.greeting).strip() or None
+
+    def variables(self) -> Native:
+        declared: Native = {}
+        for index, each in enumerate(self.config.vars):
+            if each.name in declared:
+                self.out.error(("vars", index, "name"), f"two variables are named '{each.name}'")
+            declared[each.name] = each.model_dump(include={"description", "default", "required"})
+        return declared
+
+    def faqs(self) -> Iterator[Native]:
+        for index, chosen in enumerate(self.config.faqs):
+            if chosen.faq_id or not chosen.faq:
+                self.out.error(("faqs", index), "Segue stores no FAQs; define it here, under faq")
+            else:
+                text = "\n\n".join(f"## {e.question}\n\n{e.answer}" for e in chosen.faq.entries)
+                yield {"name": chosen.faq.name, "text": text}
+
+    def tools(self) -> Native:
+        tools: Native = {}
+        for index, chosen in enumerate(self.config.tools):
+            for source, at in self.chosen(chosen, ("tools", index)):
+                if source.name in tools:
+                    self.out.error(("tools", index), f"two tools are named '{source.name}'")
+                tools[source.name] = talqing_tools.tool(
+                    source, self.out, ("tools", source.name), at
+                )
+        for index, server in enumerate(self.config.mcps):
+            if server.integration_id or not (mcp := server.mcp):
+                message = "Segue has no integrations; define the server here, under mcp"
+                self.out.error(("mcps", index), message)
+                continue
+            at, key = ("mcps", index, "mcp"), slug(mcp.name)[:50] or "mcp"
+            key = f"{key}_mcp{index}" if key in tools else key
+            self.out.ignore(mcp, at, ("tools_namespace",))
+            self.out.map(("tools", key, "mcp"), at)
+            tools[key] = {
+                "mcp": {"url": mcp.url, "headers": mcp.headers, "only": mcp.allowed_tools}
+            }
+        return tools
+
+    def hooks(self) -> Native:
+        hooks: Native = {"on_silence": media.on_silence(self.config, self.out)}
+        for hook in HOOKS:
+            for source, at in self.chosen(getattr(self.config, hook), (hook,)):
+                self.reserved[source.name] = f"the {hook} hook's tool"
+                talqing_tools.refuse(source, "transfer", "a hook cannot transfer", self.out, at)
+                hooks[hook] = talqing_tools.steps(
+                    source.operations, self.out, ("hooks", hook), (*at, "operations")
+                )
+            self.out.map(("hooks", hook), (hook,))
+        return hooks
+
+    def chosen(
+        self, chosen: wire.Selection | None, place: Place
+    ) -> Iterator[tuple[wire.Tool, Place]]:
+        """The tool and its place, if it can be had."""
+        if chosen is None:
+            return
+        if chosen.tool and chosen.tool_version:
+            self.out.warn((*place, "tool_version"), "has no effect: only a tool_id has versions")
+        if bool(chosen.tool) == bool(chosen.tool_id):
+            self.out.error(place, "needs exactly one of tool_id and tool")
+        elif chosen.tool:
+            yield chosen.tool, (*place, "tool")
+        elif document := self.out.stored(self.stored, chosen.tool_id or "", (*place, "tool_id")):
+            yield self.out.read(wire.Tool, document, place), place
+
+    def route(self, destination: wire.Destination, index: int) -> Native:
+        place = ("handoffs", index)
+        self.out.map(
+            ("routes", index), place, {"when": "description", **talqing_tools.CROSSING_KEYS}
+        )
+        called = f"handoff_to_{slug(destination.name)}"
+        if holder := self.reserved.get(called):
+            self.out.error((*place, "name"), f"its tool name '{called}' is taken by {holder}")
+        named = destination.name.strip() or f"unnamed {index}"
+        return talqing_tools.crossing(destination, destination.agent_id, named) | {
+            "name": named,
+            "when": destination.description,
+            "summary_prompt": destination.summary_prompt.strip() or None,
+        }

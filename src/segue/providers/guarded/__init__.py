@@ -1,0 +1,1 @@
+"""Timeouts, error messages and fallback around any provider."""

@@ -1,0 +1,85 @@
+"""Holds any provider to the call's contract: no stall, and no error but `ProviderError`."""
+
+import asyncio
+import logging
+import traceback
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any, TypeVar
+
+from segue.errors import ProviderError, SegueError
+from segue.providers.credentials import scrub
+from segue.providers.selection.targets import Target
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+HOSTED_TIMEOUT_S = 15.0
+LOCAL_TIMEOUT_S = 180.0
+CLOSE_TIMEOUT_S = 5.0
+
+
+class RequestRefused(ProviderError):
+    """The provider is working, and finds fault with this one request."""
+
+
+@contextmanager
+def blamed(target: Target) -> Iterator[None]:
+    try:
+        yield
+    except SegueError as error:
+        cause = scrub(str(error), target.service)
+        kind = RequestRefused if isinstance(error, RequestRefused) else ProviderError
+        raise kind(f"{target.label} failed: {cause}") from None
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
+        task = asyncio.current_task()
+        if isinstance(error, asyncio.CancelledError) and (task is None or task.cancelling()):
+            raise
+        # Its message may hold a secret that Segue does not know, so only its place is logged.
+        name = type(error).__name__
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        log.error("%s raised %s:\n%s", target.label, name, scrub(frames, target.service).rstrip())
+        raise ProviderError(f"{target.label} failed: it raised {name}") from None
+
+
+@asynccontextmanager
+async def limited(target: Target, seconds: float | None = None) -> AsyncIterator[None]:
+    default = LOCAL_TIMEOUT_S if target.local else HOSTED_TIMEOUT_S
+    seconds = seconds or target.service.timeout_s or default
+    with blamed(target):
+        try:
+            async with asyncio.timeout(seconds) as limit:
+                yield
+        except TimeoutError:
+            if not limit.expired():
+                raise
+            raise ProviderError(f"it sent nothing for {seconds:g} seconds") from None
+
+
+async def watched(
+    target: Target, start: Callable[[], AsyncIterator[T]], first_s: float | None = None
+) -> AsyncGenerator[T, None]:
+    """The stream, with the wait for each item limited. A slow reader does not count."""
+    with blamed(target):
+        stream = start()
+    try:
+        while True:
+            async with limited(target, first_s):
+                try:
+                    item = await anext(stream)
+                except StopAsyncIteration:
+                    return
+            first_s = None
+            yield item
+    finally:
+        await close_quietly(target, stream)
+
+
+async def close_quietly(target: Target, thing: Any) -> None:
+    if hasattr(thing, "aclose"):
+        try:
+            async with limited(target, CLOSE_TIMEOUT_S):
+                await thing.aclose()
+        except ProviderError as error:
+            log.warning("While closing: %s", error)

@@ -1,0 +1,130 @@
+"""One call's speech-to-speech model. Before each reply it makes its conversation equal the view."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from functools import partial
+
+from segue.agent.model import Voice
+from segue.audio.pcm import Pcm, Samples
+from segue.call.ports import Chunk, Hints, Transcription, View
+from segue.errors import ProviderError
+from segue.providers.buffered_turn import MAX_TURN_S
+from segue.providers.realtime import config
+from segue.providers.realtime.conversation import Item, items_of
+from segue.providers.realtime.input_buffer import Recording
+from segue.providers.realtime.reconnect import Line
+from segue.providers.realtime.session import Session
+from segue.providers.selection.targets import Target
+
+MAX_TURNS = 2048
+
+
+class Upstream:
+    def __init__(self, line: Line, chain: Sequence[Target]) -> None:
+        self._line = line
+        self._chain = chain
+        self._turns: dict[str, Recording] = {}
+        # One response at a time: the next may need another voice, and so another session.
+        self._floor = asyncio.Lock()
+
+    @property
+    def says_lines(self) -> bool:
+        return self._line.session is None or self._line.session.says_lines
+
+    def dial(self) -> None:
+        if not self._floor.locked():
+            self._line.renew({})
+            self._line.dial(self._chain)
+
+    def listen(self, hints: Hints) -> Transcription:
+        turn = Recording(replace(hints, item_id=hints.item_id or f"turn_{id(hints)}"))
+        self._turns[turn.id] = turn
+        if len(self._turns) > MAX_TURNS:
+            del self._turns[next(iter(self._turns))]
+        self.dial()
+        return _Turn(turn, self._line, self._chain)
+
+    async def generate(self, chain: Sequence[Target], view: View) -> AsyncGenerator[Chunk, None]:
+        async with self._floor:
+            self._chain = chain
+            self._line.renew(config.for_voice(view.voice))
+            replies = self._line.run(chain, partial(self._reply, view), reply=True)
+            async with aclosing(replies) as chunks:
+                async for chunk in chunks:
+                    yield chunk
+
+    async def speak(self, text: str, voice: Voice) -> AsyncGenerator[Pcm, None]:
+        async def say(session: Session) -> AsyncGenerator[Pcm, None]:
+            await session.idle()
+            session.configure(config.for_voice(voice))
+            async with aclosing(session.respond(config.line(text))) as chunks:
+                async for chunk in chunks:
+                    if isinstance(chunk, Pcm):
+                        yield chunk
+
+        async with self._floor:
+            self._line.renew(config.for_voice(voice))
+            try:
+                async with aclosing(self._line.run(self._chain, say, reply=False)) as audio:
+                    async for piece in audio:
+                        yield piece
+            except ProviderError:
+                if self._line.live and self._line.live.unanswered:
+                    self._line.live.end("it stalled")
+                raise
+
+    async def _reply(self, view: View, session: Session) -> AsyncGenerator[Chunk, None]:
+        await session.idle()
+        session.configure(config.for_view(view))
+        wanted: list[Item] = []
+        for message in view.messages:
+            turn = self._turns.get(message.id) if message.role == "user" else None
+            text = message.text.strip()
+            # Text that is not the transcript has been edited or cut, so the audio would say more.
+            if turn is None or text not in ("", turn.transcript):
+                wanted += items_of(message)
+                continue
+            if not (session.holding(turn) or turn.closed):
+                await session.become(wanted)  # A commit can only go at the end.
+            if session.holding(turn) or not turn.closed:
+                wanted.append(session.commit(turn).item)
+            else:
+                wanted += items_of(replace(message, text=turn.transcript or ""))
+        await session.become(wanted)
+        async with aclosing(session.respond(config.reply(view))) as chunks:
+            async for chunk in chunks:
+                yield chunk
+
+    async def aclose(self) -> None:
+        await self._line.aclose()
+
+
+class _Turn:
+    def __init__(self, turn: Recording, line: Line, chain: Sequence[Target]) -> None:
+        self._turn, self._line, self._chain = turn, line, chain
+
+    def push(self, samples: Samples) -> None:
+        if not self._turn.closed:
+            self._turn.add(samples)
+            if self._line.live:
+                self._line.live.microphone.stream(self._turn)
+
+    async def transcript(self) -> str:
+        turn = self._turn
+        if turn.too_long:
+            raise ProviderError(f"The turn is longer than the limit of {MAX_TURN_S} seconds.")
+        if not turn.pieces:
+            return ""
+
+        async def ask(session: Session) -> AsyncGenerator[str, None]:
+            yield await session.transcript(turn)
+
+        turn.transcript = "".join([t async for t in self._line.run(self._chain, ask, reply=False)])
+        return turn.transcript
+
+    async def aclose(self) -> None:
+        self._turn.closed, self._turn.pieces = True, []
+        if self._line.live:
+            self._line.live.microphone.drop(self._turn)

@@ -1,0 +1,112 @@
+"""Keeps one call connected: to a new session when one is lost, or else to the next provider."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Sequence
+from contextlib import aclosing, suppress
+from functools import partial
+from typing import TypeVar
+
+from segue.errors import ProviderError
+from segue.providers.guarded.errors import blamed, watched
+from segue.providers.guarded.fallback import Fallback, first_output_s
+from segue.providers.pool import Pool
+from segue.providers.realtime import config
+from segue.providers.realtime.session import Session
+from segue.providers.selection.targets import Target
+
+T = TypeVar("T")
+
+
+class Line:
+    def __init__(self, pool: Pool, fallback: Fallback) -> None:
+        self.session: Session | None = None
+        self._pool, self._fallback = pool, fallback
+        self._connecting = asyncio.Lock()
+        self._dialling: asyncio.Task[None] | None = None
+        self._links: set[asyncio.Task[None]] = set()
+        self._closed = False
+
+    def dial(self, chain: Sequence[Target]) -> None:
+        """Connect ahead of need. A failure is left for the request that then meets it."""
+
+        async def connect() -> None:
+            with suppress(ProviderError):
+                await self._open(next(self._fallback.order(chain)))
+
+        if not (self._closed or self.live or (self._dialling and not self._dialling.done())):
+            self._dialling = asyncio.create_task(connect())
+
+    @property
+    def live(self) -> Session | None:
+        return self.session if self.session and not self.session.lost else None
+
+    def renew(self, fields: config.Fields) -> None:
+        """Leave a session that is about to expire, or that cannot change to `fields`."""
+        if self.live and (self.live.expiring or not self.live.accepts(fields)):
+            self.live.end("the session was replaced")
+
+    async def run(
+        self, chain: Sequence[Target], work: Callable[[Session], AsyncIterator[T]], *, reply: bool
+    ) -> AsyncGenerator[T, None]:
+        """Only a `reply` may leave a session that is still connected: it may be in use by one."""
+        failure: ProviderError | None = None
+        for target in self._order(chain):
+            if failure:
+                self._fallback.tell(failure, target)
+            patience = first_output_s(target) if len(chain) > 1 else None
+            for again in (True, False):
+                session, begun = None, False
+                try:
+                    session = await self._open(target)
+                    stream = watched(target, partial(work, session), patience)
+                    async with aclosing(stream) as outputs:
+                        async for output in outputs:
+                            begun = begun or output != ""
+                            self._fallback.worked(target)
+                            yield output
+                    return
+                except ProviderError as error:
+                    failure, lost = error, bool(session and session.lost)
+                    if session and reply and session.unanswered:
+                        session.end("it stalled")
+                    if begun or (session and not lost and not reply):
+                        raise
+                    if not (lost and again):
+                        break
+            assert failure is not None
+            self._fallback.failed(target, failure)
+        assert failure is not None
+        raise failure
+
+    def _order(self, chain: Sequence[Target]) -> Iterator[Target]:
+        # A call stays where it is: going back would cost it the audio of its history.
+        here = self.live.target if self.live else None
+        if here and here in chain:
+            yield here
+        yield from self._fallback.order([target for target in chain if target != here])
+
+    async def _open(self, target: Target) -> Session:
+        async with self._connecting:
+            if self.live and self.live.target == target:
+                return self.live
+            gateway = await self._pool.get(target)
+            with blamed(target):
+                if self._closed:
+                    raise ProviderError("the call has ended")
+                socket = await gateway.connect(target.name)
+            if self.session:
+                self.session.end("the session was replaced")
+            self.session = Session(target, socket)
+            self._links.add(task := self.session.link.task)
+            task.add_done_callback(self._links.discard)
+            return self.session
+
+    async def aclose(self) -> None:
+        self._closed = True
+        if self._dialling:
+            self._dialling.cancel()
+            await asyncio.wait([self._dialling])
+        async with self._connecting:
+            if self.session:
+                self.session.end("the call has ended")
+        await asyncio.gather(*self._links)

@@ -1,0 +1,1 @@
+"""Chooses the model or voice that serves a name."""

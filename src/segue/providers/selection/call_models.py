@@ -1,0 +1,101 @@
+"""Which model and voice serve each request of one call, and telling the client of stand-ins."""
+
+from collections.abc import Callable
+
+from segue.agent.model import Agent
+from segue.providers.local.sources import Role
+from segue.providers.selection.substitute_voices import Cast
+from segue.providers.selection.targets import ROLES, Names, Target
+
+Warn = Callable[[str, str], None]
+
+MAX_WARNINGS = 1024
+
+
+def once(warn: Warn) -> Warn:
+    said: set[str] = set()
+
+    def warn_once(code: str, message: str) -> None:
+        if message not in said and len(said) < MAX_WARNINGS:
+            said.add(message)
+            warn(code, message)
+
+    return warn_once
+
+
+class Lineup:
+    def __init__(self, names: Names, warn: Warn) -> None:
+        self.warn = once(warn)
+        self._names = names
+        self._cast = Cast(names)
+
+    def admit(self, agent: Agent) -> None:
+        self._cast.admit(agent)
+
+    def model(self, role: Role, asked: str | None) -> Target:
+        target = self._names.resolve(role, asked)
+        if target.stand_in:
+            subject = f"The {ROLES[role]} model {_quoted(asked)}"
+            if target.name == asked:
+                advice = f"Set SEGUE_{role.upper()}_MODEL or an alias."
+                self.warn("model_unknown", f"{subject} is a voice platform's own name. {advice}")
+            else:
+                self.warn("model_substituted", f"{subject} is not available; {target.in_use}.")
+        return target
+
+    def voice(self, asked: str | None) -> Target:
+        target = self._cast.voice(asked)
+        if target.stand_in:
+            message = f"The voice {_quoted(asked)} is not available; {target.in_use}."
+            self.warn("voice_substituted", message)
+            if self._cast.is_shared(target):
+                self.warn("voice_shared", f"Several voice names share {target.short_name}.")
+        return target
+
+    def chain(self, target: Target) -> list[Target]:
+        return self._names.chain(target)
+
+    def realtime(self, agent: Agent) -> Target | None:
+        target = self._names.realtime(agent.model) if agent.pipeline == "realtime" else None
+        if target and target.stand_in:
+            subject = f"The {ROLES['realtime']} model {_quoted(agent.model)}"
+            self.warn("model_substituted", f"{subject} is not available; {target.in_use}.")
+        return target
+
+    def speaks(self, target: Target, voice: str | None) -> bool:
+        """Whether a speech-to-speech model has the voice itself."""
+        return self._names.own_voice(voice) in (None, *target.own_voices)
+
+    def own_voice(self, target: Target, asked: str | None) -> str:
+        default = target.own_voices[0]
+        if self.speaks(target, asked):
+            return self._names.own_voice(asked) or default
+        self.warn(
+            "voice_substituted", f"The voice {_quoted(asked)} is not available; using {default}."
+        )
+        return default
+
+    def stage(
+        self,
+        agent: Agent,
+        name: str,
+        realtime: Target | None = None,
+        *,
+        speech: bool,
+        hears: bool = False,
+    ) -> dict[Role, Target]:
+        """All that a stage needs. With `hears`, the upstream transcribes the call."""
+        self.admit(agent)
+        stage = agent.stage(name)
+        voice = stage.voice.name if stage.voice else None
+        model = realtime or self.model("llm", stage.model)
+        targets: dict[Role, Target] = {model.role: model}
+        if speech and not hears:
+            targets["stt"] = self.model("stt", agent.audio.transcriber)
+        if speech and not (realtime and self.speaks(realtime, voice)):
+            targets["tts"] = self.voice(voice)
+        return targets
+
+
+def _quoted(name: str | None) -> str:
+    return repr((name or "")[:100])

@@ -1,0 +1,85 @@
+"""A stored call as a scenario that expects what happened."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from segue.agent.tools import DELEGATE_TOOL
+from segue.call import log
+from segue.call.log.state import CallState, Turn, replay
+from segue.errors import SegueError
+from segue.formats.to_yaml import as_yaml
+
+HEADER = "# Run with: segue test THIS_FILE --agent AGENT_FILE\n"
+CUT_SHORT = "# It stops where a private stage begins, since those turns are not stored.\n"
+
+
+def scenario_from(entries: Sequence[log.Entry], title: str) -> str:
+    """A scenario file's text. Tools are stubbed with their results, so none runs again."""
+    if not entries or not isinstance(started := entries[0].fact, log.CallStarted):
+        raise SegueError("This call never began, so there is nothing to make a scenario from.")
+    state = replay(entries)
+    maker = _Maker(state, started.position)
+    whole = all(maker.note(entry) for entry in entries)
+    turns = [turn for turn in maker.turns if turn.keys() - {"stage"}] or maker.turns
+    scenario = {"name": title, "vars": dict(started.vars), "userdata": dict(started.userdata)}
+    scenario = {key: value for key, value in {**scenario, "stubs": maker.stubs}.items() if value}
+    document = json.loads(json.dumps({"scenarios": [{**scenario, "turns": turns}]}))
+    return HEADER + ("" if whole else CUT_SHORT) + as_yaml(document)
+
+
+class _Maker:
+    def __init__(self, state: CallState, opening: log.Position) -> None:
+        self.turns: list[dict[str, Any]] = [{"stage": opening.stage}]
+        self.stubs: dict[str, list[dict[str, Any]]] = {}
+        self._state, self._at, self._name = state, opening, opening.stage
+        self._called: dict[str, log.ToolCalled] = {}
+        self._written: dict[str, Any] = {}
+
+    def note(self, entry: log.Entry) -> bool:
+        """Says whether the scenario can go on."""
+        turn = self.turns[-1]
+        match fact := entry.fact:
+            case log.TurnAdded(role="user"):
+                if entry.private:
+                    return False
+                said = self._state.history.get(fact.id)
+                if isinstance(said, Turn) and said.text and said.text.strip():
+                    self.turns.append({"caller": said.text, "stage": self._name})
+            case log.HandoffCompleted(position=to):
+                self._name = to.stage if to.agent == self._at.agent else to.agent
+                self._at, turn["stage"] = to, self._name
+                turn.setdefault("handoff", []).append(self._name)
+            case log.ToolCalled() if fact.runner != "handoff" and not entry.private:
+                self._called[fact.call_id] = fact
+            case log.UserdataSet():
+                self._written |= fact.values
+            case log.ToolReturned() if called := self._called.get(fact.call_id):
+                self._tool(turn, called, fact)
+            case log.HookRan():
+                self._stub(fact.name, {"error": fact.error} if fact.error else {"returns": None})
+            case log.CallEnded(reason="ended"):
+                turn["ended"] = True
+        return True
+
+    def _tool(self, turn: dict[str, Any], called: log.ToolCalled, result: log.ToolReturned) -> None:
+        if result.status != "ok":
+            self._stub(called.name, {"error": result.output.removeprefix("Error: ") or "failed"})
+            return
+        # A delegate's job is free text, which no model words the same way twice.
+        arguments = None if called.name == DELEGATE_TOOL else _json(called.arguments)
+        expected = {"name": called.name} | ({"args": arguments} if arguments else {})
+        turn.setdefault("tool", []).append(expected)
+        if called.name != DELEGATE_TOOL:
+            self._stub(called.name, {"returns": _json(result.output)})
+
+    def _stub(self, name: str, stub: dict[str, Any]) -> None:
+        written, self._written = self._written, {}
+        self.stubs.setdefault(name, []).append(stub | ({"userdata": written} if written else {}))
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return text

@@ -1,0 +1,1 @@
+"""The calls that run on this worker: admitting, starting, limiting and draining them."""

@@ -1,0 +1,37 @@
+"""Empties a worker that is about to stop."""
+
+import asyncio
+import logging
+import time
+
+from segue.server.calls.live_call import Line
+from segue.server.calls.manager import Switchboard
+
+logger = logging.getLogger(__name__)
+
+QUIET_WAIT_S = 5
+"""How long after the grace a call may take to reach a moment when nobody is speaking."""
+CLOSE_WAIT_S = 15
+"""Running tools get ten seconds, and then the log has to be stored."""
+LOOK_EVERY_S = 0.05
+
+
+async def drain(calls: Switchboard, grace_s: float) -> None:
+    """Take no more calls. Those that outlast the grace go on with another worker."""
+    calls.admission.draining = True
+    logger.info("Draining: %d live calls have %g s to finish", len(calls.live), grace_s)
+    began = time.monotonic()
+    while calls.admission.taken:
+        overdue = time.monotonic() - began - grace_s
+        if overdue > QUIET_WAIT_S + CLOSE_WAIT_S:
+            return
+        for line in list(calls.live.values()):
+            # A chat has no connection to lose, so it need not wait.
+            due = overdue >= 0 or line.call.kind == "chat"
+            if overdue > QUIET_WAIT_S or (due and _quiet(line)):
+                line.hand_back()
+        await asyncio.sleep(LOOK_EVERY_S)
+
+
+def _quiet(line: Line) -> bool:
+    return line.is_open and line.runner.idle and not line.runner.call.state.delegations

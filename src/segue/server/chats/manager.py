@@ -1,0 +1,136 @@
+"""Takes each message to the chat's live window, opening one here if need be."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+from weakref import WeakValueDictionary
+
+from segue.call.events import Refusal
+from segue.errors import SegueError
+from segue.server.calls.live_call import MOVED
+from segue.server.calls.manager import Switchboard
+from segue.server.calls.time_limits import IDLE
+from segue.server.chats import status
+from segue.server.chats.live_chat import Window, settle
+from segue.server.chats.status import Standing
+from segue.server.chats.transcript import Transcript
+from segue.store.calls import CallRow, Calls
+from segue.store.columns import now
+from segue.store.errors import Conflict, Stale
+
+ADMISSION_S = 30
+"""How long a message that a worker has claimed may take to reach the log."""
+RETRY_S = 0.05
+
+
+class Desk:
+    def __init__(self, calls: Calls, switchboard: Switchboard, idle_s: float) -> None:
+        self.calls = calls
+        self.windows: dict[str, Window] = {}
+        self._switchboard, self._idle_s = switchboard, idle_s
+        self._held: set[Window] = set()
+        self._bells: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+
+    def bell(self, chat_id: str) -> asyncio.Event:
+        """Set when this worker next has news of the chat."""
+        return self._bells.setdefault(chat_id, asyncio.Event())
+
+    async def send(self, transcript: Transcript, message_id: str, text: str) -> Window | None:
+        """Start the answer, unless this message has been seen before."""
+        chat_id = transcript.chat_id
+        if (before := await self._claim(transcript, message_id)) is None:
+            return self.windows.get(chat_id)
+        try:
+            lapsed = status.quiet_s(before) > self._idle_s or before.end_reason == IDLE
+            window = await self._window(before, afresh=lapsed, check=_refuse_if_ended)
+            window.say(message_id, text)
+            with suppress(Conflict):  # A newer message may have taken the chat elsewhere already.
+                await window.line.flush()
+            await transcript.catch_up()
+            if message_id not in transcript.by_id:
+                raise Conflict("The chat ended or moved before it could take the message.")
+        except SegueError as error:
+            await settle(self.calls, chat_id, message_id, cut_off=True)
+            raise Conflict(str(error)) if isinstance(error, Refusal) else error from None
+        return window
+
+    async def end(self, chat_id: str, reason: str) -> CallRow:
+        """End it for good. If it is live on any worker, `on_exit` runs."""
+
+        def edit(row: CallRow) -> dict[str, Any]:
+            if status.ending(row):
+                raise Stale
+            closed = replace(Standing.of(row), closed=reason, closed_at=time.time())
+            return closed.settled(cut_off=True).columns(row)
+
+        with suppress(Stale):
+            row = await self.calls.change(chat_id, edit)
+            if row.epoch and row.end_reason in (None, MOVED):
+                with suppress(SegueError):  # Its agent may be gone, and the chat ends all the same.
+                    await (await self._window(row, afresh=False)).close(reason)
+            await self.calls.change(chat_id, lambda _: {"ended_at": now(), "end_reason": reason})
+            self._ring(chat_id)
+        return await self.calls.get(chat_id)
+
+    async def aclose(self) -> None:
+        await asyncio.gather(*(window.close(MOVED) for window in self._held))
+
+    async def _claim(self, transcript: Transcript, message_id: str) -> CallRow | None:
+        """Make this the message being answered. Gives the row as it was, or None for a repeat."""
+
+        def edit(seen: CallRow, row: CallRow) -> dict[str, Any]:
+            if (row.metadata, row.epoch) != (seen.metadata, seen.epoch):
+                raise Stale
+            # The log's clock starts with the first message.
+            clock = {} if transcript.seq else {"started_at": now()}
+            return status.claim(row, message_id).columns(row) | clock
+
+        while True:
+            row = await self.calls.get(transcript.chat_id)
+            await transcript.catch_up()
+            if message_id in transcript.by_id:
+                return None
+            _refuse_if_ended(row)
+            last = Standing.of(row)
+            # Taking the chat now would lose the message before this one.
+            arriving = last.running and last.turn not in transcript.by_id
+            if arriving and time.time() - last.claimed_at < ADMISSION_S:
+                await asyncio.sleep(RETRY_S)
+                continue
+            with suppress(Stale):
+                await self.calls.change(row.id, partial(edit, row))
+                return row
+
+    async def _window(
+        self, row: CallRow, *, afresh: bool, check: Callable[[CallRow], None] = lambda _: None
+    ) -> Window:
+        if window := self.windows.get(row.id):
+            if window.serves(row):
+                return window
+            await window.close(MOVED)
+        opener = partial(self._switchboard.resume, row.id, afresh=afresh, check=check)
+        window = Window(self.calls, opener, self._idle_s, partial(self._ring, row.id))
+        self.windows[row.id] = window
+        self._held.add(window)
+        window.task.add_done_callback(lambda _: self._forget(row.id, window))
+        await window.opened()
+        return window
+
+    def _forget(self, chat_id: str, window: Window) -> None:
+        self._held.remove(window)
+        if self.windows.get(chat_id) is window:
+            del self.windows[chat_id]
+        self._ring(chat_id)
+
+    def _ring(self, chat_id: str) -> None:
+        if bell := self._bells.pop(chat_id, None):
+            bell.set()
+
+
+def _refuse_if_ended(row: CallRow) -> None:
+    if ended := status.ending(row):
+        raise Conflict(f"The chat has ended ({ended[0]}). Start a new one.")

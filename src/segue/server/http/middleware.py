@@ -1,0 +1,91 @@
+"""What every request passes on its way to a route: Host, key, Origin, and the body's limits."""
+
+import ipaddress
+import socket
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect, HTTPConnection, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from segue.errors import SegueError
+from segue.server.errors import ApiError, refusal
+from segue.server.http.auth import Principal, authenticate
+from segue.server.http.body import read_json
+from segue.settings import Settings
+from segue.store.keys import Keys
+
+OPEN_PATHS = ("/healthz", "/readyz")
+CARRIER_PATHS = "/phone/"
+"""These routes check the carrier's signature, which covers the host, and read their own forms."""
+
+
+def host_names(settings: Settings) -> list[str]:
+    """The names that this server goes by. One may hold a `*`."""
+    public = urlsplit(settings.public_url or "").hostname
+    names = ("localhost", socket.gethostname(), settings.host, public, *settings.allowed_hosts)
+    return list(dict.fromkeys(name.lower() for name in names if name))
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, settings: Settings, keys: Keys) -> None:
+        self._app, self._settings, self._keys = app, settings, keys
+        self._hosts = host_names(settings)
+        public = urlsplit(settings.public_url or "")
+        origins = [*settings.allowed_origins, f"{public.scheme}://{public.netloc}"]
+        self._origins = [origin.lower().rstrip("/") for origin in origins]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        connection = HTTPConnection(scope)
+        try:
+            if scope["path"] not in OPEN_PATHS and not scope["path"].startswith(CARRIER_PATHS):
+                self._check_host(connection.headers.get("host", ""))
+                principal = await authenticate(connection, self._settings, self._keys)
+                self._check_origin(connection, principal)
+                connection.state.principal = principal
+                if scope["type"] == "http":
+                    receive = await _buffered(scope, receive, self._settings.limits.body_bytes)
+        except SegueError as error:
+            await (await refusal(connection, error))(scope, receive, send)
+        except ClientDisconnect:
+            pass
+        else:
+            await self._app(scope, receive, send)
+
+    def _check_host(self, header: str) -> None:
+        """A web page can point its own name at this server. It cannot do that with an address."""
+        name = ""
+        with suppress(ValueError):
+            name = urlsplit(f"//{header}").hostname or ""
+            ipaddress.ip_address(name)
+            return
+        if not any(fnmatchcase(name, allowed) for allowed in self._hosts):
+            message = f"The host '{header[:200]}' is not in this server's allowed_hosts setting."
+            raise ApiError(403, message, "host_not_allowed")
+
+    def _check_origin(self, connection: HTTPConnection, principal: Principal) -> None:
+        origin = connection.headers.get("origin", "").lower()
+        if principal.token and principal.token.origin:
+            if origin != principal.token.origin.lower():
+                raise ApiError(403, "The token is for another origin.", "origin_not_allowed")
+        elif (
+            origin
+            and origin.partition("://")[2] != connection.headers.get("host", "").lower()
+            and not any(fnmatchcase(origin, allowed) for allowed in self._origins)
+        ):
+            message = f"The origin '{origin[:200]}' is not in the allowed_origins setting."
+            raise ApiError(403, message, "origin_not_allowed")
+
+
+async def _buffered(scope: Scope, receive: Receive, limit: int) -> Receive:
+    body = await read_json(Request(scope, receive), limit)
+    if body:  # It is JSON, whatever `curl -d` has called it.
+        MutableHeaders(scope=scope)["content-type"] = "application/json"
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay

@@ -1,0 +1,1 @@
+"""One serving process: its event loop, its port and its certificate."""

@@ -1,1 +1,0 @@
-"""TalkifAI's subagent API."""

@@ -1,0 +1,121 @@
+"""From a client's session and response options to the engine's inputs."""
+
+from collections.abc import Iterator
+
+from segue.agent.model import AudioFormat, Voice
+from segue.agent.rules import schema_fault
+from segue.call import inputs
+from segue.call.events import Refusal, Session
+from segue.call.log import Overrides
+from segue.call.ports import ToolSpec
+from segue.call.prompt.view import merge
+from segue.formats.foundry.schema import Format
+from segue.server.transports.realtime import client_events
+
+_NOT_HONOURED = (
+    "parallel_tool_calls",
+    "prompt",
+    "interim_response",
+    "include",
+    "tracing",
+    "truncation",
+    "audio.input.noise_reduction",
+    "audio.input.echo_cancellation",
+    "audio.input.transcription.languages",
+    "audio.input.transcription.delay",
+)
+
+
+def ignored(options: client_events.Options) -> Iterator[str]:
+    """The keys that are set but have no effect."""
+    for path in _NOT_HONOURED:
+        value: object = options
+        for key in path.split("."):
+            value = getattr(value, key, None)
+        if value and (path, value) != ("truncation", "auto"):
+            yield path
+
+
+def privileged(options: client_events.Options, param: str) -> str | None:
+    """The first key that is set and that only a full key may set."""
+    keys = {
+        "instructions": options.instructions,
+        "tools": options.tools or None,
+        "tool_choice": options.tool_choice,
+        "temperature": options.temperature,
+        "max_output_tokens": options.max_output_tokens,
+        "reasoning": options.reasoning.effort,
+        "audio.output.voice": options.audio.output.voice,
+        "audio.output.speed": options.audio.output.speed,
+    }
+    return next((f"{param}.{key}" for key, value in keys.items() if value is not None), None)
+
+
+def configure(options: client_events.SessionOptions, now: Session) -> inputs.Configure:
+    changes: dict[str, object] = {}
+    for side in ("input", "output"):
+        if form := getattr(options.audio, side).format:
+            changes[side] = _format(form, f"session.audio.{side}.format.rate")
+    if "turn_detection" in options.audio.input.model_fields_set:
+        changes["turn_detection"] = options.audio.input.turn_detection
+    if options.output_modalities:
+        changes["speak"] = "audio" in options.output_modalities
+    overrides = merge(now.overrides, _overrides(options, now, "session"))
+    return inputs.Configure(now.audio.model_copy(update=changes), overrides)
+
+
+def request(options: client_events.ResponseOptions, now: Session) -> inputs.Request:
+    if options.conversation != "auto" or options.input is not None:
+        key = "response.input" if options.conversation == "auto" else "response.conversation"
+        raise Refusal(
+            "unsupported_parameter", f"{key}: out-of-band responses are not supported", key
+        )
+    form, key = options.audio.output.format, "response.audio.output.format"
+    if form and _format(form, f"{key}.rate") != now.audio.output:
+        raise Refusal("unsupported_parameter", f"{key}: set the format with session.update", key)
+    speak = "audio" in options.output_modalities if options.output_modalities else None
+    return inputs.Request(_overrides(options, now, "response"), speak, options.metadata)
+
+
+def _overrides(options: client_events.Options, now: Session, param: str) -> Overrides:
+    output, heard = options.audio.output, options.audio.input.transcription
+    voice = None
+    if output.voice or output.speed:
+        before = now.overrides.voice or Voice()
+        name = output.voice.id if output.voice else before.name
+        voice = Voice(name=name, speed=output.speed or before.speed)
+    choice = options.tool_choice
+    return Overrides(
+        instructions=options.instructions,
+        voice=voice,
+        tools=None if options.tools is None else _tools(options.tools, param),
+        tool_choice=(choice.name or choice.type) if choice else None,
+        temperature=options.temperature,
+        max_output_tokens=options.max_output_tokens,
+        reasoning_effort=options.reasoning.effort,
+        transcriber=heard.model if heard else None,
+        transcriber_prompt=heard.prompt if heard else None,
+        language=heard.language if heard else None,
+        keywords=heard.keywords if heard else None,
+    )
+
+
+def _tools(tools: tuple[client_events.FunctionTool, ...], param: str) -> tuple[ToolSpec, ...]:
+    specs: dict[str, ToolSpec] = {}
+    for index, tool in enumerate(tools):
+        place = f"{param}.tools[{index}]"
+        parameters = tool.parameters or {"type": "object", "properties": {}}
+        if fault := schema_fault(parameters):
+            raise Refusal("invalid_value", f"{place}.parameters: {fault}", f"{place}.parameters")
+        if tool.name in specs:
+            raise Refusal("invalid_value", f"{place}.name: is used twice", f"{place}.name")
+        specs[tool.name] = ToolSpec(tool.name, tool.description, parameters)
+    return tuple(specs.values())
+
+
+def _format(form: Format, param: str) -> AudioFormat:
+    if form.type != "audio/pcm":
+        return AudioFormat.model_validate(form.type.removeprefix("audio/"))
+    if form.rate is not None and not 8000 <= form.rate <= 48000:
+        raise Refusal("invalid_value", f"{param}: should be from 8000 to 48000", param)
+    return AudioFormat(rate=form.rate or 24000)

@@ -1,0 +1,226 @@
+"""Words the engine's events as Realtime server events."""
+
+import base64
+import json
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+from pydantic_core import PydanticSerializationError, to_json
+
+from segue.call import events
+from segue.call.events import Session
+from segue.call.log.state import Item, ToolUse, Turn
+from segue.server.transports.realtime import server_objects
+from segue.server.transports.realtime.server_objects import Json
+
+
+class Outbound:
+    def __init__(self, call_id: str, write: Callable[[str], None], trusted: bool = True) -> None:
+        """A client that is not `trusted` is shown no instructions and no server-run tools."""
+        self._trusted = trusted
+        self.audio_clock: Callable[[], int] = int
+        self._call_id, self._write = call_id, write
+        self._conversation_id = "conv_" + call_id.partition("_")[2]
+        self._numbers = count(1)
+        self._response: Json = {}
+        self._part: Json = {}
+        self._previous: str | None = None
+        self._spoken = False
+
+    @property
+    def response_id(self) -> str | None:
+        return self._response.get("id")
+
+    def send(self, kind: str, **fields: Any) -> None:
+        event_id = f"event_{self._call_id[-8:]}{next(self._numbers):05x}"
+        event = {"type": kind, "event_id": event_id, **fields}
+        try:
+            frame = to_json(event).decode()
+        except PydanticSerializationError:  # Half a surrogate pair, from a provider or a tool.
+            frame = json.dumps(event, ensure_ascii=False).encode(errors="replace").decode()
+        self._write(frame)
+
+    def opened(self, now: Session) -> None:
+        first = self._session(now) | {"handoff": None}
+        self.send("session.created", session=first, conversation_id=self._conversation_id)
+        # Foundry's clients wait for this to learn the first stage.
+        if len(now.here.agent.stages) > 1 or now.here.stage.routes:
+            self.tell(now)
+
+    def refuse(self, refusal: events.Refusal, event_id: str | None = None) -> None:
+        error = {"code": refusal.code, "message": str(refusal), "param": refusal.param}
+        kind = "server_error" if refusal.code == "server_error" else "invalid_request_error"
+        self.send("error", error={"type": kind, **error, "event_id": event_id})
+
+    def retrieved(self, item: Item, item_id: str) -> None:
+        if isinstance(item, ToolUse) and item.id != item_id:
+            self.send("conversation.item.retrieved", item=server_objects.result(item))
+        else:
+            self.send("conversation.item.retrieved", item=server_objects.item(item))
+
+    def tell(self, event: events.Event) -> None:
+        match event:
+            case events.AudioSent():
+                audio = base64.b64encode(event.audio)
+                self.send("response.output_audio.delta", **self._part, delta=audio)
+            case events.TextSent():
+                kind = "output_audio_transcript" if self._spoken else "output_text"
+                self.send(f"response.{kind}.delta", **self._part, delta=event.text)
+            case events.ResponseStarted():
+                self._response_started(event)
+            case events.MessageStarted():
+                self._message_started(event)
+            case events.MessageEnded():
+                self._message_ended(event.turn)
+            case events.ClientCalled():
+                self._client_called(event)
+            case events.ResponseEnded():
+                self._response_ended(event)
+            case Session():
+                self.send("session.updated", session=self._session(event))
+            case events.HandoffBegan():
+                self.send("session.handoff.started", **server_objects.hop(event.hop))
+            case events.HandoffDone():
+                times = {"prepare_duration_ms": event.prepare_ms, "duration_ms": event.total_ms}
+                self.send("session.handoff.completed", **server_objects.hop(event.hop), **times)
+            case events.HandoffFailed():
+                error = {"error": _failure("handoff_failed", event.error)} if event.error else {}
+                hop = server_objects.hop(event.hop)
+                self.send("session.handoff.aborted", **hop, reason=event.reason, **error)
+            case events.ServerToolMoved() if self._trusted:
+                kind = "completed" if event.use.result else "started"
+                self.send(f"session.tool.{kind}", **server_objects.server_tool(event.use))
+            case events.DelegateMoved(end=end):
+                job = {
+                    "consultation_id": event.id,
+                    "call_id": event.call_id,
+                    "subagent_name": event.name,
+                }
+                if end in (None, "completed"):
+                    self.send(f"session.subagent.{end or 'started'}", **job)
+                else:
+                    self.send("session.subagent.aborted", **job, reason=end)
+            case events.Notice() if self._trusted or event.code != "hook_failed":
+                self.send("warning", warning={"code": event.code, "message": event.message})
+            case _:
+                self._conversation(event)
+
+    def _session(self, now: Session) -> Json:
+        return server_objects.session(
+            now if self._trusted else server_objects.public(now), self._call_id
+        )
+
+    def _conversation(self, event: events.Event) -> None:
+        match event:
+            case events.SpeechStarted():
+                kind = "input_audio_buffer.speech_started"
+                self.send(kind, item_id=event.item_id, audio_start_ms=event.at_ms)
+            case events.SpeechStopped():
+                kind = "input_audio_buffer.speech_stopped"
+                self.send(kind, item_id=event.item_id, audio_end_ms=event.at_ms)
+            case events.SilenceNoticed():
+                end = self.audio_clock()
+                span = {"audio_start_ms": max(0, end - event.duration_ms), "audio_end_ms": end}
+                self.send("input_audio_buffer.timeout_triggered", item_id=event.item_id, **span)
+            case events.ItemAdded(item=item, previous=previous):
+                if isinstance(item, Turn) and item.spoken:
+                    kind = "input_audio_buffer.committed"
+                    self.send(kind, item_id=item.id, previous_item_id=previous)
+                self._added(server_objects.item(item), previous)
+            case events.ResultAdded():
+                self._added(server_objects.result(event.use), event.use.id)
+            case events.TranscriptReady():
+                kind = "conversation.item.input_audio_transcription"
+                part = {"item_id": event.item_id, "content_index": 0}
+                if event.error:
+                    error = _failure("transcription_failed", event.error)
+                    self.send(f"{kind}.failed", **part, error=error)
+                    return
+                if event.text:
+                    self.send(f"{kind}.delta", **part, delta=event.text)
+                used = {"type": "duration", "seconds": event.duration_ms / 1000}
+                self.send(f"{kind}.completed", **part, transcript=event.text, usage=used)
+            case events.ItemTruncated():
+                part = {"item_id": event.item_id, "content_index": 0}
+                self.send("conversation.item.truncated", **part, audio_end_ms=event.heard_ms)
+            case events.ItemRemoved():
+                self.send("conversation.item.deleted", item_id=event.item_id)
+
+    def _added(self, item: Json, previous: str | None) -> None:
+        for kind in ("conversation.item.added", "conversation.item.done"):
+            self.send(kind, item=item, previous_item_id=previous)
+
+    def _response_started(self, event: events.ResponseStarted) -> None:
+        self._spoken = event.format is not None
+        self._response = {
+            "id": event.id,
+            "object": "realtime.response",
+            "conversation_id": self._conversation_id,
+            "status": "in_progress",
+            "status_details": None,
+            "output": [],
+            "output_modalities": ["audio" if self._spoken else "text"],
+            "metadata": event.metadata,
+            "usage": None,
+        }
+        if event.format:
+            output = {"format": server_objects.audio_format(event.format), "voice": event.voice}
+            self._response["audio"] = {"output": output}
+        self.send("response.created", response=self._response)
+
+    def _open_item(self, item: Json, previous: str | None) -> Json:
+        place = {"response_id": self.response_id, "output_index": len(self._response["output"])}
+        self._response["output"].append(item)
+        self.send("response.output_item.added", **place, item=item)
+        self.send("conversation.item.added", item=item, previous_item_id=previous)
+        return place
+
+    def _close_item(self, item: Json, index: int, previous: str | None) -> None:
+        self._response["output"][index] = item
+        place = {"response_id": self.response_id, "output_index": index}
+        self.send("response.output_item.done", **place, item=item)
+        self.send("conversation.item.done", item=item, previous_item_id=previous)
+
+    def _content(self, text: str) -> Json:
+        if self._spoken:
+            return {"type": "audio", "transcript": text}
+        return {"type": "text", "text": text}
+
+    def _message_started(self, event: events.MessageStarted) -> None:
+        place = self._open_item(server_objects.item(event.turn), event.previous)
+        self._part = {**place, "item_id": event.turn.id, "content_index": 0}
+        self._previous = event.previous
+        self.send("response.content_part.added", **self._part, part=self._content(""))
+
+    def _message_ended(self, turn: Turn) -> None:
+        if self._spoken:
+            self.send("response.output_audio.done", **self._part)
+            self.send("response.output_audio_transcript.done", **self._part, transcript=turn.text)
+        else:
+            self.send("response.output_text.done", **self._part, text=turn.text)
+        self.send("response.content_part.done", **self._part, part=self._content(turn.text or ""))
+        self._close_item(server_objects.item(turn), self._part["output_index"], self._previous)
+
+    def _client_called(self, event: events.ClientCalled) -> None:
+        use, item = event.use, server_objects.item(event.use)
+        place = self._open_item(item | {"status": "in_progress", "arguments": ""}, event.previous)
+        about = {**place, "item_id": use.id, "call_id": use.call_id}
+        kind = "response.function_call_arguments"
+        self.send(f"{kind}.delta", **about, delta=use.arguments)
+        self.send(f"{kind}.done", **about, name=use.name, arguments=use.arguments)
+        self._close_item(item, place["output_index"], event.previous)
+
+    def _response_ended(self, event: events.ResponseEnded) -> None:
+        response, self._response = self._response, {}
+        response |= {"status": event.status, "usage": server_objects.usage(event.usage)}
+        if event.error:
+            error = _failure("provider_failed", event.error)
+            response["status_details"] = {"type": event.status, "error": error}
+        elif event.reason:
+            response["status_details"] = {"type": event.status, "reason": event.reason}
+        self.send("response.done", response=response)
+
+
+def _failure(code: str, message: str) -> Json:
+    return {"type": "server_error", "code": code, "message": message}

@@ -1,0 +1,177 @@
+"""The engine's objects as they appear inside server events."""
+
+from dataclasses import replace
+from typing import Any
+
+from segue.agent.model import AudioFormat, TurnDetection
+from segue.call.events import Hop, Session
+from segue.call.log.state import Item, ToolUse, Turn
+from segue.call.ports import ToolSpec, Usage
+
+Json = dict[str, Any]
+
+
+def audio_format(form: AudioFormat) -> Json:
+    return {"type": f"audio/{form.encoding}"} | (
+        {"rate": form.rate} if form.encoding == "pcm" else {}
+    )
+
+
+def session(now: Session, call_id: str) -> Json:
+    stage, client = now.here.stage, now.overrides
+    choice = client.tool_choice or stage.tool_choice
+    named = choice not in ("auto", "none", "required")
+    heard = {"model": now.hints.model, "language": now.hints.language}
+    return {
+        "type": "realtime",
+        "object": "realtime.session",
+        "id": call_id,
+        "model": now.here.agent.name,
+        "instructions": now.instructions,
+        "output_modalities": ["audio" if now.audio.speak else "text"],
+        "tools": [_tool(tool) for tool in now.tools],
+        "tool_choice": {"type": "function", "name": choice} if named else choice,
+        "max_output_tokens": client.max_output_tokens or stage.max_output_tokens or "inf",
+        "audio": {
+            "input": {
+                "format": audio_format(now.audio.input),
+                "transcription": heard,
+                "turn_detection": _turn_detection(now.audio.turn_detection),
+            },
+            "output": {
+                "format": audio_format(now.audio.output),
+                "voice": now.voice.name,
+                "speed": now.voice.speed,
+            },
+        },
+        "handoff": _handoff(now),
+    }
+
+
+def public(now: Session) -> Session:
+    """The session less the author's words, and the tools that the client does not run."""
+    run_here = {name for name, tool in now.here.tools.items() if not tool.on_server}
+    tools = tuple(tool for tool in now.tools if tool.name in run_here)
+    return replace(now, instructions="", tools=tools, handoff_tools=())
+
+
+def server_tool(use: ToolUse) -> Json:
+    ending = {"status": use.result.status, "output": use.result.output} if use.result else {}
+    return {"call_id": use.call_id, "name": use.name, "arguments": use.arguments, **ending}
+
+
+def _turn_detection(detection: TurnDetection | None) -> Json | None:
+    if detection is None:
+        return None
+    if detection.type == "server_vad":
+        return detection.model_dump(exclude={"eagerness"})
+    always = {"type", "eagerness", "create_response", "interrupt_response"}
+    return detection.model_dump(include=always | detection.model_fields_set)
+
+
+def _tool(tool: ToolSpec) -> Json:
+    return {
+        "type": "function",
+        "name": tool.name,
+        "description": tool.description,
+        "parameters": tool.parameters,
+    }
+
+
+def _handoff(now: Session) -> Json:
+    agent = now.here.agent
+    stages = {name: agent.stage(name) for name in agent.stage_names}
+    single = agent.handoff_tool == "single" and now.handoff_tools
+    return {
+        "pipeline_family": "realtime" if agent.pipeline == "realtime" else "cascaded",
+        "active_node_id": now.here.position.stage,
+        "node_generation": now.generation,
+        "transfer_count": now.transfers,
+        "attempt_count": now.attempts,
+        "available_edge_ids": [route.id for route in now.routes],
+        "transfer_tool": _tool(now.handoff_tools[0]) if single else None,
+        "nodes": [
+            {"id": name, "description": stage.description, "implicit": not agent.stages}
+            for name, stage in stages.items()
+        ],
+        "edges": [
+            {
+                "id": route.id,
+                "source": name,
+                "target": route.to,
+                "cancel_on_interruption": route.cancel_on_interruption,
+                "delay_ms": route.delay_ms,
+                "transfer_message": route.announce,
+                "target_response": route.reply,
+            }
+            for name, stage in stages.items()
+            for route in stage.routes
+        ],
+    }
+
+
+def hop(each: Hop) -> Json:
+    return {
+        "handoff_id": each.id,
+        "edge_id": each.route,
+        "from_node_id": each.source,
+        "to_node_id": each.target,
+        "from_model": each.source_model or "default",
+        "to_model": each.target_model or "default",
+        "tool_call_id": each.call_id,
+        "node_generation": each.generation,
+    }
+
+
+def item(each: Item) -> Json:
+    if isinstance(each, Turn):
+        return _message(each)
+    return {
+        "id": each.id,
+        "object": "realtime.item",
+        "type": "function_call",
+        "status": "completed",
+        "call_id": each.call_id,
+        "name": each.name,
+        "arguments": each.arguments,
+    }
+
+
+def result(use: ToolUse) -> Json:
+    assert use.result is not None
+    return {
+        "id": use.result.id,
+        "object": "realtime.item",
+        "type": "function_call_output",
+        "status": "completed",
+        "call_id": use.call_id,
+        "output": use.result.output,
+    }
+
+
+def _message(turn: Turn) -> Json:
+    side = "output" if turn.role == "assistant" else "input"
+    kind, key = ("audio", "transcript") if turn.spoken else ("text", "text")
+    speaking = turn.role == "assistant" and turn.text is None
+    return {
+        "id": turn.id,
+        "object": "realtime.item",
+        "type": "message",
+        "status": "in_progress" if speaking else "incomplete" if turn.cut else "completed",
+        "role": turn.role,
+        "content": [] if speaking else [{"type": f"{side}_{kind}", key: turn.text}],
+    }
+
+
+def usage(used: Usage) -> Json:
+    return {
+        "total_tokens": used.input_tokens + used.output_tokens,
+        "input_tokens": used.input_tokens,
+        "output_tokens": used.output_tokens,
+        "input_token_details": {
+            "text_tokens": used.input_tokens,
+            "audio_tokens": 0,
+            "cached_tokens": used.cached_tokens,
+        },
+        "output_token_details": {"text_tokens": used.output_tokens, "audio_tokens": 0},
+    }

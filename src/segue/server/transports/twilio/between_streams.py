@@ -1,0 +1,118 @@
+"""Changes to a stored phone call while no stream carries it. Any worker may make them."""
+
+import asyncio
+import hashlib
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+
+from segue.call import log
+from segue.call.log import transfers
+from segue.errors import SegueError
+from segue.registry.call_setup import Booked, CallRequest, book
+from segue.server.calls.live_call import MOVED, Watcher
+from segue.server.errors import ApiError
+from segue.server.runtime import Runtime
+from segue.store.calls import CallRow
+from segue.store.columns import now
+from segue.store.errors import Conflict, NotFound
+
+logger = logging.getLogger(__name__)
+
+OWNER = "phone"
+LAST_LOOKS_S = (1, 2, 4, 8, 10)
+"""Longer in all than a worker takes to end a call whose caller has hung up."""
+
+
+def call_id(form: Mapping[str, str]) -> str:
+    """Made from the carrier's own, so that a repeated request finds the same call."""
+    if not (sid := form.get("CallSid")):
+        raise ApiError(400, "The form has no CallSid.")
+    return "sess_" + hashlib.sha256(sid.encode()).hexdigest()[:32]
+
+
+def facts_of(form: Mapping[str, str]) -> dict[str, str]:
+    outbound = form.get("Direction", "").startswith("outbound")
+    human, agent = ("To", "From") if outbound else ("From", "To")
+    return {
+        "call_sid": form.get("CallSid", ""),
+        "direction": "outbound" if outbound else "inbound",
+        "human_phone_number": form.get(human, "")[:200],
+        "agent_phone_number": form.get(agent, "")[:200],
+    }
+
+
+def is_open(call: CallRow) -> bool:
+    return call.end_reason in (None, MOVED, "server_error")
+
+
+def check_open(call: CallRow) -> None:
+    if not is_open(call):
+        raise Conflict(f"The call is over ({call.end_reason}).")
+
+
+async def choose(runtime: Runtime, name: str | None, facts: Mapping[str, str]) -> Booked:
+    phone, number = runtime.settings.phone, facts["agent_phone_number"]
+    if not (name := name or phone.numbers.get(number) or phone.agent):
+        raise SegueError(f"No agent answers {number}: set phone.agent or phone.numbers.")
+    booked = await book(runtime.registry, CallRequest(agent_id=name))
+    if booked.agent.channel != "voice" or not booked.agent.audio.speak:
+        raise SegueError(f"The agent '{name}' is not a voice agent that answers aloud.")
+    return booked
+
+
+async def settle(runtime: Runtime, id: str, seq: int, error: str | None) -> bool:
+    """Log how the transfer at `seq` came out. False if that is known already."""
+    call = await runtime.store.calls.get(id)
+    ringing = transfers.ringing(await runtime.calls.entries(id))
+    if not (ringing and ringing[0] == seq and is_open(call)):
+        return False
+    try:
+        return await _append(runtime, call, lambda so_far, ms: transfers.outcome(so_far, error, ms))
+    except Conflict:
+        return False
+
+
+async def finish(runtime: Runtime, id: str, reason: str) -> None:
+    """End the call. It is resumed with nobody on the line, so that `on_exit` runs."""
+    calls = runtime.store.calls
+    try:
+        if not is_open(await calls.get(id)):
+            return
+        if not await calls.entries(id):
+            await calls.change(id, lambda _: {"ended_at": now(), "end_reason": reason})
+            return
+        try:
+            async with runtime.calls.resume(id, Watcher(lambda _: None), check=check_open) as line:
+                line.reason = reason
+        except SegueError as error:
+            if is_open(call := await calls.get(id)):
+                logger.warning("Call %s ends without on_exit. %s", id, error)
+                ended = log.CallEnded(reason)
+                await _append(runtime, call, lambda e, ms: [log.Entry(e[-1].seq + 1, ms, ended)])
+    except SegueError as error:
+        logger.error("Call %s: its end is not stored. %s", id, error)
+
+
+async def close_if_abandoned(runtime: Runtime, id: str) -> None:
+    """The carrier's call is over. If that happened between streams, no worker has seen it."""
+    with suppress(NotFound):
+        for wait in LAST_LOOKS_S:
+            await asyncio.sleep(wait)
+            if not is_open(await runtime.store.calls.get(id)):
+                return
+        answered = transfers.answered(await runtime.calls.entries(id))
+        await finish(runtime, id, "transferred" if answered else "hung_up")
+
+
+async def _append(
+    runtime: Runtime, seen: CallRow, more: Callable[[Sequence[log.Entry], int], list[log.Entry]]
+) -> bool:
+    def unchanged(call: CallRow) -> None:
+        if call.epoch != seen.epoch:
+            raise Conflict("Another worker has taken the call.")
+
+    call, entries = await runtime.store.calls.take_over(seen.id, unchanged)
+    added = more(entries, max(call.elapsed_ms(), entries[-1].at_ms))
+    await runtime.calls.append(call, added)
+    return bool(added)

@@ -1,0 +1,55 @@
+"""`on_failure` for a caller whom no worker can take, as far as the carrier can perform it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from segue.agent import templates
+from segue.agent.model import Agent
+from segue.call import log
+from segue.call.log.state import replay
+from segue.call.prompt.variables import system_vars
+from segue.registry.call_setup import Booking
+from segue.registry.directory import CallDirectory
+from segue.server.runtime import Runtime
+from segue.server.transports.twilio import twiml
+from segue.store.calls import CallRow
+
+
+def for_new_call(agent: Agent, facts: Mapping[str, str]) -> list[Element]:
+    return _verbs(agent, agent.entry, {}, {**system_vars(agent), **facts}, {})
+
+
+async def for_stored_call(
+    runtime: Runtime, call: CallRow, entries: Sequence[log.Entry]
+) -> list[Element]:
+    directory = CallDirectory(runtime.registry, Booking.model_validate(call.booking))
+    if not entries:
+        return for_new_call((await directory.opening()).agent, call.metadata)
+    state = replay(entries)
+    release = await directory.resolve(state.position.origin, state.position.version or None)
+    return _verbs(
+        release.agent, state.position.stage, state.vars, state.system_vars, state.userdata
+    )
+
+
+def _verbs(
+    agent: Agent,
+    stage: str,
+    given: Mapping[str, Any],
+    system: Mapping[str, Any],
+    userdata: Mapping[str, Any],
+) -> list[Element]:
+    """The hook's line, then its own `say` and `transfer` steps. The others need a worker."""
+    hook = agent.stage(stage).hooks.on_failure or agent.hooks.on_failure
+    if hook is None:
+        return []
+    defaults = {name: variable.default for name, variable in agent.vars.items()}
+    scope = {"vars": {**defaults, **given}, "system_vars": system, "userdata": userdata}
+    verbs = [twiml.say(hook.say)] if hook.say else []
+    for step in hook.steps:
+        if step.say:
+            verbs.append(twiml.say(templates.render(step.say, scope)))
+        elif step.transfer:
+            verbs.append(twiml.dial(step.transfer.to, step.transfer.timeout_s))
+    return verbs

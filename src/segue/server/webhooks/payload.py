@@ -1,0 +1,102 @@
+"""What a webhook says of a call. All of it comes from the stored log, where nothing is private."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import aclosing
+from datetime import timedelta
+from typing import Any
+
+from segue.call import log
+from segue.call.log.state import CallState, Turn, replay
+from segue.call.prompt.view import summary_view
+from segue.call.stage import Placement
+from segue.errors import SegueError
+from segue.providers.catalog import Catalog
+from segue.registry.agents import Registry
+from segue.registry.call_setup import Booking
+from segue.registry.directory import CallDirectory
+from segue.settings.webhooks import Webhooks
+from segue.store.calls import CallRow, Calls
+from segue.store.columns import dumps
+from segue.store.deliveries import Delivery
+
+logger = logging.getLogger(__name__)
+
+COVER = "who the caller is, what they want, what has been done, and what is still open."
+SUMMARY_TIMEOUT_S = 30
+SUMMARY_SHARE = 0.8
+"""Of a transfer's wait. The rest is for the POST."""
+
+
+class Reporter:
+    def __init__(
+        self, settings: Webhooks, calls: Calls, registry: Registry, catalog: Catalog
+    ) -> None:
+        self._settings, self._calls = settings, calls
+        self._registry, self._catalog = registry, catalog
+
+    async def write(self, delivery: Delivery) -> str | None:
+        """The body, or None if there is no news. Raises `NotFound` if the call is deleted."""
+        entries = (await self._calls.entries(delivery.call_id))[: delivery.seq]
+        call = await self._calls.get(delivery.call_id)
+        state, summary = replay(entries), None
+        urgent = isinstance(entries[-1].fact, log.TransferBegan)
+        if urgent and call.kind != "phone":  # It had no carrier to dial.
+            return None
+        timeout = self._settings.transfer_wait_s * SUMMARY_SHARE if urgent else SUMMARY_TIMEOUT_S
+        if self._settings.summary:
+            try:
+                async with asyncio.timeout(timeout):
+                    summary = await self._summarize(call, state)
+            except (SegueError, TimeoutError) as error:
+                cause = str(error) or "too slow"
+                logger.warning("Webhook %s has no summary: %s", delivery.id, cause)
+        return dumps(report(call, entries, state, summary))
+
+    async def _summarize(self, call: CallRow, state: CallState) -> str | None:
+        """By the model of the call's last stage. None if the caller said nothing in public."""
+        items = state.history.values()
+        if not any(isinstance(item, Turn) and item.role == "user" and item.text for item in items):
+            return None
+        at = state.position
+        directory = CallDirectory(self._registry, Booking.model_validate(call.booking))
+        agent = (await directory.resolve(at.origin, at.version or None)).agent
+        async with aclosing(self._catalog.for_call(lambda *_: None)) as providers:
+            here = Placement(at, agent, await providers.prepare(agent, at.stage, speech=False))
+            async with aclosing(providers.generate(summary_view(state, here, COVER))) as chunks:
+                words = [each async for each in chunks if isinstance(each, str)]
+        return "".join(words).strip() or None
+
+
+def report(
+    call: CallRow, entries: Sequence[log.Entry], state: CallState, summary: str | None
+) -> dict[str, Any]:
+    """The last of `entries` is the news: a transfer or an end."""
+    last = entries[-1]
+    data = {
+        "call_id": call.id,
+        "kind": call.kind,
+        "contact_key": call.contact,
+        "metadata": call.labels,
+        "duration_ms": last.at_ms,
+        "summary": summary,
+        "stage_path": stage_path(entries),
+        "userdata": state.userdata,
+    }
+    if isinstance(last.fact, log.TransferBegan):
+        kind, news = "call.transferring", {"to": last.fact.to}
+    else:
+        kind, news = "call.ended", {"reason": state.ended or ""}
+    at = call.started_at + timedelta(milliseconds=last.at_ms)
+    return {"type": kind, "timestamp": at.isoformat(), "data": data | news}
+
+
+def stage_path(entries: Sequence[log.Entry]) -> list[dict[str, Any]]:
+    positions = [
+        fact.position
+        for fact in (entry.fact for entry in entries)
+        if isinstance(fact, log.CallStarted | log.HandoffCompleted)
+        or (isinstance(fact, log.CallResumed) and fact.afresh)
+    ]
+    return [{"agent": at.agent, "version": at.version, "stage": at.stage} for at in positions]

@@ -1,0 +1,274 @@
+"""Definitions of one kind: each has a draft, immutable versions, and one version that is live."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, delete, exc, insert, select, update
+
+from segue.store.columns import new_id, now
+from segue.store.database import Database, insert_new
+from segue.store.errors import Conflict, NotFound, Stale
+from segue.store.tables import MAX_NUMBER, definitions, links, versions
+
+Document = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Record:
+    id: str
+    kind: str
+    name: str
+    draft: Document
+    revision: int
+    """Counts the changes to the draft."""
+    last_version: int
+    published_version: int | None
+    published_at: datetime | None
+    created_at: datetime
+    updated_at: datetime
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """A version without its documents."""
+
+    number: int
+    notes: Document
+    published_at: datetime
+
+
+@dataclass(frozen=True)
+class Version(Stamp):
+    definition_id: str
+    source: Document
+    compiled: Document
+
+
+@dataclass(frozen=True)
+class Edition:
+    """What becomes a version."""
+
+    source: Document
+    compiled: Document = field(default_factory=dict)
+    notes: Document = field(default_factory=dict)
+    targets: Collection[str] = ()
+    """The ids and agent names that it needs. While it is live they cannot be deleted."""
+    live: bool = True
+
+
+__all__ = ["Document", "Edition", "Record", "Shelf", "Stamp", "Version"]
+
+
+class Shelf:
+    """A `ref` is an id or a name."""
+
+    def __init__(self, database: Database, kind: str) -> None:
+        self._db, self.kind = database, kind
+
+    async def create(self, name: str, draft: Document) -> Record:
+        def work(db: Connection) -> Record:
+            if made := self._create(db, name, draft):
+                return made
+            raise self._taken(name)
+
+        return await self._db.write(work)
+
+    async def get(self, ref: str) -> Record:
+        return await self._db.read(lambda db: self._get(db, ref))
+
+    async def identify(self, ref: str) -> str:
+        """Its id, without reading its draft."""
+        query = self._find(ref).with_only_columns(definitions.c.id)
+        return str(await self._db.read(lambda db: db.scalar(query) or self._get(db, ref).id))
+
+    async def names(self) -> list[str]:
+        query = select(definitions.c.name).filter_by(kind=self.kind).limit(1000)
+        return await self._db.read(lambda db: list(db.scalars(query)))
+
+    async def page(self, limit: int | None = None, offset: int = 0) -> list[Record]:
+        """The newest first."""
+        query = select(definitions).where(definitions.c.kind == self.kind)
+        query = query.order_by(definitions.c.created_at.desc(), definitions.c.id)
+        query = query.limit(limit).offset(offset)
+        return await self._db.read(lambda db: list(map(_record, db.execute(query))))
+
+    async def save(self, ref: str, name: str, draft: Document, revision: int | None) -> Record:
+        """Replace the draft, or raise `Stale` if it is no longer at `revision`."""
+
+        def work(db: Connection) -> Record:
+            record = self._get(db, ref, lock=True)
+            self.expect(record, revision)
+            return self._save(db, record, name, draft)
+
+        return await self._db.write(work)
+
+    async def publish(
+        self, seen: Record, edition: Edition, draft: Document | None = None
+    ) -> Version:
+        """Add the next version and any new draft, or raise `Stale` if `seen` is out of date."""
+
+        def work(db: Connection) -> Version:
+            record = self._get(db, seen.id, lock=True)
+            self.expect(record, seen.revision)
+            # Publishing the draft as it stands depends on nothing else; a change to it may.
+            if draft is not None:
+                if record.published_version != seen.published_version:
+                    raise Stale(f"Another version of '{record.name}' was published meanwhile.")
+                self._save(db, record, record.name, draft)
+            return self._publish(db, record, edition)
+
+        return await self._db.write(work)
+
+    async def put(self, name: str, edition: Edition, *, once: str | None = None) -> Version:
+        """Create or replace the draft, and publish it, as one step.
+
+        With `once`, nothing changes if the last version that has that note has the same value.
+        """
+
+        def work(db: Connection) -> Version:
+            made = self._create(db, name, edition.source)
+            record = made or self._get(db, name, lock=True)
+            if once is not None:
+                last = next((s for s in self._stamps(db, record.id) if once in s.notes), None)
+                if last and last.notes[once] == edition.notes[once]:
+                    return self._version(db, record, last.number)
+            if not made:
+                self._save(db, record, name, edition.source)
+            return self._publish(db, record, edition)
+
+        return await self._db.write(work)
+
+    async def version(self, ref: str, number: int | None = None) -> Version:
+        """That version, or the live one."""
+        return await self._db.read(lambda db: self._version(db, self._get(db, ref), number))
+
+    async def locate(self, ref: str, number: int | None = None) -> tuple[str, int]:
+        """The id and number of that version, or of the live one, without reading a document."""
+        wanted = definitions.c.published_version if number is None else min(number, MAX_NUMBER)
+        query = self._find(ref).with_only_columns(definitions.c.id, versions.c.number)
+        query = query.join(versions).where(versions.c.number == wanted)
+        if row := await self._db.read(lambda db: db.execute(query).first()):
+            return row.id, row.number
+        version = await self.version(ref, number)  # For its account of what is missing.
+        return version.definition_id, version.number
+
+    async def stamps(self, ref: str) -> list[Stamp]:
+        """Its versions, the newest first."""
+        return await self._db.read(lambda db: self._stamps(db, self._get(db, ref).id))
+
+    async def roll_back(self, ref: str, number: int) -> Record:
+        """Make a version live again, and put its document in place of the draft."""
+
+        def work(db: Connection) -> Record:
+            record = self._get(db, ref, lock=True)
+            version = self._version(db, record, number)
+            self._save(db, record, version.notes["name"], version.source)
+            return _change(db, record, published_version=number, published_at=now())
+
+        return await self._db.write(work)
+
+    async def delete(self, ref: str, *, force: bool = False) -> Record:
+        def work(db: Connection) -> Record:
+            record = self._get(db, ref, lock=True)
+            if not force:
+                self._refuse_if_needed(db, record, "deleted", by_id=True)
+            db.execute(delete(definitions).where(definitions.c.id == record.id))
+            return record
+
+        return await self._db.write(work)
+
+    async def delete_version(self, ref: str, number: int, *, force: bool = False) -> None:
+        """Its number is never used again. If it was live, the newest that has been live now is."""
+
+        def work(db: Connection) -> None:
+            record = self._get(db, ref, lock=True)
+            self._version(db, record, number)
+            for table in (versions, links):
+                this = (table.c.definition_id == record.id) & (table.c.number == number)
+                db.execute(delete(table).where(this))
+            if record.published_version == number:
+                rest = [s.number for s in self._stamps(db, record.id) if not s.notes.get("draft")]
+                if not rest and not force:
+                    self._refuse_if_needed(db, record, "left with no version", by_id=True)
+                live = max(rest, default=None)
+                _change(db, record, published_version=live, published_at=now() if live else None)
+
+        await self._db.write(work)
+
+    def expect(self, record: Record, revision: int | None) -> None:
+        if revision not in (None, record.revision):
+            raise Stale(
+                f"The draft of '{record.name}' is at revision {record.revision}, not {revision}. "
+                "Read it again, and redo the change."
+            )
+
+    def _create(self, db: Connection, name: str, draft: Document) -> Record | None:
+        at = now()
+        row = vars(Record(new_id(), self.kind, name, draft, 1, 0, None, None, at, at))
+        made = db.execute(insert_new(db, definitions).values(row).returning(definitions)).first()
+        return _record(made) if made else None
+
+    def _find(self, ref: str) -> Select[*tuple[Any, ...]]:
+        column = definitions.c
+        query = select(definitions).where(column.kind == self.kind)
+        return query.where((column.id == ref) | (column.name == ref)).order_by(column.id != ref)
+
+    def _get(self, db: Connection, ref: str, *, lock: bool = False) -> Record:
+        query = self._find(ref)
+        if row := db.execute(query.with_for_update() if lock else query).first():
+            return _record(row)
+        raise NotFound(f"There is no {self.kind} '{ref[:200]}'.")
+
+    def _save(self, db: Connection, record: Record, name: str, draft: Document) -> Record:
+        if name != record.name:
+            self._refuse_if_needed(db, record, "renamed", by_id=False)
+        try:
+            return _change(db, record, name=name, draft=draft, revision=record.revision + 1)
+        except exc.IntegrityError:
+            raise self._taken(name) from None
+
+    def _publish(self, db: Connection, record: Record, edition: Edition) -> Version:
+        number, at = record.last_version + 1, now()
+        notes = {"name": record.name, **edition.notes, **({} if edition.live else {"draft": True})}
+        version = Version(number, notes, at, record.id, edition.source, edition.compiled)
+        db.execute(insert(versions).values(vars(version)))
+        for target in set(edition.targets):
+            db.execute(insert(links).values(definition_id=record.id, number=number, target=target))
+        live = {"published_version": number, "published_at": at} if edition.live else {}
+        _change(db, record, last_version=number, **live)
+        return version
+
+    def _version(self, db: Connection, record: Record, number: int | None) -> Version:
+        if number is None and (number := record.published_version) is None:
+            raise NotFound(f"The {self.kind} '{record.name}' has not been published.")
+        query = select(versions).where(versions.c.definition_id == record.id)
+        if 0 < number <= MAX_NUMBER and (row := db.execute(query.filter_by(number=number)).first()):
+            return Version(**row._asdict())
+        raise NotFound(f"The {self.kind} '{record.name}' has no version {number}.")
+
+    def _stamps(self, db: Connection, id: str) -> list[Stamp]:
+        query = select(versions.c.number, versions.c.notes, versions.c.published_at)
+        query = query.filter_by(definition_id=id).order_by(versions.c.number.desc())
+        return [Stamp(*row) for row in db.execute(query)]
+
+    def _refuse_if_needed(self, db: Connection, record: Record, fate: str, *, by_id: bool) -> None:
+        refs = [record.id] * by_id + [record.name] * (self.kind == "agent")
+        live = links.c.number == definitions.c.published_version
+        query = select(definitions.c.name).join(links).where(live, links.c.target.in_(refs))
+        if users := db.scalars(query.where(definitions.c.id != record.id).distinct()).all():
+            names = ", ".join(f"'{name}'" for name in sorted(users)[:10])
+            raise Conflict(f"'{record.name}' cannot be {fate}: it is used by {names}.")
+
+    def _taken(self, name: str) -> Conflict:
+        return Conflict(f"Another {self.kind} is named '{name}'.")
+
+
+def _change(db: Connection, record: Record, **values: Any) -> Record:
+    change = update(definitions).filter_by(id=record.id).values(updated_at=now(), **values)
+    return _record(db.execute(change.returning(definitions)).one())
+
+
+def _record(row: Row[*tuple[Any, ...]]) -> Record:
+    return Record(**row._asdict())

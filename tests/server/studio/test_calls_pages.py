@@ -1,0 +1,73 @@
+import pytest
+
+from tests.analytics.shop import COMPLAINTS, SHOP, obey, whole_call
+from tests.providers.fake_service import calls, says
+
+pytestmark = pytest.mark.services
+
+MARKUP = '<img src=x onerror="alert(1)"><b>bold</b>'
+
+
+async def test_each_number_in_the_funnel_opens_its_calls(serve, fake, studio):
+    server, page = await serve(COMPLAINTS, SHOP, warm=False, predict=False), studio.page
+    obey(fake)
+    await whole_call(server, "only browsing")
+    await whole_call(server, ">cart", "too dear")
+    await whole_call(server, ">cart", ">front", ">cart", ">pay", "4111", ">done")
+    await whole_call(server, ">complaints")
+    await studio.enter(server, "funnel?agent=shop")
+    await studio.sees("cart250%1 completed1 dropped", "[data-node$='/cart']")
+    await studio.sees("Went to cart and straight back", "[aria-label=Trouble]")
+    await studio.sees("complaints: main", ".canvas")
+    links = await page.locator(".canvas a.figure").evaluate_all(
+        "(all) => all.map((a) => [a.hash.slice(2), Number(a.textContent)])"
+    )
+    assert len(links) > 10
+    for where, number in links:
+        await studio.go(where)
+        assert await page.locator("tbody tr").count() == number, where
+
+    await studio.go("calls")
+    await studio.fill("Search transcripts", "DEAR")
+    await studio.expect(page.locator("tbody tr")).to_have_count(1)
+    await studio.sees("Dropped", "tbody")
+    await studio.fill("Search transcripts", "4111")
+    await studio.sees("No call matches")
+    await studio.go("calls?stage=pay")
+    await page.click("tbody a")
+    await studio.sees("Private: the words were never stored.")
+
+
+async def test_markup_stays_text_on_every_page(serve, fake, studio):
+    first = {"instructions": MARKUP, "tools": ["look"]}
+    first["routes"] = [{"to": MARKUP, "name": "next", "when": MARKUP}]
+    agent = {"name": MARKUP, "channel": "text", "tools": {"look": {"description": MARKUP}}}
+    server = await serve(agent | {"stages": {"front": first, MARKUP: {}}}, predict=False)
+    fake.chat.extend([calls("look", {"a": MARKUP}), calls("handoff_to_next", id="2"), says(MARKUP)])
+
+    async def is_text(*places):
+        for place in places:
+            await studio.sees("<b>bold</b>", place)
+        assert await studio.page.locator("b, img[src=x]").count() == 0
+
+    await studio.enter(server)
+    await is_text(".agents", ".top-bar")
+    await studio.go("flow")
+    await is_text(".node", ".toolbar")
+    await studio.click("YAML")
+    await is_text(".lines")
+    await studio.go("talk")
+    await studio.click("Use the keyboard")
+    await studio.say(MARKUP)
+    await studio.fill("Result of look", MARKUP)
+    await studio.click("Send result")
+    await is_text(".turn.assistant", ".turn.user", ".hop", ".happening pre", ".corner")
+    await studio.click("Hang up")
+    await studio.click("Open the timeline", "link")
+    await is_text(".stay h2", ".turn", ".handoff", ".happening pre", ".strip")
+    await studio.click("What the model was sent")
+    await is_text("dialog")
+    await studio.go("calls")
+    await is_text(".path")
+    await studio.go("funnel")
+    await is_text(".canvas", "table")
