@@ -24,8 +24,8 @@ from segue.agent.model import Agent
 from segue.call import log
 from segue.call.log.storage import to_record
 from segue.call.ports import Traits, Usage
-from segue.registry.call_setup import Booking, Seat
-from segue.server.calls.live_call import Line, Watcher
+from segue.registry.call_setup import CallSetup, PinnedAgent
+from segue.server.calls.live_call import LiveCall, Watcher
 from segue.server.process.hosting import host
 from segue.server.runtime import Runtime
 from segue.settings import Settings
@@ -96,7 +96,9 @@ def expected(count: int) -> tuple[Counter[str], Counter[str]]:
 async def fill(runtime: Runtime, count: int) -> int:
     """Gives the number of entries."""
     agent_id = await runtime.store.agents.identify("shop")
-    booking = Booking(seats=(Seat(name="shop", agent_id=agent_id, version=1),)).model_dump()
+    booking = CallSetup(
+        seats=(PinnedAgent(name="shop", agent_id=agent_id, version=1),)
+    ).model_dump()
     rng, first = random.Random(1), now() - timedelta(days=DAYS)
     total = 0
 
@@ -168,7 +170,7 @@ def watching(runtime: Runtime, calls: int = 500) -> None:
     row = CallRow("sess_0", "socket", "text", "shop", None, 1, {}, "key", "conv_0")
     started = time.thread_time()
     for entries in logs:
-        line = Line(row, Watcher(lambda _: None), runtime.store.scribe)
+        line = LiveCall(row, Watcher(lambda _: None), runtime.store.log_writer)
         with runtime.telemetry.attend(line) as watcher:
             for entry in entries:
                 watcher.logged(entry)
@@ -185,7 +187,7 @@ async def main(count: int, database_url: str | None) -> None:
             if not await runtime.store.calls.page(1):
                 print(f"Stored {count:,} calls, with {await fill(runtime, count):,} entries.")
                 started = time.process_time()
-                await runtime.insight.summarizer.finish()
+                await runtime.analytics.indexer.finish()
                 each_ms = (time.process_time() - started) / count * 1000
                 print(f"Summarizing: {each_ms:.2f} ms of CPU a call")
             await ask(server.url, count, *await asyncio.to_thread(expected, count))

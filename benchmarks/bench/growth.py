@@ -13,7 +13,7 @@ from segue.agent.model import Agent
 from segue.call import effects, inputs, log
 from segue.call.engine.engine import Engine
 from segue.call.ports import Finish, RouteChoice, Traits
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 
 MARKS = (50, 500)
 AROUND = 10
@@ -26,12 +26,12 @@ class LongCall:
 
     def __init__(self) -> None:
         agent = Agent.model_validate(FLOW)
-        here = Placement(log.Position(agent.name, 1, agent.entry), agent, Traits())
+        active = ActiveStage(log.Position(agent.name, 1, agent.entry), agent, Traits())
         self.messages = 0
         """How many the model was last sent."""
-        self._engine, self._now, self._turns = Engine("sess_benchmark", here), 0.0, 0
+        self._engine, self._now, self._turns = Engine("sess_benchmark", active), 0.0, 0
         self._inputs: deque[inputs.Input] = deque()
-        self._engine.begin(log.CallStarted(here.position))
+        self._engine.begin(log.CallStarted(active.position))
 
     def turn(self) -> None:
         self._turns += 1

@@ -42,7 +42,7 @@ async def test_a_call_resumed_on_another_worker_counts_once(open_shop, database_
         ] * 4
 
     before = await derived_rows(first)
-    assert await first.hosted.runtime.insight.summarizer.rebuild() == 1
+    assert await first.hosted.runtime.analytics.indexer.rebuild() == 1
     assert await derived_rows(first) == before
     await first.api("DELETE", f"/v1/calls/{id}")
     assert await derived_rows(first) == [[]] * 4
@@ -68,7 +68,7 @@ async def test_a_reopened_chat_drops_where_it_went_quiet_and_makes_no_edge(open_
         await shop.api(
             "POST", f"/v1/chats/{id}/messages", {"message": line, "client_message_id": str(uuid4())}
         )
-        if window := shop.hosted.runtime.chats.windows.get(id):
+        if window := shop.hosted.runtime.chats.live.get(id):
             await window.task
     assert await line_of(shop, id) == ("completed", "ended", ["front", "cart", "front"])
     funnel = await get(shop, "/v1/analytics/funnel", agent="shop")
@@ -183,7 +183,7 @@ async def test_calls_from_before_the_migration_are_counted(open_shop, tmp_path, 
         for id in "abc":
             db.execute(text(OLD_CALL), {"id": id, "booking": '{"seats": [{"name": "old"}]}'})
     engine.dispose()
-    monkeypatch.setattr(indexer.Summarizer, "work_off", lambda *_: asyncio.Event().wait())
+    monkeypatch.setattr(indexer.Indexer, "work_off", lambda *_: asyncio.Event().wait())
     shop = await open_shop(database_url=url)
     monkeypatch.setattr(indexer, "BEFORE_A_READ", 2)
     pages = [await get(shop, "/v1/analytics/calls", agent="old") for _ in range(2)]

@@ -1,4 +1,4 @@
-from segue.analytics.timeline_builder import Narrator
+from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call import log
 from segue.call.ports import Usage
 
@@ -7,7 +7,7 @@ FRONT, BILLING = log.Position("desk", 1, "front"), log.Position("desk", 1, "bill
 
 def narrate(*timed):
     facts = [(0, log.CallStarted(FRONT)), *timed]
-    return Narrator(log.Entry(seq, at, fact) for seq, (at, fact) in enumerate(facts, 1))
+    return TimelineBuilder(log.Entry(seq, at, fact) for seq, (at, fact) in enumerate(facts, 1))
 
 
 def asks(at, id, text="Well?"):

@@ -6,12 +6,12 @@ from itertools import count
 
 from segue.call import effects, events, inputs, log
 from segue.call.engine.engine import Engine
-from segue.call.events import Session
+from segue.call.events import SessionUpdated
 from segue.call.log.state import replay
 from segue.call.log.storage import from_record, redact, to_record
 from segue.call.ports import Finish, RouteChoice, ToolCall, Traits, Usage
 from segue.call.services import Outcome
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 from segue.formats.translation import read_native
 
 MS_PER_CHARACTER = 50
@@ -69,12 +69,12 @@ class Sim:
         self.traits, self.hold = traits or Traits(), set(hold)
         self.agents = {agent.name: agent for agent in map(agent_of, (document, *others))}
         agent = next(iter(self.agents.values()))
-        here = self.placement(agent, agent.entry)
-        self.engine = Engine("sess_test", here, predict=predict)
+        active = self.prepare_stage(agent, agent.entry)
+        self.engine = Engine("sess_test", active, predict=predict)
         self.now = 0.0
         self.entries, self.events, self.started, self.jobs = [], [], [], {}
         self._response = self._handoff = None
-        self._take(self.engine.begin(log.CallStarted(here.position, **started)))
+        self._take(self.engine.begin(log.CallStarted(active.position, **started)))
         self._serve()
 
     @property
@@ -89,8 +89,8 @@ class Sim:
     def views(self):
         return [job.view for job in self.started if isinstance(job, effects.Generate)]
 
-    def placement(self, agent, stage):
-        return Placement(log.Position(agent.name, 1, stage), agent, self.traits)
+    def prepare_stage(self, agent, stage):
+        return ActiveStage(log.Position(agent.name, 1, stage), agent, self.traits)
 
     def of(self, kind):
         return [event for event in self.events if isinstance(event, kind)]
@@ -123,7 +123,7 @@ class Sim:
 
     def write(self, text):
         self.feed(inputs.AddMessage("user", text))
-        self.feed(inputs.Request())
+        self.feed(inputs.CreateResponse())
 
     def sound(self):
         sound = f"sound{next(_ids)}"
@@ -161,12 +161,12 @@ class Sim:
     def returns(self, value, **userdata):
         """Answer the oldest server-side action."""
         job = self.open(effects.Invoke)[0]
-        self.answer(job, inputs.Done(job.id, Outcome(value, userdata)))
+        self.answer(job, inputs.JobDone(job.id, Outcome(value, userdata)))
         return job.invocation
 
     def found(self, *passages):
         (job,) = self.open(effects.Search)
-        self.answer(job, inputs.Done(job.id, passages=passages))
+        self.answer(job, inputs.JobDone(job.id, passages=passages))
         return job
 
     def facts(self, kind):
@@ -185,7 +185,7 @@ class Sim:
         self.entries, opening = self.stored(), next(iter(self.agents.values()))
         at = self.entries[0].fact.position if afresh else replay(self.entries).position
         self.engine = Engine(
-            "sess_test", self.placement(self.agents[at.agent], at.stage), predict=predict
+            "sess_test", self.prepare_stage(self.agents[at.agent], at.stage), predict=predict
         )
         self.jobs, self._response = {}, None
         self._take(self.engine.resume(list(self.entries), opening, self.now, afresh=afresh))
@@ -204,7 +204,7 @@ class Sim:
         if agent is None:
             self.answer(job, inputs.Failed(job.id, "no such agent"))
         else:
-            target = self.placement(agent, agent.entry if ":" in job.to else job.to)
+            target = self.prepare_stage(agent, agent.entry if ":" in job.to else job.to)
             self.answer(job, inputs.Prepared(job.id, target))
 
     def _serve(self):
@@ -238,14 +238,14 @@ class Sim:
                 self._response = None
             case events.TextSent() | events.AudioSent() | events.ClientCalled():
                 assert self._response is not None
-            case events.HandoffBegan():
+            case events.HandoffStarted():
                 assert self._handoff is None, "two handoffs at once"
-                self._handoff = event.hop.id
-            case events.HandoffDone() | events.HandoffFailed():
-                assert self._handoff == event.hop.id
+                self._handoff = event.info.id
+            case events.HandoffCompleted() | events.HandoffAborted():
+                assert self._handoff == event.info.id
                 self._handoff = None
-                if isinstance(event, events.HandoffDone):
-                    assert isinstance(self.events[-1], Session)
+                if isinstance(event, events.HandoffCompleted):
+                    assert isinstance(self.events[-1], SessionUpdated)
 
     def hang_up(self):
         """End the call, and check that nothing is left open."""

@@ -12,7 +12,7 @@ from segue.call.services import Outcome
 from tests.call.sim import Sim, tool
 
 URL = "https://desk.example/"
-SLOW = (effects.Invoke, effects.Consult, effects.Prepare)
+SLOW = (effects.Invoke, effects.RunDelegate, effects.Prepare)
 GET = {"http": URL}
 STAGES = ("front", "billing", "vault")
 MODES = {
@@ -111,7 +111,7 @@ class Busy:
         elif chance < 0.2:
             sim.feed(inputs.SoundSustained(self.sound[0]))
         elif chance < 0.5:
-            sim.feed(inputs.Overheard(*self.sound))
+            sim.feed(inputs.InterimTranscript(*self.sound))
         else:
             sim.finish(self.sound[0], None)
             self.untranscribed.append(self.sound)
@@ -126,7 +126,7 @@ class Busy:
         uses = map(sim.state.tool_use, sorted(sim.state.open_calls))
         if use := next((use for use in uses if use.runner == "client"), None):
             sim.feed(inputs.AddToolResult(use.call_id, "Here."))
-            sim.feed(inputs.Request())
+            sim.feed(inputs.CreateResponse())
 
     def clock(self):
         self.sim.wait(self.pick.choice([100, 300, 1500]))
@@ -151,14 +151,14 @@ class Busy:
         elif isinstance(job, effects.ChooseRoute):
             route = pick.choice([None, job.query.routes[0].id])
             sim.answer(job, inputs.Routed(job.id, RouteChoice(route)))
-        elif isinstance(job, effects.Consult) and pick.random() < 0.5:
-            sim.feed(inputs.Consulted(job.id, "Halfway."))
-        elif isinstance(job, effects.Consult):
-            sim.answer(job, inputs.Consulted(job.id, "Solved.", "completed"))
+        elif isinstance(job, effects.RunDelegate) and pick.random() < 0.5:
+            sim.feed(inputs.DelegateReported(job.id, "Halfway."))
+        elif isinstance(job, effects.RunDelegate):
+            sim.answer(job, inputs.DelegateReported(job.id, "Solved.", "completed"))
         elif isinstance(job, effects.Prepare | effects.Synthesize):
             sim.complete(job)
         else:
-            sim.answer(job, inputs.Done(job.id, Outcome("Found.")))
+            sim.answer(job, inputs.JobDone(job.id, Outcome("Found.")))
 
     def generate(self, job, calm):
         pick, chunks = self.pick, []

@@ -20,7 +20,7 @@ def three_turns(route, traits=None):
             sim.route(None)
         sim.model(call := tool("lookup", n=number))
         sim.result(call)
-        sim.feed(inputs.Request())
+        sim.feed(inputs.CreateResponse())
         sim.model(f"a{number}")
     sim.write("q3")
     return sim

@@ -20,7 +20,7 @@ def ends(sim):
 
 def test_the_caller_keeps_talking_and_the_next_stage_gives_the_answer():
     sim = forwarded()
-    (job,) = sim.open(effects.Consult)
+    (job,) = sim.open(effects.RunDelegate)
     assert [message.text for message in job.messages] == ["I dispute this.", "Open one."]
     assert sim.views[-1].messages[-1].text == delegates.ACKNOWLEDGE
     sim.model("On it.")
@@ -28,7 +28,7 @@ def test_the_caller_keeps_talking_and_the_next_stage_gives_the_answer():
     sim.speak("And my bill?")
     sim.model(tool("handoff_to_billing"))
     sim.model("It is paid.")
-    sim.answer(job, inputs.Consulted(job.id, "Case 7.", "completed"))
+    sim.answer(job, inputs.DelegateReported(job.id, "Case 7.", "completed"))
     assert not sim.open(effects.Generate), "it waits for the agent to finish"
     sim.wait(1000)
     assert "Case 7." in sim.views[-1].messages[-1].text
@@ -37,8 +37,8 @@ def test_the_caller_keeps_talking_and_the_next_stage_gives_the_answer():
 
 def test_gaps_are_filled_and_progress_is_spaced_until_the_timeout():
     sim = forwarded(acknowledge=False, gap_s=5, progress=True, progress_s=8, timeout_s=12)
-    (job,) = sim.open(effects.Consult)
-    sim.feed(inputs.Consulted(job.id, "HALFWAY"))
+    (job,) = sim.open(effects.RunDelegate)
+    sim.feed(inputs.DelegateReported(job.id, "HALFWAY"))
     cues = []
     for _ in range(13):
         sim.wait(1000)

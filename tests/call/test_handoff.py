@@ -2,7 +2,7 @@ import pytest
 
 from segue.call import effects, events, inputs
 from segue.call.engine.handoff.transaction import LIMIT_REACHED, UNAVAILABLE
-from segue.call.events import Session
+from segue.call.events import SessionUpdated
 from segue.call.ports import Traits
 from tests.call.sim import Sim, desk, tool
 
@@ -18,7 +18,7 @@ def ask_for_billing(route=None, **options):
 
 def test_events_come_in_order_and_the_target_answers():
     sim = ask_for_billing()
-    kinds = (events.HandoffBegan, Session, events.HandoffDone, events.ResponseStarted)
+    kinds = (events.HandoffStarted, SessionUpdated, events.HandoffCompleted, events.ResponseStarted)
     assert [type(event) for event in sim.of(kinds)][1:] == list(kinds)
     assert not sim.of(events.ClientCalled)
     source, target = sim.views
@@ -26,8 +26,8 @@ def test_events_come_in_order_and_the_target_answers():
     assert target.instructions.startswith("SHARED\n\nBILLING")
     assert [each.name for each in target.tools] == ["charge", "handoff_to_front"]
     assert [message.text for message in target.messages] == ["About my bill."]
-    assert sim.of(events.HandoffBegan)[0].hop.generation == 1
-    assert sim.of(events.HandoffDone)[0].hop.generation == 2
+    assert sim.of(events.HandoffStarted)[0].info.stage_visit == 1
+    assert sim.of(events.HandoffCompleted)[0].info.stage_visit == 2
     sim.hang_up()
 
 
@@ -36,7 +36,7 @@ def test_delay_holds_the_commit_and_refuses_responses():
     sim.wait(2999)
     assert sim.stage == "front"
     with pytest.raises(events.Refusal, match="handoff is pending"):
-        sim.feed(inputs.Request())
+        sim.feed(inputs.CreateResponse())
     sim.wait(1)
     assert sim.stage == "billing"
 
@@ -59,7 +59,7 @@ def test_announcement_is_in_the_source_voice_and_the_target_is_drafted_meanwhile
 def test_interruption_aborts_only_a_route_that_asks_for_it():
     sim = ask_for_billing({"delay_ms": 3000, "cancel_on_interruption": True})
     sim.speak("No, wait.")
-    assert [event.reason for event in sim.of(events.HandoffFailed)] == ["user_interruption"]
+    assert [event.reason for event in sim.of(events.HandoffAborted)] == ["user_interruption"]
     assert sim.views[-1].instructions == "SHARED\n\nFRONT"
 
     sim = ask_for_billing({"delay_ms": 3000})
@@ -80,10 +80,10 @@ def test_a_cough_delays_a_cancellable_handoff_but_does_not_abort_it():
 def test_failed_preparation_leaves_the_source_able_to_answer():
     sim = ask_for_billing(hold=[effects.Prepare])
     sim.fail(effects.Prepare, "no voice")
-    (failed,) = sim.of(events.HandoffFailed)
+    (failed,) = sim.of(events.HandoffAborted)
     assert (failed.reason, failed.error, sim.stage) == ("error", "no voice", "front")
     assert UNAVAILABLE in sim.views[-1].messages[-1].text
-    assert (sim.state.attempts, sim.state.transfers) == (1, 0)
+    assert (sim.state.attempts, sim.state.handoffs) == (1, 0)
 
 
 def test_reply_none_waits_for_the_caller():
@@ -108,9 +108,9 @@ def test_spent_routes_vanish():
     sim.speak("Bill.")
     sim.model(tool("handoff_to_billing"))
     assert [each.name for each in sim.views[-1].tools] == ["charge"]
-    assert sim.of(Session)[-1].routes == ()
+    assert sim.of(SessionUpdated)[-1].routes == ()
     sim.model(tool("handoff_to_front"))
-    assert (sim.stage, len(sim.of(events.HandoffBegan))) == ("billing", 1)
+    assert (sim.stage, len(sim.of(events.HandoffStarted))) == ("billing", 1)
 
 
 def test_failed_attempts_count_toward_their_own_limit():

@@ -73,7 +73,7 @@ class Attack:
         if self.sound is None:
             self.sound = sim.sound(), SECRET if sim.stage == "payment" else "Hello there."
         elif self.pick.random() < 0.4:
-            sim.feed(inputs.Overheard(*self.sound))
+            sim.feed(inputs.InterimTranscript(*self.sound))
         else:
             (sound, words), self.sound = self.sound, None
             sim.finish(sound, words)
@@ -101,11 +101,11 @@ class Attack:
             sim.answer(job, inputs.Routed(job.id, RouteChoice(route)))
         elif isinstance(job, effects.Invoke):
             outcome = Outcome({"ok": pick.random() < 0.6, "echo": echo})
-            sim.answer(job, inputs.Done(job.id, outcome))
+            sim.answer(job, inputs.JobDone(job.id, outcome))
         elif isinstance(job, effects.Search):
-            sim.answer(job, inputs.Done(job.id, passages=(echo,)))
-        elif isinstance(job, effects.Consult):
-            sim.answer(job, inputs.Consulted(job.id, echo, "completed"))
+            sim.answer(job, inputs.JobDone(job.id, passages=(echo,)))
+        elif isinstance(job, effects.RunDelegate):
+            sim.answer(job, inputs.DelegateReported(job.id, echo, "completed"))
         else:
             sim.complete(job)
 
@@ -159,6 +159,8 @@ def test_no_guard_is_passed_and_nothing_private_gets_out(traits):
                 assert "PRIVATE" in view.instructions or SECRET not in repr(view)
         except AssertionError as error:
             raise AssertionError(f"seed {seed}") from error
-        seen.update((event.hop.source, event.hop.target) for event in sim.of(events.HandoffDone))
+        seen.update(
+            (event.info.source, event.info.target) for event in sim.of(events.HandoffCompleted)
+        )
         seen.update(SECRET in event.turn.text for event in sim.of(events.MessageEnded))
     assert min(seen[True], seen["payment", "front"], seen["front", "billing"]) >= 10

@@ -30,7 +30,7 @@ def test_so_does_a_delegate():
     forward = tool("forward_to_subagent", subagent_name="clerk", query="Do it.")
     sim, transcribe = untranscribed(agent(delegates={"clerk": {"when": "Jobs."}}), forward)
     transcribe()
-    assert [message.text for message in sim.open(effects.Consult)[0].messages] == [
+    assert [message.text for message in sim.open(effects.RunDelegate)[0].messages] == [
         "WORDS",
         "Do it.",
     ]

@@ -28,7 +28,7 @@ def both_kinds(lookup=SLOW):
 def test_a_client_result_that_beats_a_server_tool_shares_its_reply(lookup):
     sim, charge = both_kinds(lookup)
     sim.result(charge)
-    sim.feed(inputs.Request())
+    sim.feed(inputs.CreateResponse())
     assert not sim.open(effects.Generate)
     sim.returns("FOUND")
     assert "FOUND" in asked(sim)
@@ -44,7 +44,7 @@ def test_a_response_create_that_was_never_sent_does_not_swallow_the_next():
     sim.model("Both are done.")
     sim.wait(5000)
     sim.feed(inputs.SoundEnded("manual", 0, 500, manual=True))
-    sim.feed(inputs.Request())
+    sim.feed(inputs.CreateResponse())
     sim.feed(inputs.Transcribed("manual", "And now?"))
     assert "And now?" in asked(sim)
 
@@ -119,7 +119,10 @@ def test_a_delegates_answer_and_a_greeting_are_both_heard(after_ms):
     sim.write("My bill.")
     sim.model(tool("handoff_to_billing"))
     sim.wait(after_ms)
-    sim.answer(job := sim.open(effects.Consult)[0], inputs.Consulted(job.id, "CASE", "completed"))
+    sim.answer(
+        job := sim.open(effects.RunDelegate)[0],
+        inputs.DelegateReported(job.id, "CASE", "completed"),
+    )
     sim.wait(1500)
     sim.returns(None)
     sim.wait(3000)
@@ -157,7 +160,7 @@ def test_a_client_that_steers_with_system_messages_keeps_its_tools():
     sim = Sim(agent(SLOW, channel="text", limits={"max_steps": 2}))
     for _ in range(4):
         sim.feed(inputs.AddMessage("system", "Look it up."))
-        sim.feed(inputs.Request())
+        sim.feed(inputs.CreateResponse())
         assert sim.views[-1].tool_choice == "auto"
         sim.model(tool("lookup"))
         sim.returns(None)
@@ -168,7 +171,7 @@ def test_a_message_put_in_earlier_does_not_slip_past_the_turn_hook():
     sim = Sim(agent(hooks={"on_user_turn_completed": [{"http": URL}]}))
     sim.feed(inputs.AddMessage("system", "First."))
     sim.feed(inputs.AddMessage("user", "Unchecked.", after=log.START))
-    sim.feed(inputs.Request())
+    sim.feed(inputs.CreateResponse())
     assert sim.returns(None).arguments == {"user_message": "Unchecked."}
 
 
@@ -177,7 +180,7 @@ def test_the_servers_ids_step_around_those_that_a_client_took():
     stem = sim.engine.call.new_id("item")[:-4]
     for number in range(2, 12):
         sim.feed(inputs.AddMessage("user", "Mine.", f"{stem}{number:04x}"))
-    sim.feed(inputs.Request())
+    sim.feed(inputs.CreateResponse())
     sim.model("Yours.")
     assert (sim.said("user"), sim.of(events.MessageEnded)[0].turn.text) == (
         ["Mine."] * 10,

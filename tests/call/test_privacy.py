@@ -83,6 +83,6 @@ def test_a_sound_that_passes_through_a_private_stage_is_private():
     sim.model(tool("handoff_to_billing"))
     sim.feed(inputs.SoundSustained(sound := sim.sound()))
     sim.wait(1000)
-    sim.feed(inputs.Overheard(sound, "It is VISA."))
+    sim.feed(inputs.InterimTranscript(sound, "It is VISA."))
     assert len(sim.facts(log.HandoffCompleted)) == 2
     assert "VISA" not in repr(sim.views)

@@ -23,7 +23,7 @@ def test_a_call_at_rest_comes_back_as_it_was_and_says_nothing():
     sim = in_billing()
     history = dict(sim.state.history)
     sim.crash()
-    assert (sim.stage, sim.state.transfers, sim.state.history, sim.jobs) == (
+    assert (sim.stage, sim.state.handoffs, sim.state.history, sim.jobs) == (
         "billing",
         1,
         history,
@@ -54,7 +54,7 @@ def test_a_handoff_in_flight_ends_aborted():
     sim.speak("My bill.")
     sim.model(tool("handoff_to_billing"))
     sim.crash()
-    assert (sim.stage, len(sim.of(events.HandoffFailed))) == ("front", 1)
+    assert (sim.stage, len(sim.of(events.HandoffAborted))) == ("front", 1)
     assert sim.open(effects.Generate)
     sim.hang_up()
 
@@ -92,6 +92,6 @@ def test_afresh_the_opening_stage_answers_with_the_history_and_new_limits():
     sim.hang_up()
     sim.crash(afresh=True)
     sim.write("Back again.")
-    assert (sim.stage, sim.state.transfers) == ("front", 0)
+    assert (sim.stage, sim.state.handoffs) == ("front", 0)
     assert sim.views[-1].messages[0].text == "My bill."
     assert sim.facts(log.CallResumed)[0].afresh

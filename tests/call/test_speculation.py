@@ -79,7 +79,7 @@ def test_the_reply_never_waits_for_a_prediction():
 def test_an_answer_begun_in_the_closing_silence_is_heard_only_once_it_ends():
     sim = Sim(desk(), Traits(picks_routes=False))
     sound = sim.sound()
-    sim.feed(inputs.Overheard(sound, "My bill."))
+    sim.feed(inputs.InterimTranscript(sound, "My bill."))
     sim.route("billing")
     answer(sim, "billing", "It is due.")
     assert [type(entry.fact) for entry in sim.entries] == [log.CallStarted]
@@ -91,9 +91,9 @@ def test_an_answer_begun_in_the_closing_silence_is_heard_only_once_it_ends():
 def test_it_is_discarded_if_the_caller_goes_on():
     sim = Sim(desk())
     sound = sim.sound()
-    sim.feed(inputs.Overheard(sound, "Pay it"))
+    sim.feed(inputs.InterimTranscript(sound, "Pay it"))
     sim.model(tool("lookup"), finish=False)
-    sim.feed(inputs.Overheard(sound, None))
+    sim.feed(inputs.InterimTranscript(sound, None))
     assert not sim.jobs
     sim.finish(sound, "Pay it tomorrow.")
     assert sim.views[-1].messages[-1].text == "Pay it tomorrow."
@@ -105,7 +105,7 @@ def test_words_over_the_agent_are_judged_without_waiting_for_the_silence(words, 
     sim = Sim(desk())
     sim.speak("Hello.")
     sim.model("Here is a rather long answer that goes on for several seconds more.")
-    sim.feed(inputs.Overheard(sim.sound(), words))
+    sim.feed(inputs.InterimTranscript(sim.sound(), words))
     assert sim.statuses() == statuses
 
 
@@ -168,7 +168,7 @@ def test_an_early_start_searches_for_both_stages_in_turn():
     for name, stage in document["stages"].items():
         stage["knowledge"] = [{"text": name}]
     sim = Sim(document, predict=True)
-    sim.feed(inputs.Overheard(sim.sound(), "My bill."))
+    sim.feed(inputs.InterimTranscript(sim.sound(), "My bill."))
     assert sim.found().sources[0].text == "front"
     sim.route("billing")
     assert sim.found().sources[0].text == "billing"

@@ -80,7 +80,7 @@ class Machine:
         calls, spoken = sim.of(events.ClientCalled), sim.of(events.MessageStarted)
         if calls and pick.random() < 0.6:
             sim.feed(inputs.AddToolResult(pick.choice(calls[-3:]).use.call_id, "{{userdata.pin}}"))
-            sim.feed(inputs.Request())
+            sim.feed(inputs.CreateResponse())
         elif spoken and pick.random() < 0.4:
             sim.feed(inputs.Truncate(spoken[-1].turn.id, pick.randrange(2000)))
         elif pick.random() < 0.3:
@@ -147,8 +147,8 @@ def check_events(sim):
     stage, sent, shown = "front", 0, ""
     for event in sim.events:
         match event:
-            case events.HandoffDone():
-                stage = event.hop.target
+            case events.HandoffCompleted():
+                stage = event.info.target
             case events.ClientCalled():
                 assert event.use.name in TOOLS[stage]
             case events.ResponseStarted():
@@ -162,7 +162,7 @@ def check_events(sim):
                 assert shown.startswith(event.turn.text)
                 assert sent or not event.turn.text
     assert stage == sim.stage
-    assert sim.state.transfers <= 5
+    assert sim.state.handoffs <= 5
     committed = [e.item.id for e in sim.of(events.ItemAdded) if e.item.spoken]
     assert committed == [event.item_id for event in sim.of(events.SpeechStarted)]
     assert sorted(committed) == sorted(event.item_id for event in sim.of(events.TranscriptReady))
@@ -195,9 +195,9 @@ def test_the_rules_hold(mode):
             raise AssertionError(f"seed {seed}") from error
         seen.update(type(event).__name__ for event in machine.sim.events)
         seen.update(machine.sim.statuses())
-        seen.update(event.reason for event in machine.sim.of(events.HandoffFailed))
+        seen.update(event.reason for event in machine.sim.of(events.HandoffAborted))
     for outcome in (
-        "HandoffDone",
+        "HandoffCompleted",
         "ClientCalled",
         "failed",
         "cancelled",

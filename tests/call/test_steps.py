@@ -130,7 +130,7 @@ def test_hooks_that_hand_off_to_each_other_stop_at_the_limit():
     front, billing = ({"hooks": {"on_enter": [{"handoff": to}]}} for to in ("billing", "front"))
     sim = Sim(agent(front=front, billing=billing, limits={"max_transfers": 5}))
     sim.wait(500)
-    assert (sim.state.transfers, len(sim.views)) == (5, 1)
+    assert (sim.state.handoffs, len(sim.views)) == (5, 1)
     assert LIMIT_REACHED in sim.facts(log.HookRan)[-1].error
 
 
@@ -146,7 +146,7 @@ def test_a_guard_that_closes_during_the_announcement_aborts_the_handoff():
     sim.model(tool("lookup"), tool("handoff_to_billing"))
     sim.wait(1000)
     sim.returns({"ok": False})
-    assert (sim.stage, sim.of(events.HandoffFailed)[0].reason) == ("front", "error")
+    assert (sim.stage, sim.of(events.HandoffAborted)[0].reason) == ("front", "error")
 
 
 def test_the_router_thinks_again_when_a_guard_opens():
@@ -178,7 +178,7 @@ def test_on_failure_apologizes_and_then_transfers():
     sim.fail(effects.Generate)
     assert not sim.open(effects.Dial)
     sim.wait(1000)
-    sim.answer(job := sim.open(effects.Dial)[0], inputs.Done(job.id))
+    sim.answer(job := sim.open(effects.Dial)[0], inputs.JobDone(job.id))
     sim.wait(1000)
     assert (sim.said(), sim.state.ended) == (["We have a fault."], "transferred")
 

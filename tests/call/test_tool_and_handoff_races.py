@@ -27,11 +27,11 @@ def test_tool_and_handoff_in_one_reply(sim):
     sim.model(lookup, handoff)
     assert len(sim.views) == 1
     sim.result(lookup)
-    sim.feed(inputs.Request())
+    sim.feed(inputs.CreateResponse())
     sim.model("Billing here.")
     sim.wait(5000)
     assert results(sim) == {lookup.id: "ok", handoff.id: "ok"}
-    assert (sim.state.transfers, len(sim.views), sim.said()) == (1, 2, ["Billing here."])
+    assert (sim.state.handoffs, len(sim.views), sim.said()) == (1, 2, ["Billing here."])
     assert "BILLING" in sim.views[1].instructions
 
 
@@ -74,14 +74,14 @@ def test_unspeakable_text_does_not_hold_up_a_handoff(text):
 @pytest.mark.parametrize("name", ["handoff_to_front", "charge", "made_up"])
 def test_a_tool_that_the_stage_lacks_gets_an_error(sim, name):
     sim.model(tool(name))
-    assert not sim.of((events.ClientCalled, events.HandoffBegan))
+    assert not sim.of((events.ClientCalled, events.HandoffStarted))
     assert sim.views[-1].messages[-1].text.startswith("Error: you have no tool")
 
 
 def test_a_finished_result_outlives_an_interrupted_confirmation(sim):
     sim.model(call := tool("lookup"))
     sim.result(call, "booked")
-    sim.feed(inputs.Request())
+    sim.feed(inputs.CreateResponse())
     sim.model("You are booked for Tuesday at ten.")
     sim.speak("Great, and one more thing.")
     assert "booked" in [message.text for message in sim.views[-1].messages]
@@ -145,7 +145,7 @@ def test_a_model_that_only_calls_bad_tools_ends_in_an_apology(sim):
         sim.model(tool("made_up"))
     sim.wait(10_000)
     assert sim.views[-1].tool_choice == "none"
-    assert (len(sim.views), sim.said()) == (9, [sim.engine.call.here.agent.apology])
+    assert (len(sim.views), sim.said()) == (9, [sim.engine.call.active.agent.apology])
 
 
 def test_reused_call_ids_and_broken_arguments_leave_a_valid_history(sim):
@@ -164,5 +164,5 @@ def test_a_forced_tool_choice_holds_for_one_call_a_turn():
     sim.speak("Hi.")
     sim.model(call := tool("lookup"))
     sim.result(call)
-    sim.feed(inputs.Request())
+    sim.feed(inputs.CreateResponse())
     assert [view.tool_choice for view in sim.views] == ["lookup", "auto"]

@@ -20,7 +20,7 @@ def test_a_long_call_fits_keeps_its_instructions_and_seldom_moves_its_prefix():
         sim.write(f"Question number {turn}, please.")
         sim.model(call := tool("lookup", turn=turn))
         sim.result(call, "A result.")
-        sim.feed(inputs.Request())
+        sim.feed(inputs.CreateResponse())
         sim.model("An answer.")
     assert all(size(view) < 1024 and view.messages[0].role == "user" for view in sim.views)
     assert sim.views[-1].instructions == "SHARED\n\nFRONT"
@@ -34,7 +34,7 @@ def test_one_huge_turn_is_cut_but_keeps_the_question():
     for _ in range(3):
         sim.model(call := tool("lookup"))
         sim.result(call, "9" * 50_000)
-        sim.feed(inputs.Request())
+        sim.feed(inputs.CreateResponse())
     assert all(size(view) < 1024 for view in sim.views)
     assert all(view.messages[0].text.startswith("Why?") for view in sim.views)
     assert sim.views[-1].messages[-1].text.endswith(token_budget.CUT)

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from segue.cli.common.transcript import Transcript
 from segue.cli.main import COMMANDS, app
-from segue.testing.turn_tracker import Progress
+from segue.testing.turn_tracker import TurnTracker
 
 
 def segue(*arguments):
@@ -41,7 +41,7 @@ def test_check_knows_a_speech_to_speech_models_context(monkeypatch):
 
 
 def test_a_transcript_sends_a_terminal_only_text(capsys):
-    progress = Progress()
+    progress = TurnTracker()
     progress.stage = "a\x1b[2J"
     event = {"type": "response.output_text.delta", "delta": "b\x1b[2J\ud800\nc"}
     Transcript(progress, lambda: None).note(event)

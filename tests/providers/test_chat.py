@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from segue.providers import Finish, Message, ProviderError, ToolCall, ToolSpec, Usage, View
-from segue.providers.control_tokens import Defuser
+from segue.providers.control_tokens import ControlTokenEscaper
 from tests.providers.fake_service import (
     CUT,
     DONE,
@@ -217,8 +217,8 @@ async def test_control_tokens_stay_text(fake, hosted, token):
 
 def test_ordinary_text_is_untouched():
     text = "Is 3 < 4? See [1], <b>this</b> and a|b.\n\nThanks"
-    assert Defuser(["<odd>", "\n\n", "|"]).text(text) == text
-    assert Defuser(["<odd>"]).text("<odd>") == "< odd>"
+    assert ControlTokenEscaper(["<odd>", "\n\n", "|"]).text(text) == text
+    assert ControlTokenEscaper(["<odd>"]).text("<odd>") == "< odd>"
 
 
 async def test_broken_arguments_in_the_history_are_not_sent(fake, hosted):

@@ -16,7 +16,7 @@ import pytest_asyncio
 from segue.agent.model import Agent
 from segue.providers import Hints, Message, ProviderError, ToolCall, ToolSpec, View, Voice
 from segue.providers.catalog import Catalog
-from segue.providers.control_tokens import Defuser
+from segue.providers.control_tokens import ControlTokenEscaper
 from segue.providers.local import sources
 from segue.providers.local.llama import Llama
 from segue.providers.openai_compat.request import chat_request
@@ -218,9 +218,11 @@ async def test_no_text_becomes_a_control_token(starter):
             return sum(token["piece"] in special for token in tokens)
 
         text = "".join(special)
-        plain = await count("Hello", Defuser())
+        plain = await count("Hello", ControlTokenEscaper())
         assert await count(text, llama._chat._defuser) == plain
-        assert await count(text, Defuser()) > plain  # So the model's own list is what did it.
+        assert (
+            await count(text, ControlTokenEscaper()) > plain
+        )  # So the model's own list is what did it.
 
 
 async def test_the_server_is_private_and_restarts():

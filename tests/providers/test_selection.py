@@ -4,8 +4,8 @@ from segue.agent.model import Agent
 from segue.errors import SegueError
 from segue.providers.catalog import Catalog
 from segue.providers.local.sources import DEFAULTS, STARTERS, VOICES
-from segue.providers.selection.call_models import Lineup
-from segue.providers.selection.targets import Names
+from segue.providers.selection.call_models import CallModels
+from segue.providers.selection.targets import TargetResolver
 from segue.settings import Settings
 
 URL = "http://127.0.0.1:1/v1"  # Never contacted.
@@ -19,7 +19,9 @@ HOSTED = {
 
 def lineup(**settings):
     warnings = []
-    return Lineup(Names(Settings(**settings)), lambda *said: warnings.append(said)), warnings
+    return CallModels(
+        TargetResolver(Settings(**settings)), lambda *said: warnings.append(said)
+    ), warnings
 
 
 def agent(*voices, **fields):
@@ -68,7 +70,7 @@ def test_model_names(role, asked, provider, name, warned):
     ],
 )
 def test_an_agent_cannot_name_a_path_or_a_repository(role, name, prefix):
-    target = Names(Settings()).resolve(role, prefix + name)
+    target = TargetResolver(Settings()).resolve(role, prefix + name)
     assert target.stand_in and target.name == DEFAULTS[role]
 
 

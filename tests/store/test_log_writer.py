@@ -14,7 +14,7 @@ AWKWARD = "nul \0, half \ud83d, marker \uffff0041, 100% \\ 'é🙂'"
 
 async def begin(store, id="sess_1", lost=lambda: None, **columns):
     await store.calls.add(CallRow(id, "socket", "voice", "desk", None, 1, {}, "key", id, **columns))
-    return store.scribe.journal(id, 0, lost)
+    return store.log_writer.journal(id, 0, lost)
 
 
 def turn(seq, text="Hello."):
@@ -30,7 +30,7 @@ async def test_many_calls_share_a_commit(store, monkeypatch):
         for each in journals:
             each.append(entry)
     await asyncio.gather(*(each.flush() for each in journals))
-    assert (len(commits), store.scribe.buffered) == (1, 0)
+    assert (len(commits), store.log_writer.buffered) == (1, 0)
     assert await store.calls.entries("sess_7") == entries
     assert len(await store.calls.page(50, ended=True, end_reason="ended")) == 20
 
@@ -62,7 +62,7 @@ async def test_an_old_owner_writes_nothing_and_is_told(store, settings):
         old.append(log.Entry(3, 30, log.CallEnded("hung_up")))
         with pytest.raises(Conflict, match="resumed elsewhere"):
             await old.flush()
-        other.scribe.journal("sess_1", 1, lambda: None).append(turn(2, "New."))
+        other.log_writer.journal("sess_1", 1, lambda: None).append(turn(2, "New."))
     assert await store.calls.entries("sess_1") == [turn(1), turn(2, "New.")]
     assert (told, (await store.calls.get("sess_1")).ended_at) == ([1], None)
 
@@ -74,7 +74,7 @@ async def test_a_full_buffer_leaves_a_log_with_no_gap(store, monkeypatch):
         writer.append(entry)
     with pytest.raises(Unavailable):
         await writer.flush()
-    await store.scribe.aclose()
+    await store.log_writer.aclose()
     assert await store.calls.entries("sess_1") == [turn(1)]
     assert (await store.calls.get("sess_1")).end_reason == "ended"
 
@@ -84,7 +84,7 @@ async def test_a_row_that_cannot_be_stored_costs_only_its_own_call(store):
     bad.append(log.Entry(1, 10**30, log.CallEnded("ended")))
     good.append(turn(1))
     await good.flush()
-    assert bad.failure and store.scribe.buffered == 0
+    assert bad.failure and store.log_writer.buffered == 0
     assert await store.calls.entries("sess_2") == [turn(1)]
 
 

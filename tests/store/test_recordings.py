@@ -2,7 +2,7 @@ import numpy as np
 import soundfile
 
 from segue.audio.pcm import Pcm
-from segue.store.recordings import RATE, WavTape
+from segue.store.recordings import RATE, WavRecording
 
 
 def level(value, seconds, rate=RATE):
@@ -11,13 +11,13 @@ def level(value, seconds, rate=RATE):
 
 async def test_each_side_keeps_its_channel_and_its_time_across_a_resume(tmp_path):
     path = tmp_path / "calls" / "one.wav"
-    tape = WavTape(path)
+    tape = WavRecording(path)
     tape.write("agent", level(2000, 1), 500)
     tape.write("agent", level(3000, 0.5), 600)
     for n in range(50):  # With jitter, which must leave no gaps.
         tape.write("caller", level(1000, 0.02, 8000), n * 20 + n % 3 * 10)
     await tape.aclose()
-    tape = WavTape(path)
+    tape = WavRecording(path)
     tape.write("caller", level(4000, 0.5), 3000)
     await tape.aclose()
     audio, rate = soundfile.read(path, dtype="int16")
@@ -29,7 +29,7 @@ async def test_each_side_keeps_its_channel_and_its_time_across_a_resume(tmp_path
 
 async def test_a_folder_that_cannot_be_written_does_not_stop_the_call(tmp_path, caplog):
     (tmp_path / "file").touch()
-    tape = WavTape(tmp_path / "file" / "one.wav")
+    tape = WavRecording(tmp_path / "file" / "one.wav")
     tape.write("caller", level(1, 1), 0)
     await tape.aclose()
     assert "the recording has stopped" in caplog.text

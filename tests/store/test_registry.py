@@ -10,7 +10,7 @@ from segue.registry.definition import Definition, Invalid, Malformed
 from segue.registry.directory import CallDirectory
 from segue.registry.files import publish_files
 from segue.store import open_store
-from segue.store.definitions import Edition
+from segue.store.definitions import NewVersion
 from segue.store.errors import Conflict, NotFound, Stale
 
 
@@ -139,9 +139,9 @@ async def test_a_version_keeps_the_tool_that_it_pinned(registry):
     await registry.create(Definition.of({"name": "desk", "tools": [{"tool_id": stored.id}]}))
     with pytest.raises(Invalid, match="the tool 'greet' has not been published"):
         await registry.publish("desk")
-    await registry.tools.put("greet", Edition(tool("one")))
+    await registry.tools.put("greet", NewVersion(tool("one")))
     await registry.publish("desk")
-    await registry.tools.put("greet", Edition(tool("two")))
+    await registry.tools.put("greet", NewVersion(tool("two")))
     await registry.amend("desk", patch(prompt="Be brief."))
     assert await described() == "one"
     await registry.publish("desk")
@@ -225,7 +225,7 @@ async def test_files_are_published_only_when_changed(registry, tmp_path):
     ],
 )
 async def test_a_served_file_with_documents_and_subagents_can_be_edited(registry, tmp_path, parent):
-    await registry.tools.put("greet", Edition({"name": "greet"}))
+    await registry.tools.put("greet", NewVersion({"name": "greet"}))
     child = "name: Sales, description: Orders, sysMsg: Sell., functionCallingEnabled: true"
     (tmp_path / "facts.txt").write_text("We open at nine.")
     path = tmp_path / "desk.yaml"

@@ -88,7 +88,7 @@ async def test_every_entry_of_every_log_reads_back(server, dump):
 async def test_the_stored_summaries_are_what_the_logs_give_today(server):
     stored = await server.api("GET", "/v1/analytics/funnel")
     assert [stored[cell]["calls"] for cell in ("calls", "completed", "dropped")] == [3, 1, 2]
-    assert await server.hosted.runtime.insight.summarizer.rebuild() == 3
+    assert await server.hosted.runtime.analytics.indexer.rebuild() == 3
     assert await server.api("GET", "/v1/analytics/funnel") == stored
 
 

@@ -59,7 +59,7 @@ async def test_after_the_idle_window_the_opening_agent_answers_again(worker, mod
     await talker.republish(desk, on_enter=marks("came"))
     chat = await talker.api.chats.create(agent_id=desk)
     assert await talker.say(chat, "use billing") == ["Billing here."]
-    await until(lambda: not talker.server.hosted.runtime.chats.windows)
+    await until(lambda: not talker.server.hosted.runtime.chats.live)
     assert (await talker.api.chats.get(chat["id"]))["status"] == "open"
     await talker.republish(desk, prompt="New desk")
     assert await talker.say(chat, "again") == ["New desk here."]

@@ -12,7 +12,7 @@ TEAM_PREFIX = "team:"
 Context = Literal["transcript", "summary", "none"]
 
 
-class Crossing(Schema):
+class HandoffOptions(Schema):
     to: Text
     """A stage, `agent:` and a stored agent's name or id, or `team:` and a member's name."""
     context: Context = "transcript"

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, JsonValue
 
-from segue.agent.handoff_options import Crossing
+from segue.agent.handoff_options import HandoffOptions
 from segue.agent.problems import Place
 from segue.agent.schema import Number, Schema, Text, Whole
 from segue.agent.steps import Hooks, Step, Steps, walk
@@ -88,7 +88,7 @@ class Variable(Schema):
     json_schema: dict[str, JsonValue] | None = Field(None, alias="schema")
 
 
-class Route(Crossing):
+class Route(HandoffOptions):
     name: Text | None = None
     when: Text
     examples: tuple[Text, ...] = Field((), max_length=200)
@@ -233,7 +233,7 @@ class Agent(Behaviour):
             if tool.http or tool.python:
                 yield ("tools", key), Step.model_construct(http=tool.http, python=tool.python)
 
-    def crossings(self) -> Iterator[tuple[Place, Crossing]]:
+    def handoffs(self) -> Iterator[tuple[Place, HandoffOptions]]:
         """Every route and `handoff` step."""
         for place, owner in self.owners():
             for index, route in enumerate(owner.routes):

@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import SchemaError
 
 from segue.agent import expressions, templates
-from segue.agent.handoff_options import Crossing
+from segue.agent.handoff_options import HandoffOptions
 from segue.agent.model import SINGLE_TOOL, Agent, Behaviour, Route, Stage, slug
 from segue.agent.problems import Place, Problem, gathered, near_miss
 from segue.agent.step_rules import check_steps
@@ -37,8 +37,8 @@ def _problems(agent: Agent) -> Iterator[Problem]:
         yield from _stage(agent, name, stage)
     for name in agent.stage_names:
         yield from _namespace(agent, name)
-    for place, crossing in agent.crossings():
-        yield from _crossing(agent, crossing, place)
+    for place, options in agent.handoffs():
+        yield from _handoff(agent, options, place)
     yield from check_steps(agent)
 
 
@@ -117,20 +117,20 @@ def _route(agent: Agent, route: Route, place: Place) -> Iterator[Problem]:
     yield from _guard(route.requires, (*place, "requires"))
 
 
-def _crossing(agent: Agent, crossing: Crossing, place: Place) -> Iterator[Problem]:
-    if crossing.agent is None and crossing.to not in agent.stage_names:
-        hint = near_miss(crossing.to, agent.stage_names)
-        yield Problem((*place, "to"), f"there is no stage '{crossing.to}'{hint}")
-    elif crossing.agent == "":
-        yield Problem((*place, "to"), f"should name an agent, as in {crossing.to}billing")
-    if crossing.recent_turns and crossing.context == "transcript":
+def _handoff(agent: Agent, options: HandoffOptions, place: Place) -> Iterator[Problem]:
+    if options.agent is None and options.to not in agent.stage_names:
+        hint = near_miss(options.to, agent.stage_names)
+        yield Problem((*place, "to"), f"there is no stage '{options.to}'{hint}")
+    elif options.agent == "":
+        yield Problem((*place, "to"), f"should name an agent, as in {options.to}billing")
+    if options.recent_turns and options.context == "transcript":
         yield Problem((*place, "recent_turns"), "applies only under context summary or none")
-    by_rule = isinstance(crossing, Handoff)
+    by_rule = isinstance(options, Handoff)
     for key in ("summary_prompt", "summary"):
-        if getattr(crossing, key, None) and crossing.context != "summary":
+        if getattr(options, key, None) and options.context != "summary":
             yield Problem((*place, key), "applies only under context summary")
     if (
-        crossing.context == "summary"
+        options.context == "summary"
         and place[0] == "stages"
         and agent.stages[str(place[1])].private
     ):
@@ -139,7 +139,7 @@ def _crossing(agent: Agent, crossing: Crossing, place: Place) -> Iterator[Proble
         )
     roots = templates.STEP_ROOTS if by_rule else templates.PROMPT_ROOTS
     for key in ("announce", "summary_prompt", "opening"):
-        yield from _template(agent, getattr(crossing, key), (*place, key), roots)
+        yield from _template(agent, getattr(options, key), (*place, key), roots)
 
 
 def _guard(expression: str | None, place: Place) -> Iterator[Problem]:

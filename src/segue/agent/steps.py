@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field, JsonValue
 
-from segue.agent.handoff_options import Crossing
+from segue.agent.handoff_options import HandoffOptions
 from segue.agent.problems import Place
 from segue.agent.schema import Number, Schema, Text, Whole
 
@@ -111,7 +111,7 @@ class Reply(Schema):
         return {} if data is True else {"instructions": data} if isinstance(data, str) else data
 
 
-class Handoff(Crossing):
+class Handoff(HandoffOptions):
     summary: str | None = None
     """Under `context: summary`, a template for it, in place of a model call."""
 

@@ -5,7 +5,7 @@ from urllib.parse import quote
 from segue.agent.handoff_options import AGENT_PREFIX, TEAM_PREFIX
 from segue.agent.model import Agent
 from segue.registry.agents import Registry
-from segue.registry.call_setup import Booking
+from segue.registry.call_setup import CallSetup
 from segue.registry.directory import CallDirectory
 from segue.store.calls import CallRow
 from segue.store.errors import NotFound
@@ -25,9 +25,9 @@ def inline_key(name: str) -> str:
     return "inline:" + quote(name, safe="", errors="backslashreplace")[:200]
 
 
-class Cast:
+class CallAgents:
     def __init__(self, registry: Registry, call: CallRow) -> None:
-        booking = Booking.model_validate(call.booking)
+        booking = CallSetup.model_validate(call.booking)
         self._directory = CallDirectory(registry, booking)
         self._members = {
             TEAM_PREFIX + seat.name: seat.agent_id or inline_key(seat.name)

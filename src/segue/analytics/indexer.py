@@ -26,10 +26,10 @@ from sqlalchemy import (
 )
 
 from segue.agent.handoff_options import AGENT_PREFIX
-from segue.analytics.call_agents import Cast
+from segue.analytics.call_agents import CallAgents
 from segue.analytics.outcome import end_reason, given_up_before, last_stages
 from segue.analytics.summary_rows import Row, Spot, summarize
-from segue.analytics.timeline_builder import Narrator
+from segue.analytics.timeline_builder import TimelineBuilder
 from segue.analytics.timeline_events import Stay
 from segue.registry.agents import Registry
 from segue.settings import Settings
@@ -52,7 +52,7 @@ MAX_KNOWN_VERSIONS = 1000
 _CHANGED = calls.c.summarized == false()
 
 
-class Summarizer:
+class Indexer:
     def __init__(self, settings: Settings, store: Store, registry: Registry) -> None:
         self._settings, self._db, self._registry = settings, store.database, registry
         self._turn = asyncio.Lock()
@@ -97,7 +97,7 @@ class Summarizer:
             count, query = count + len(ids), first.where(calls.c.id > ids[-1])
         return count
 
-    async def spots(self, cast: Cast, stays: Sequence[Stay]) -> list[Spot]:
+    async def spots(self, cast: CallAgents, stays: Sequence[Stay]) -> list[Spot]:
         return [Spot(cast.key(stay.origin), await self._is_last(cast, stay)) for stay in stays]
 
     async def _due(self, most: int, only: ColumnElement[bool]) -> list[str]:
@@ -122,7 +122,7 @@ class Summarizer:
         for start in range(0, len(ids), BATCH):
             made = {}
             for call, told in await self._db.read(partial(_stories, ids[start : start + BATCH])):
-                cast = Cast(self._registry, call)
+                cast = CallAgents(self._registry, call)
                 spots, reason = await self.spots(cast, told.stays), end_reason(call, given_up)
                 made[call.id] = call.updated_at, summarize(call, cast.opener, told, spots, reason)
                 live += reason is None
@@ -130,7 +130,7 @@ class Summarizer:
             await self._db.write(partial(_replace, made))
         return live
 
-    async def _is_last(self, cast: Cast, stay: Stay) -> bool:
+    async def _is_last(self, cast: CallAgents, stay: Stay) -> bool:
         version = stay.origin, stay.version
         if (stages := self._last_stages.get(version)) is None:
             agent = await cast.agent(*version)
@@ -150,10 +150,10 @@ def _has_summary() -> ColumnElement[bool]:
     return exists().where(summaries.c.call_id == calls.c.id, summaries.c.outcome == "live")
 
 
-def _stories(ids: Sequence[str], db: Connection) -> list[tuple[CallRow, Narrator]]:
+def _stories(ids: Sequence[str], db: Connection) -> list[tuple[CallRow, TimelineBuilder]]:
     # The rows come first, so a log that grows meanwhile shows as a row that has changed.
     rows = db.execute(select(calls).where(calls.c.id.in_(ids))).all()
-    told: dict[str, Narrator] = defaultdict(Narrator)
+    told: dict[str, TimelineBuilder] = defaultdict(TimelineBuilder)
     logs = select(entries).where(entries.c.call_id.in_(ids))
     found = db.execute(logs.order_by(entries.c.call_id, entries.c.seq))
     for id, log in groupby(found, lambda row: row.call_id):

@@ -65,7 +65,7 @@ def last_stages(agent: Agent) -> frozenset[str]:
     counts only in the stage that answers.
     """
     leading, tools = set(), set()
-    for place, _ in agent.crossings():
+    for place, _ in agent.handoffs():
         if place[0] == "stages":
             leading.add(place[1])
         elif place[0] == "tools":

@@ -8,13 +8,13 @@ from typing import TypeVar
 from sqlalchemy import select
 
 from segue.analytics import funnel, listing, timeline
-from segue.analytics.call_agents import Cast, inline_key
+from segue.analytics.call_agents import CallAgents, inline_key
 from segue.analytics.filters import Cohort, Filter
-from segue.analytics.indexer import Summarizer
+from segue.analytics.indexer import Indexer
 from segue.analytics.outcome import end_reason, given_up_before
 from segue.analytics.summary_rows import summarize
 from segue.analytics.timeline import SentView
-from segue.analytics.timeline_builder import Narrator
+from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call.log import Entry
 from segue.registry.agents import Registry
 from segue.settings import Settings
@@ -28,14 +28,14 @@ C = TypeVar("C", bound=Cohort)
 STREAM_BATCH = 1000
 
 
-class Insight:
+class Analytics:
     def __init__(self, settings: Settings, store: Store, registry: Registry) -> None:
-        self.summarizer = Summarizer(settings, store, registry)
+        self.indexer = Indexer(settings, store, registry)
         self._settings, self._store, self._registry = settings, store, registry
         self._db = store.database
 
     async def calls(self, wanted: Filter, limit: int, offset: int = 0) -> listing.CallList:
-        pending, wanted = await self.summarizer.catch_up(), await self.keyed(wanted)
+        pending, wanted = await self.indexer.catch_up(), await self.keyed(wanted)
         found = await self._db.read(lambda db: listing.page(db, wanted, limit, offset))
         found.pending = pending
         return found
@@ -52,7 +52,7 @@ class Insight:
                 yield line
 
     async def funnel(self, cohort: Cohort) -> funnel.Funnel:
-        pending, cohort = await self.summarizer.catch_up(), await self.keyed(cohort)
+        pending, cohort = await self.indexer.catch_up(), await self.keyed(cohort)
         agent = None
         if cohort.agent and cohort.version != 0:
             with suppress(NotFound):
@@ -62,9 +62,12 @@ class Insight:
         return counted
 
     async def timeline(self, call: CallRow, entries: Sequence[Entry]) -> timeline.Timeline:
-        told, cast = await asyncio.to_thread(Narrator, entries), Cast(self._registry, call)
+        told, cast = (
+            await asyncio.to_thread(TimelineBuilder, entries),
+            CallAgents(self._registry, call),
+        )
         await timeline.explain(told, cast)
-        spots = await self.summarizer.spots(cast, told.stays)
+        spots = await self.indexer.spots(cast, told.stays)
         reason = end_reason(call, given_up_before(self._settings))
         [summary] = summarize(call, cast.opener, told, spots, reason)[summaries]
         return timeline.Timeline(
@@ -76,7 +79,7 @@ class Insight:
         )
 
     async def view(self, call: CallRow, entries: Sequence[Entry], response_id: str) -> SentView:
-        return await timeline.rebuild_view(entries, response_id, Cast(self._registry, call))
+        return await timeline.rebuild_view(entries, response_id, CallAgents(self._registry, call))
 
     async def keyed(self, cohort: C) -> C:
         """With its agent named as the summaries name it. A deleted agent still goes by its id."""

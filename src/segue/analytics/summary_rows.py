@@ -11,7 +11,7 @@ from sqlalchemy import Table
 from segue.analytics import timeline_events
 from segue.analytics.call_agents import node_id
 from segue.analytics.outcome import gave_up, judge
-from segue.analytics.timeline_builder import Narrator
+from segue.analytics.timeline_builder import TimelineBuilder
 from segue.store import summary_tables
 from segue.store.calls import CallRow
 
@@ -37,7 +37,7 @@ def searchable(text: str) -> str:
 
 
 def summarize(
-    call: CallRow, opener: str, told: Narrator, spots: Sequence[Spot], reason: str | None
+    call: CallRow, opener: str, told: TimelineBuilder, spots: Sequence[Spot], reason: str | None
 ) -> dict[Table, list[Row]]:
     stays = told.stays
     nodes = [node_id(spot.agent_key, stay.stage) for stay, spot in zip(stays, spots, strict=True)]
@@ -105,7 +105,7 @@ def _bounded(count: int) -> int:
     return min(max(count, 0), MAX_COUNT)
 
 
-def _marks(told: Narrator, nodes: Sequence[str]) -> Counter[tuple[str, Mark, str]]:
+def _marks(told: TimelineBuilder, nodes: Sequence[str]) -> Counter[tuple[str, Mark, str]]:
     marks: Counter[tuple[str, Mark, str]] = Counter()
     handed = [stay.came_by == "handoff" for stay in told.stays]
     for index in range(1, len(nodes)):

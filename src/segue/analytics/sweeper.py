@@ -9,7 +9,7 @@ from functools import partial
 
 from sqlalchemy import ColumnElement, Connection, select, update
 
-from segue.analytics.indexer import Summarizer
+from segue.analytics.indexer import Indexer
 from segue.analytics.outcome import given_up_before
 from segue.errors import SegueError
 from segue.settings import Settings
@@ -30,7 +30,7 @@ Chore = tuple[float, str, Callable[[], Awaitable[None]]]
 
 @asynccontextmanager
 async def sweeping(
-    settings: Settings, store: Store, summarizer: Summarizer, *more: Chore
+    settings: Settings, store: Store, summarizer: Indexer, *more: Chore
 ) -> AsyncIterator[None]:
     chores = [(SUMMARIZE_EVERY_S, "summarized", summarizer.work_off), *more]
     if settings.retention.calls_days or settings.retention.recordings_days:

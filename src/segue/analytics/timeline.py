@@ -6,14 +6,14 @@ from dataclasses import asdict
 from typing import Any
 
 from segue.analytics import timeline_events
-from segue.analytics.call_agents import Cast
+from segue.analytics.call_agents import CallAgents
 from segue.analytics.listing import CallLine
-from segue.analytics.timeline_builder import Narrator
+from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call import log
 from segue.call.log.state import replay
 from segue.call.ports import Message, ToolSpec
 from segue.call.prompt.view import build_view
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 from segue.store.errors import NotFound
 
 
@@ -49,7 +49,7 @@ def total(stays: Sequence[timeline_events.Stay]) -> timeline_events.Tokens:
     )
 
 
-async def explain(told: Narrator, cast: Cast) -> None:
+async def explain(told: TimelineBuilder, cast: CallAgents) -> None:
     """Give each handoff its route's condition."""
     for event in told.events:
         if isinstance(event, timeline_events.HandoffEvent) and event.decider != "rule":
@@ -60,7 +60,9 @@ async def explain(told: Narrator, cast: Cast) -> None:
                     event.when, event.requires = route.when, route.requires
 
 
-async def rebuild_view(entries: Sequence[log.Entry], response_id: str, cast: Cast) -> SentView:
+async def rebuild_view(
+    entries: Sequence[log.Entry], response_id: str, cast: CallAgents
+) -> SentView:
     sent = _sent(entries, response_id)
     before = [entry for entry in entries if entry.seq <= sent.seq]
     state = await asyncio.to_thread(replay, before)
@@ -73,14 +75,14 @@ async def rebuild_view(entries: Sequence[log.Entry], response_id: str, cast: Cas
             f"Version {at.version if agent is None else opening.version} of '{name}' "
             "has been deleted, so what the model was sent cannot be rebuilt."
         )
-    here = Placement(at, agent, sent.traits)
+    active = ActiveStage(at, agent, sent.traits)
     view: dict[str, Any] = asdict(
-        await asyncio.to_thread(build_view, state, here, governor.limits, sent.ask)
+        await asyncio.to_thread(build_view, state, active, governor.limits, sent.ask)
     )
     caveats = [
         f"The tool '{name}' is shown as the agent declares it. What its function or MCP server "
         "added during the call is not in the log."
-        for name, tool in here.tools.items()
+        for name, tool in active.tools.items()
         if tool.python or tool.mcp
     ]
     if sent.traits.hears:

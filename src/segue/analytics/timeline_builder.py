@@ -7,12 +7,12 @@ from typing import Any, Literal, TypeVar
 from segue.analytics import timeline_events
 from segue.call import log
 
-E = TypeVar("E", bound=timeline_events.Happening)
+E = TypeVar("E", bound=timeline_events.TimelineEvent)
 
 RECENT_TURNS = 16
 
 
-class Narrator:
+class TimelineBuilder:
     """It may join a log at `CallResumed`, and then passes over the ends of what it never saw."""
 
     def __init__(self, entries: Iterable[log.Entry] = ()) -> None:

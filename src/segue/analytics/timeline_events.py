@@ -46,7 +46,7 @@ class Stay(Shown):
     tokens: Tokens = Field(default_factory=Tokens)
 
 
-class Happening(Shown):
+class TimelineEvent(Shown):
     seq: int
     at_ms: int
     stay: int
@@ -70,7 +70,7 @@ class Timing(Shown):
     response_id: str | None = None
 
 
-class TurnEvent(Happening):
+class TurnEvent(TimelineEvent):
     type: Literal["turn"] = "turn"
     id: str
     role: log.Role
@@ -86,7 +86,7 @@ class TurnEvent(Happening):
     """On the agent's turns."""
 
 
-class ResponseEvent(Happening):
+class ResponseEvent(TimelineEvent):
     type: Literal["response"] = "response"
     id: str
     status: log.ResponseStatus
@@ -104,7 +104,7 @@ class ResponseEvent(Happening):
     """What the model was sent can be read at `/v1/calls/{id}/responses/{id}/view`."""
 
 
-class ToolEvent(Happening):
+class ToolEvent(TimelineEvent):
     type: Literal["tool"] = "tool"
     id: str
     name: str
@@ -115,7 +115,7 @@ class ToolEvent(Happening):
     ended_ms: int | None = None
 
 
-class HandoffEvent(Happening):
+class HandoffEvent(TimelineEvent):
     type: Literal["handoff"] = "handoff"
     id: str
     route: str
@@ -134,7 +134,7 @@ class HandoffEvent(Happening):
     ended_ms: int | None = None
 
 
-class DelegateEvent(Happening):
+class DelegateEvent(TimelineEvent):
     type: Literal["delegate"] = "delegate"
     id: str
     name: str
@@ -142,30 +142,30 @@ class DelegateEvent(Happening):
     ended_ms: int | None = None
 
 
-class HookEvent(Happening):
+class HookEvent(TimelineEvent):
     type: Literal["hook"] = "hook"
     name: str
     error: str | None
 
 
-class TransferEvent(Happening):
+class TransferEvent(TimelineEvent):
     type: Literal["transfer"] = "transfer"
     to: str
     error: str | None
 
 
-class WasteEvent(Happening):
+class WasteEvent(TimelineEvent):
     type: Literal["wasted_draft"] = "wasted_draft"
     tokens: int
     estimated: bool
 
 
-class ResumeEvent(Happening):
+class ResumeEvent(TimelineEvent):
     type: Literal["resumed"] = "resumed"
     afresh: bool
 
 
-class EndEvent(Happening):
+class EndEvent(TimelineEvent):
     type: Literal["ended"] = "ended"
     reason: str
 

@@ -11,7 +11,7 @@ from segue.call.events import Event
 from segue.call.log import Entry
 from segue.call.ports import Message, RouteQuery, View
 from segue.call.services import Invocation
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ class ChooseRoute(Job):
 
 @dataclass(frozen=True, slots=True)
 class Prepare(Job):
-    source: Placement
+    source: ActiveStage
     to: str
     speech: bool
 
@@ -69,7 +69,7 @@ class Dial(Job):
 
 
 @dataclass(frozen=True, slots=True)
-class Consult(Job):
+class RunDelegate(Job):
     agent: str
     version: int | None
     messages: tuple[Message, ...]

@@ -7,7 +7,7 @@ from segue.agent.model import Audio, AudioFormat, Route, Voice
 from segue.call.log import AbortReason, DelegateEnd, Overrides, ResponseStatus
 from segue.call.log.state import Item, ToolUse, Turn
 from segue.call.ports import Hints, ToolSpec, Usage
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 from segue.errors import SegueError
 
 
@@ -122,7 +122,7 @@ class ResponseEnded(Event):
 
 
 @dataclass(frozen=True, slots=True)
-class Hop:
+class HandoffInfo:
     id: str
     route: str
     call_id: str
@@ -130,24 +130,24 @@ class Hop:
     target: str
     source_model: str | None
     target_model: str | None
-    generation: int
+    stage_visit: int
 
 
 @dataclass(frozen=True, slots=True)
-class HandoffBegan(Event):
-    hop: Hop
+class HandoffStarted(Event):
+    info: HandoffInfo
 
 
 @dataclass(frozen=True, slots=True)
-class HandoffDone(Event):
-    hop: Hop
+class HandoffCompleted(Event):
+    info: HandoffInfo
     prepare_ms: int
     total_ms: int
 
 
 @dataclass(frozen=True, slots=True)
-class HandoffFailed(Event):
-    hop: Hop
+class HandoffAborted(Event):
+    info: HandoffInfo
     reason: AbortReason
     error: str | None
 
@@ -178,10 +178,10 @@ class Ended(Event):
 
 
 @dataclass(frozen=True, slots=True)
-class Session(Event):
+class SessionUpdated(Event):
     """As an event, it says that the settings or the stage have changed."""
 
-    here: Placement
+    active: ActiveStage
     audio: Audio
     overrides: Overrides
     instructions: str
@@ -190,6 +190,6 @@ class Session(Event):
     tools: tuple[ToolSpec, ...]
     routes: tuple[Route, ...]
     handoff_tools: tuple[ToolSpec, ...]
-    generation: int
-    transfers: int
+    stage_visit: int
+    handoffs: int
     attempts: int

@@ -7,7 +7,7 @@ from segue.agent.model import Audio
 from segue.call.log import DelegateEnd, Overrides, Role
 from segue.call.ports import Finish, RouteChoice, ToolCall, Usage
 from segue.call.services import Outcome
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +59,7 @@ class Truncate:
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class CreateResponse:
     """`response.create`."""
 
     overrides: Overrides = field(default_factory=Overrides)
@@ -109,7 +109,7 @@ class SoundDropped:
 
 
 @dataclass(frozen=True, slots=True)
-class Overheard:
+class InterimTranscript:
     """A sound's words as of a pause that may prove to be its end, or None if it has gone on."""
 
     id: str
@@ -148,11 +148,11 @@ class Routed:
 @dataclass(frozen=True, slots=True)
 class Prepared:
     job: str
-    target: Placement
+    target: ActiveStage
 
 
 @dataclass(frozen=True, slots=True)
-class Done:
+class JobDone:
     """The answer of a job that gives one outcome, some passages, or nothing."""
 
     job: str
@@ -161,7 +161,7 @@ class Done:
 
 
 @dataclass(frozen=True, slots=True)
-class Consulted:
+class DelegateReported:
     job: str
     text: str
     end: DelegateEnd | None = None
@@ -169,7 +169,7 @@ class Consulted:
 
 
 @dataclass(frozen=True, slots=True)
-class Spent:
+class DelegateUsage:
     """A delegate has used tokens, which count whether or not its job is still wanted."""
 
     usage: Usage
@@ -191,21 +191,21 @@ Input = (
     | AddToolResult
     | DeleteItem
     | Truncate
-    | Request
+    | CreateResponse
     | CancelResponse
     | HangUp
     | SoundStarted
     | SoundSustained
     | SoundEnded
     | SoundDropped
-    | Overheard
+    | InterimTranscript
     | Transcribed
     | Generated
     | Synthesized
     | Routed
     | Prepared
-    | Done
-    | Consulted
-    | Spent
+    | JobDone
+    | DelegateReported
+    | DelegateUsage
     | Failed
 )

@@ -13,7 +13,7 @@ from segue.call.ports import Providers, Router
 
 
 @dataclass(frozen=True, slots=True)
-class Release:
+class AgentVersion:
     """An agent at one version."""
 
     agent: Agent
@@ -22,7 +22,7 @@ class Release:
 
 
 class Directory(Protocol):
-    async def resolve(self, to: str, version: int | None = None) -> Release:
+    async def resolve(self, to: str, version: int | None = None) -> AgentVersion:
         """The agent behind `agent:NAME` or `team:NAME`, as published now, or `SegueError`."""
 
 
@@ -88,7 +88,7 @@ class Apologies(Protocol):
         """The sentence's audio, if it was rendered in advance."""
 
 
-class Tape(Protocol):
+class RecordingSink(Protocol):
     def write(self, side: Literal["caller", "agent"], audio: Pcm, at_ms: int) -> None:
         """Add audio at `at_ms`, or after that side's last if that is later, without blocking."""
 
@@ -111,8 +111,8 @@ class Services:
     more_providers: Callable[[], Providers]
     """For a delegate's own call."""
     journal: Journal | None = None
-    tape: Tape | None = None
+    recording_sink: RecordingSink | None = None
     carrier: Carrier | None = None
-    stock: Apologies | None = None
+    apologies: Apologies | None = None
     predict: bool = True
     early_start: bool = True

@@ -12,7 +12,7 @@ from segue.call.ports import Traits
 
 
 @dataclass(frozen=True)
-class Placement:
+class ActiveStage:
     position: Position
     agent: Agent
     traits: Traits
@@ -36,7 +36,7 @@ class Placement:
         return f"{self.position.agent}/{self.position.stage}" if private else None
 
     @cached_property
-    def for_agent(self) -> "Placement":
+    def for_agent(self) -> "ActiveStage":
         """Where the agent's own hooks run. They are written for every stage, private or not."""
         return replace(self, public=True) if self.privacy else self
 

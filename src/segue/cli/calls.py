@@ -65,7 +65,7 @@ def list_calls(
     wanted = _filter(agent, version, start, end, search, outcome, stage, cell, contact)
 
     async def work(archive: Archive) -> None:
-        found = await archive.insight.calls(wanted, limit, offset)
+        found = await archive.analytics.calls(wanted, limit, offset)
         typer.echo(forms.json_line(found) if json else reports.call_list(found))
 
     with_archive(data_dir, work)
@@ -88,7 +88,7 @@ def show(
             typer.echo(forms.json_line(timeline) if json else reports.timeline(timeline))
         else:
             call, entries = await archive.store.calls.get(id), await archive.store.calls.entries(id)
-            view = await archive.insight.view(call, entries, response)
+            view = await archive.analytics.view(call, entries, response)
             typer.echo(forms.json_line(view) if json else reports.view(view))
 
     with_archive(data_dir, work, summarized=False)
@@ -126,7 +126,7 @@ def export(
                 file.write(forms.json_line(timeline) + "\n")
 
     async def work(archive: Archive) -> None:
-        known = await archive.insight.keyed(wanted)  # A wrong name must leave no file behind.
+        known = await archive.analytics.keyed(wanted)  # A wrong name must leave no file behind.
         # Excel takes a file for UTF-8 only if it has the byte order mark.
         encoding = "utf-8-sig" if as_csv else "utf-8"
         try:
@@ -154,7 +154,7 @@ def stats(
     cohort = _filter(agent, version, start, end)
 
     async def work(archive: Archive) -> None:
-        funnel = await archive.insight.funnel(cohort)
+        funnel = await archive.analytics.funnel(cohort)
         typer.echo(forms.json_line(funnel) if json else reports.funnel(funnel))
 
     with_archive(data_dir, work)
@@ -178,7 +178,7 @@ def delete(
     async def work(archive: Archive) -> None:
         store = archive.store
         doomed = [(await store.calls.get(id)).id for id in dict.fromkeys(ids or ())]
-        doomed = doomed or [call.id async for call in archive.insight.every_call(wanted)]
+        doomed = doomed or [call.id async for call in archive.analytics.every_call(wanted)]
         count = counted(len(doomed), "call")
         if doomed and not (ids or yes):
             raise SegueError(f"This would delete {count}. Add --yes to do it.")
@@ -211,7 +211,7 @@ def rebuild(data_dir: DataDirOption = None) -> None:
     """Work the list and the funnel out again from the calls' logs."""
 
     async def work(archive: Archive) -> None:
-        count = await archive.insight.summarizer.rebuild()
+        count = await archive.analytics.indexer.rebuild()
         typer.echo(f"Summarized {counted(count, 'call')}.")
 
     with_archive(data_dir, work, summarized=False)

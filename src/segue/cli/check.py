@@ -15,7 +15,7 @@ from segue.errors import SegueError
 from segue.formats import AgentFile, check_file
 from segue.providers.local import llama
 from segue.providers.selection import speech_to_speech
-from segue.providers.selection.targets import Names
+from segue.providers.selection.targets import TargetResolver
 from segue.review import graph as shape
 from segue.review import review
 from segue.review.mermaid import mermaid
@@ -34,13 +34,13 @@ def check(
             typer.echo(mermaid(check_file(path).valid().agent))
         return
     settings = load_settings()
-    names, encoder = Names(settings), Encoder(settings.models_dir)
+    names, encoder = TargetResolver(settings), Encoder(settings.models_dir)
     tools = Toolbox(settings, encoder)
     passed = [_check(path, names, encoder, tools) for path in files]
     raise typer.Exit(0 if all(passed) else 1)
 
 
-def _check(path: Path, names: Names, encoder: Encoder, tools: Toolbox) -> bool:
+def _check(path: Path, names: TargetResolver, encoder: Encoder, tools: Toolbox) -> bool:
     try:
         file = check_file(path)
     except SegueError as error:
@@ -68,7 +68,7 @@ def _check(path: Path, names: Names, encoder: Encoder, tools: Toolbox) -> bool:
     return True
 
 
-def _context_tokens(names: Names, agent: Agent, model: str | None) -> int:
+def _context_tokens(names: TargetResolver, agent: Agent, model: str | None) -> int:
     """From the settings alone. A call asks the model, which a check must not load."""
     if agent.pipeline == "realtime" and (upstream := names.realtime(model)):
         return upstream.service.context_tokens or speech_to_speech.CONTEXT_TOKENS
@@ -82,8 +82,8 @@ def _line(file: AgentFile, problem: Problem) -> int:
     place = problem.place
     if file.format == "native":
         return file.document.line(place)
-    crossings = dict(file.agent.crossings())
-    words = getattr(crossings.get(place[:-1]), "when", None) or place[min(1, len(place) - 1)]
+    handoffs = dict(file.agent.handoffs())
+    words = getattr(handoffs.get(place[:-1]), "when", None) or place[min(1, len(place) - 1)]
     return file.document.find(str(words))
 
 

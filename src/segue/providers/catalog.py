@@ -8,10 +8,10 @@ from dataclasses import replace
 from segue.agent.model import Agent
 from segue.call.ports import Message, Providers, View
 from segue.providers.guarded.fallback import Health
-from segue.providers.per_call import Dispatcher
+from segue.providers.per_call import CallProviders
 from segue.providers.pool import Pool
-from segue.providers.selection.call_models import Lineup, Warn, once
-from segue.providers.selection.targets import Names, Target
+from segue.providers.selection.call_models import CallModels, Warn, once
+from segue.providers.selection.targets import Target, TargetResolver
 from segue.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ _DEFAULTS = Agent(name="defaults")
 
 class Catalog:
     def __init__(self, settings: Settings) -> None:
-        self._names = Names(settings)
+        self._names = TargetResolver(settings)
         self._pool = Pool(settings.models_dir)
         self._health = Health()
         self._log = once(lambda _, message: log.warning("%s", message))
@@ -33,10 +33,10 @@ class Catalog:
         """
         targets: list[Target] = []
         for agent in agents or [_DEFAULTS]:
-            lineup = Lineup(self._names, self._log)
-            realtime, speech = lineup.realtime(agent), agent.channel != "text"
+            models = CallModels(self._names, self._log)
+            realtime, speech = models.realtime(agent), agent.channel != "text"
             for stage in agent.stage_names:
-                used = lineup.stage(agent, stage, realtime, speech=speech, hears=bool(realtime))
+                used = models.stage(agent, stage, realtime, speech=speech, hears=bool(realtime))
                 targets += used.values()
         if not agents and (realtime := self._names.realtime(None)):
             targets.append(realtime)
@@ -65,7 +65,7 @@ class Catalog:
             self._log(code, ": ".join(message.split(": ")[:2]))
             warn(code, message)
 
-        return Dispatcher(self._pool, Lineup(self._names, tell), self._health)
+        return CallProviders(self._pool, CallModels(self._names, tell), self._health)
 
     async def aclose(self) -> None:
         await self._pool.aclose()

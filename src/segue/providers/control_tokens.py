@@ -23,7 +23,7 @@ _WIDESPREAD = (
 )
 
 
-class Defuser:
+class ControlTokenEscaper:
     """Knows the tokens of the widespread model families, and any others that it is given."""
 
     def __init__(self, tokens: Iterable[str] = ()) -> None:

@@ -14,29 +14,29 @@ from segue.call.ports import Chunk, Hints, ToolCall, Traits, Transcription, View
 from segue.errors import ProviderError
 from segue.providers.buffered_turn import primary_language
 from segue.providers.guarded.chat import generation, shortened, traits_of
-from segue.providers.guarded.errors import limited, watched
+from segue.providers.guarded.errors import provider_timeout, stream_with_timeout
 from segue.providers.guarded.fallback import Fallback, Health
 from segue.providers.guarded.transcription import FallbackTurn, GuardedTurn
 from segue.providers.pool import Pool
-from segue.providers.selection.call_models import Lineup
-from segue.providers.selection.speech_to_speech import Pipelines
+from segue.providers.selection.call_models import CallModels
+from segue.providers.selection.speech_to_speech import SpeechToSpeechChoice
 from segue.providers.selection.targets import Target
 
 log = logging.getLogger(__name__)
 
 
-class Dispatcher:
-    def __init__(self, pool: Pool, lineup: Lineup, health: Health) -> None:
+class CallProviders:
+    def __init__(self, pool: Pool, models: CallModels, health: Health) -> None:
         self._pool = pool
-        self._lineup = lineup
-        self._fallback = Fallback(health, lineup.warn)
-        self._pipelines = Pipelines(pool, lineup, self._fallback)
+        self._call_models = models
+        self._fallback = Fallback(health, models.warn)
+        self._speech_to_speech = SpeechToSpeechChoice(pool, models, self._fallback)
         self._call_ids: set[str] = set()
 
     async def prepare(self, agent: Agent, stage: str, *, speech: bool) -> Traits:
-        realtime = self._pipelines.admit(agent, stage, speech=speech)
-        targets = self._lineup.stage(
-            agent, stage, realtime, speech=speech, hears=self._pipelines.hears
+        realtime = self._speech_to_speech.admit(agent, stage, speech=speech)
+        targets = self._call_models.stage(
+            agent, stage, realtime, speech=speech, hears=self._speech_to_speech.hears
         )
         ready: dict[str, tuple[Target, Any]] = {}
         for result in await asyncio.gather(
@@ -48,11 +48,11 @@ class Dispatcher:
         if "tts" in ready:
             self._check_language(*ready["tts"], agent.stage(stage).language)
         if realtime:
-            return self._pipelines.traits(realtime, agent.stage(stage).voice)
+            return self._speech_to_speech.traits(realtime, agent.stage(stage).voice)
         return traits_of(*ready["llm"])
 
     async def _load(self, wanted: Target) -> tuple[Target, Any]:
-        *others, last = self._lineup.chain(wanted)
+        *others, last = self._call_models.chain(wanted)
         for target in others:
             try:
                 return target, await self._pool.get(target)
@@ -71,10 +71,12 @@ class Dispatcher:
                     yield chunk
 
     def _generation(self, view: View) -> AsyncGenerator[Chunk, None]:
-        if (realtime := self._pipelines.model(view)) and self._pipelines.upstream:
-            view = replace(view, voice=view.voice and self._pipelines.voice(realtime, view.voice))
-            return self._pipelines.upstream.generate(self._lineup.chain(realtime), view)
-        wanted = self._lineup.model("llm", view.model)
+        if (realtime := self._speech_to_speech.model(view)) and self._speech_to_speech.upstream:
+            view = replace(
+                view, voice=view.voice and self._speech_to_speech.voice(realtime, view.voice)
+            )
+            return self._speech_to_speech.upstream.generate(self._call_models.chain(realtime), view)
+        wanted = self._call_models.model("llm", view.model)
 
         async def start(target: Target, patience: float | None) -> AsyncGenerator[Chunk, None]:
             model, fitted = await self._pool.get(target), view
@@ -84,24 +86,24 @@ class Dispatcher:
                 async for chunk in chunks:
                     yield chunk
 
-        return self._fallback.stream(self._lineup.chain(wanted), start)
+        return self._fallback.stream(self._call_models.chain(wanted), start)
 
     async def preread(self, view: View) -> None:
         """Read a likely prompt into an embedded model's cache, until real work needs the CPU."""
-        if self._pipelines.model(view):
+        if self._speech_to_speech.model(view):
             return
-        target = self._lineup.model("llm", view.model)
+        target = self._call_models.model("llm", view.model)
         if target.local and (model := self._pool.peek(target)):
             try:
-                async with limited(target):
+                async with provider_timeout(target):
                     await model.preread(view)
             except ProviderError as error:
                 log.debug("While reading ahead: %s", error)
 
     def listen(self, hints: Hints) -> Transcription:
-        if self._pipelines.hears and self._pipelines.upstream:
-            return self._pipelines.upstream.listen(hints)
-        chain = self._lineup.chain(self._lineup.model("stt", hints.model))
+        if self._speech_to_speech.hears and self._speech_to_speech.upstream:
+            return self._speech_to_speech.upstream.listen(hints)
+        chain = self._call_models.chain(self._call_models.model("stt", hints.model))
         if len(chain) == 1:
             return GuardedTurn(self._pool, chain[0], hints)
         return FallbackTurn(self._pool, self._fallback, chain, hints)
@@ -109,7 +111,7 @@ class Dispatcher:
     async def speak(
         self, text: str, voice: Voice, language: str | None
     ) -> AsyncGenerator[Pcm, None]:
-        upstream, own = self._pipelines.upstream, self._pipelines.own_voice(voice)
+        upstream, own = self._speech_to_speech.upstream, self._speech_to_speech.own_voice(voice)
         if upstream and own and upstream.says_lines:
             begun = False
             try:
@@ -121,7 +123,7 @@ class Dispatcher:
                 if begun:
                     raise
                 message = f"{str(error).rstrip('.')}; text-to-speech says the fixed line."
-                self._lineup.warn("provider_fallback", message)
+                self._call_models.warn("provider_fallback", message)
             if begun:
                 return
 
@@ -129,21 +131,23 @@ class Dispatcher:
             speaker = await self._pool.get(target)
             self._check_language(target, speaker, language)
             cast = voice.model_copy(update={"name": target.name})
-            pieces = watched(target, lambda: speaker.speak(text, cast, language), patience)
+            pieces = stream_with_timeout(
+                target, lambda: speaker.speak(text, cast, language), patience
+            )
             async with aclosing(pieces):
                 async for piece in pieces:
                     if not isinstance(piece, Pcm):
                         raise ProviderError(f"{target.label} yielded a {type(piece).__name__}")
                     yield piece
 
-        chain = self._lineup.chain(self._lineup.voice(voice.name))
+        chain = self._call_models.chain(self._call_models.voice(voice.name))
         async with aclosing(self._fallback.stream(chain, start)) as audio:
             async for piece in audio:
                 yield piece
 
     def _check_language(self, target: Target, speaker: Any, language: str | None) -> None:
         if target.local and primary_language(language) not in (None, "auto", speaker.language):
-            self._lineup.warn(
+            self._call_models.warn(
                 "language_unsupported",
                 f"The voice {target.short_name} speaks '{speaker.language}', not '{language}'. "
                 "Name a Piper voice for that language.",
@@ -151,8 +155,8 @@ class Dispatcher:
 
     async def aclose(self) -> None:
         """The other providers are shared, and each stream and turn is closed by its holder."""
-        if self._pipelines.upstream:
-            await self._pipelines.upstream.aclose()
+        if self._speech_to_speech.upstream:
+            await self._speech_to_speech.upstream.aclose()
 
 
 def claim_id(wanted: str, taken: set[str]) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from segue.errors import ProviderError, SegueError
-from segue.providers.guarded.errors import blamed, close_quietly
+from segue.providers.guarded.errors import close_quietly, provider_errors
 from segue.providers.local import loading
 from segue.providers.local.priority import Priority
 from segue.providers.local.worker import Worker
@@ -55,7 +55,7 @@ class Pool:
         return provider
 
     async def _load(self, target: Target) -> Any:
-        with blamed(target):
+        with provider_errors(target):
             if target.local:
                 return await loading.load(
                     target, self._models_dir, self._speech_worker, self._priority

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from segue.agent.handoff_options import AGENT_PREFIX
 from segue.agent.model import Agent
 from segue.agent.problems import Problem, errors_in
-from segue.call.services import Release
+from segue.call.services import AgentVersion
 from segue.registry import references
 from segue.registry.compiler import Check, Compiler
 from segue.registry.definition import Compiled, Definition, Invalid, Malformed
 from segue.store import Store
-from segue.store.definitions import Document, Edition, Record, Version
+from segue.store.definitions import Document, NewVersion, Record, Version
 from segue.store.errors import NotFound, Stale
 
 CACHED_VERSIONS = 256
@@ -86,9 +86,9 @@ class Registry:
     ) -> Published:
         """Create or replace the agent of this name, and publish it, in one step."""
         compiled = await self.check(definition, name)
-        edition = _checked(definition, compiled)
-        edition = replace(edition, notes=edition.notes | (notes or {}), live=live)
-        return self._published(await self.agents.put(name, edition), compiled)
+        new_version = _checked(definition, compiled)
+        new_version = replace(new_version, notes=new_version.notes | (notes or {}), live=live)
+        return self._published(await self.agents.put(name, new_version), compiled)
 
     async def amend(self, ref: str, edit: Callable[[Definition], Definition]) -> Published:
         """Publish the live version with one edit, and make that edit in the draft as well.
@@ -101,13 +101,15 @@ class Registry:
             live = await self.agents.version(record.id, record.published_version)
             edited = edit(Definition.load(live.source))
             compiled = await self.check(edited, record.name, record.id, live.notes.get("tools"))
-            edition = _checked(edited, compiled)
-            edition = replace(edition, notes=edition.notes | {"name": compiled.agent.name})
+            new_version = _checked(edited, compiled)
+            new_version = replace(
+                new_version, notes=new_version.notes | {"name": compiled.agent.name}
+            )
             draft = Definition.load(record.draft)
             with suppress(NotFound):  # The draft may no longer have the part that is edited.
                 draft = edit(draft)
             with suppress(Stale):
-                version = await self.agents.publish(record, edition, draft.stored())
+                version = await self.agents.publish(record, new_version, draft.stored())
                 return self._published(version, compiled)
 
     async def roll_back(self, ref: str, number: int) -> Record:
@@ -115,7 +117,7 @@ class Registry:
         self._went_live((await self.release(record.id, number)).agent)
         return record
 
-    async def release(self, ref: str, number: int | None = None) -> Release:
+    async def release(self, ref: str, number: int | None = None) -> AgentVersion:
         """That version, or the one that is live now, on whichever worker it was published."""
         id, number = await self.agents.locate(ref, number)
         if (agent := self._cache.get((id, number))) is None:
@@ -125,7 +127,7 @@ class Registry:
         self._cache.move_to_end((id, number))
         if len(self._cache) > CACHED_VERSIONS:
             self._cache.popitem(last=False)
-        return Release(agent, number, AGENT_PREFIX + id)
+        return AgentVersion(agent, number, AGENT_PREFIX + id)
 
     async def reference_problems(self, agent: Agent, peers: Mapping[str, Agent]) -> list[Problem]:
         """`peers` are being published with it, and stand in for stored agents of their names."""
@@ -150,13 +152,13 @@ class Registry:
         return Published(version, compiled.warnings)
 
 
-def edition_of(definition: Definition, compiled: Compiled) -> Edition:
+def new_version_of(definition: Definition, compiled: Compiled) -> NewVersion:
     agent, tools = compiled.agent, compiled.tools
     targets = {*references.targets(agent), *tools}
-    return Edition(definition.stored(), agent.document(), {"tools": tools}, targets)
+    return NewVersion(definition.stored(), agent.document(), {"tools": tools}, targets)
 
 
-def _checked(definition: Definition, compiled: Compiled) -> Edition:
+def _checked(definition: Definition, compiled: Compiled) -> NewVersion:
     if compiled.errors:
         raise Invalid("The agent cannot be published", compiled.errors)
-    return edition_of(definition, compiled)
+    return new_version_of(definition, compiled)

@@ -42,7 +42,7 @@ class CallRequest(Choice):
     userdata: dict[str, Any] = Field(default_factory=dict)
 
 
-class Seat(BaseModel):
+class PinnedAgent(BaseModel):
     name: str
     agent_id: str | None = None
     version: int = 0
@@ -52,10 +52,10 @@ class Seat(BaseModel):
     """No version was asked for, so a chat that starts afresh takes the one that is live then."""
 
 
-class Booking(BaseModel):
+class CallSetup(BaseModel):
     """Stored with the call, so that any worker can find its agents again."""
 
-    seats: tuple[Seat, ...]
+    seats: tuple[PinnedAgent, ...]
     """The first one answers."""
     vars: dict[str, Any] = Field(default_factory=dict)
     userdata: dict[str, Any] = Field(default_factory=dict)
@@ -63,7 +63,7 @@ class Booking(BaseModel):
 
 @dataclass(frozen=True)
 class Booked:
-    booking: Booking
+    booking: CallSetup
     agent: Agent
     """The one that answers."""
     warnings: list[Problem]
@@ -76,7 +76,7 @@ async def book(registry: Registry, request: CallRequest) -> Booked:
         if given := [key for key in Choice.model_fields if getattr(request, key) is not None]:
             raise Malformed(f"agent_team cannot be given together with {given[0]}.")
         choices = [(("agent_team", "members", n), each) for n, each in enumerate(team.members)]
-    seats: list[Seat] = []
+    seats: list[PinnedAgent] = []
     agents: dict[str, Agent] = {}
     problems: list[Problem] = []
     for place, choice in choices:
@@ -91,13 +91,13 @@ async def book(registry: Registry, request: CallRequest) -> Booked:
         problems += await asyncio.to_thread(lambda: dict.fromkeys(_vars(agents, request.vars)))
     if errors_in(problems):
         raise Invalid("The call cannot start", problems)
-    booking = Booking(seats=tuple(seats), vars=request.vars, userdata=request.userdata)
+    booking = CallSetup(seats=tuple(seats), vars=request.vars, userdata=request.userdata)
     return Booked(booking, agents[seats[0].name], problems)
 
 
 async def _seat(
     registry: Registry, choice: Choice, place: Place
-) -> tuple[Seat, Agent, list[Problem]]:
+) -> tuple[PinnedAgent, Agent, list[Problem]]:
     name = choice.name.strip() if isinstance(choice, Member) else ""
     if (choice.agent_id is None) == (choice.agent is None):
         options = "agent_id and agent" if place else "agent_id, agent and agent_team"
@@ -117,7 +117,7 @@ async def _seat(
         if not choice.agent_override:
             follows = choice.agent_version is None and not place
             name = name or default_name
-            seat = Seat(name=name, agent_id=id, version=release.version, follows=follows)
+            seat = PinnedAgent(name=name, agent_id=id, version=release.version, follows=follows)
             return seat, release.agent, []
         version = await registry.agents.version(id, release.version)
         definition, pinned = Definition.load(version.source), version.notes.get("tools")
@@ -127,7 +127,7 @@ async def _seat(
     problems = [*compiled.problems, *compiled.obstacles]
     problems += await registry.reference_problems(agent, {})
     document = None if errors_in(problems) else agent.document()
-    return Seat(name=name or agent.name, agent_id=id, compiled=document), agent, problems
+    return PinnedAgent(name=name or agent.name, agent_id=id, compiled=document), agent, problems
 
 
 def _vars(agents: Mapping[str, Agent], given: Mapping[str, Any]) -> Iterator[Problem]:

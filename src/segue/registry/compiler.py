@@ -9,14 +9,14 @@ from segue.agent.problems import Problem
 from segue.formats.talqing.translate import selections
 from segue.registry.definition import Compiled, Definition
 from segue.registry.references import clause
-from segue.store.definitions import Document, Shelf
+from segue.store.definitions import DefinitionStore, Document
 from segue.store.errors import NotFound
 
 Check = Callable[[Agent], Iterable[Problem]]
 
 
 class Compiler:
-    def __init__(self, tools: Shelf, check: Check) -> None:
+    def __init__(self, tools: DefinitionStore, check: Check) -> None:
         self._tools, self.check = tools, check
 
     async def compile(

@@ -9,7 +9,7 @@ from segue.agent.model import Agent
 from segue.agent.problems import errors_in
 from segue.errors import SegueError
 from segue.formats import AgentFile, tool_ids
-from segue.registry.agents import Registry, edition_of
+from segue.registry.agents import Registry, new_version_of
 from segue.registry.definition import Compiled, Definition
 from segue.store.columns import dumps
 from segue.store.definitions import Document
@@ -41,10 +41,12 @@ async def publish_files(registry: Registry, given: Sequence[Agent | AgentFile]) 
     if refusals:
         raise SegueError("\n".join(refusals))
     for definition, compiled in read:
-        edition = edition_of(definition, compiled)
-        digest = hashlib.sha256(dumps([edition.source, edition.compiled]).encode()).hexdigest()
-        edition = replace(edition, notes=edition.notes | {"file": digest})
-        await registry.agents.put(compiled.agent.name, edition, once="file")
+        new_version = new_version_of(definition, compiled)
+        digest = hashlib.sha256(
+            dumps([new_version.source, new_version.compiled]).encode()
+        ).hexdigest()
+        new_version = replace(new_version, notes=new_version.notes | {"file": digest})
+        await registry.agents.put(compiled.agent.name, new_version, once="file")
     return [compiled.agent for _, compiled in read]
 
 

@@ -13,7 +13,7 @@ Find = Callable[[str, int | None], Awaitable[Agent]]
 
 
 def targets(agent: Agent) -> set[str]:
-    found = {c.agent or "" for _, c in agent.crossings() if c.to.startswith(AGENT_PREFIX)}
+    found = {c.agent or "" for _, c in agent.handoffs() if c.to.startswith(AGENT_PREFIX)}
     for _, owner in agent.owners():
         found |= {delegate.agent or key for key, delegate in owner.delegates.items()}
     return found
@@ -21,10 +21,10 @@ def targets(agent: Agent) -> set[str]:
 
 async def stored_problems(agent: Agent, find: Find) -> list[Problem]:
     problems: list[Problem] = []
-    for place, crossing in agent.crossings():
-        if crossing.to.startswith(AGENT_PREFIX):
+    for place, options in agent.handoffs():
+        if options.to.startswith(AGENT_PREFIX):
             try:
-                problems += mismatches(agent, await find(crossing.agent or "", None), place)
+                problems += mismatches(agent, await find(options.agent or "", None), place)
             except NotFound as error:
                 problems.append(Problem(place, clause(error)))
     for owned, owner in agent.owners():
@@ -42,19 +42,19 @@ async def stored_problems(agent: Agent, find: Find) -> list[Problem]:
 
 
 def team_warnings(agent: Agent) -> Iterator[Problem]:
-    for place, crossing in agent.crossings():
-        if crossing.to.startswith(TEAM_PREFIX):
-            message = f"a call can start only with a team that has a member '{crossing.agent}'"
+    for place, options in agent.handoffs():
+        if options.to.startswith(TEAM_PREFIX):
+            message = f"a call can start only with a team that has a member '{options.agent}'"
             yield Problem(place, message, "warning")
 
 
 def team_problems(team: Mapping[str, Agent]) -> Iterator[Problem]:
     reached = {next(iter(team))}
     for name, agent in team.items():
-        for place, crossing in agent.crossings():
-            if not crossing.to.startswith(TEAM_PREFIX):
+        for place, options in agent.handoffs():
+            if not options.to.startswith(TEAM_PREFIX):
                 continue
-            wanted = crossing.agent or ""
+            wanted = options.agent or ""
             reached.add(wanted)
             if wanted in team:
                 yield from mismatches(agent, team[wanted], (name, *place))

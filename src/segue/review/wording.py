@@ -19,7 +19,7 @@ MAX_SENTENCES = 60
 
 
 def warnings(agent: Agent, encoder: Encoder) -> Iterator[Problem]:
-    places = {id(route): (*place, "when") for place, route in agent.crossings()}
+    places = {id(route): (*place, "when") for place, route in agent.handoffs()}
     exits = {name: agent.stage(name).routes[:MAX_ROUTES] for name in agent.stage_names}
     if sum(map(len, exits.values())) > 1:
         meanings = _Meanings(encoder, [route for routes in exits.values() for route in routes])

@@ -9,7 +9,7 @@ from segue.server.api.chats import routes as chats
 from segue.server.api.foundry import agents as foundry_agents
 from segue.server.api.foundry import conversations, voice
 from segue.server.errors import HANDLED, Reply, refusal
-from segue.server.http.middleware import Gate
+from segue.server.http.middleware import RequestGuard
 from segue.server.runtime import Runtime
 from segue.server.studio import routes as studio
 from segue.server.transports.realtime import routes as realtime
@@ -45,7 +45,7 @@ def make_app(runtime: Runtime) -> FastAPI:
         default_response_class=Reply,
     )
     app.state.runtime = runtime
-    app.add_middleware(Gate, settings=runtime.settings, keys=runtime.store.keys)
+    app.add_middleware(RequestGuard, settings=runtime.settings, keys=runtime.store.keys)
     for kind in HANDLED:
         app.add_exception_handler(kind, refusal)
     for router in ROUTERS:

@@ -7,19 +7,19 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from functools import partial
 
 from segue.agent.model import Agent
-from segue.analytics.queries import Insight
+from segue.analytics.queries import Analytics
 from segue.analytics.sweeper import sweeping
 from segue.errors import SegueError
 from segue.formats import AgentFile
 from segue.registry.agents import Registry
 from segue.registry.files import publish_files
 from segue.server.calls import orphans
-from segue.server.calls.manager import Switchboard
-from segue.server.calls.shared_services import Equipment
-from segue.server.chats.manager import Desk
+from segue.server.calls.manager import CallManager
+from segue.server.calls.shared_services import SharedServices
+from segue.server.chats.manager import ChatManager
 from segue.server.telemetry import Telemetry
 from segue.server.webhooks.dispatcher import Dispatcher
-from segue.server.webhooks.payload import Reporter
+from segue.server.webhooks.payload import PayloadWriter
 from segue.settings import Settings
 from segue.store import Store, open_store
 from segue.store.errors import NotFound
@@ -31,17 +31,17 @@ MAX_TO_WARM = 16
 
 
 class Runtime:
-    def __init__(self, settings: Settings, store: Store, equipment: Equipment) -> None:
-        self.settings, self.store, self.equipment = settings, store, equipment
-        self.catalog = equipment.catalog
-        self.registry = Registry(store, equipment.tools.problems, self._warm_later)
-        self.calls = Switchboard(store, self.registry, equipment)
-        self.telemetry = Telemetry(settings, store.scribe)
-        self.calls.attendants.append(self.telemetry.attend)
-        self.insight = Insight(settings, store, self.registry)
-        self.chats = Desk(store.calls, self.calls, settings.chat_idle_s)
-        reporter = Reporter(settings.webhooks, store.calls, self.registry, self.catalog)
-        self.webhooks = Dispatcher(settings.webhooks, store, reporter)
+    def __init__(self, settings: Settings, store: Store, shared: SharedServices) -> None:
+        self.settings, self.store, self.shared = settings, store, shared
+        self.catalog = shared.catalog
+        self.registry = Registry(store, shared.tools.problems, self._warm_later)
+        self.calls = CallManager(store, self.registry, shared)
+        self.telemetry = Telemetry(settings, store.log_writer)
+        self.calls.observer_factories.append(self.telemetry.observe)
+        self.analytics = Analytics(settings, store, self.registry)
+        self.chats = ChatManager(store.calls, self.calls, settings.chat_idle_s)
+        payloads = PayloadWriter(settings.webhooks, store.calls, self.registry, self.catalog)
+        self.webhooks = Dispatcher(settings.webhooks, store, payloads)
         self.served: list[Agent] = []
         """The agents that it was started with."""
         self.ready = False
@@ -50,7 +50,7 @@ class Runtime:
 
     async def warm(self) -> None:
         """Load what the served agents need. Other stored agents follow in the background."""
-        await self.equipment.warm(self.served)
+        await self.shared.warm(self.served)
         self.ready = True
         self.webhooks.start()
         served = {agent.name for agent in self.served}
@@ -78,7 +78,7 @@ class Runtime:
         while self._cold:
             name, agent = self._cold.popitem()
             try:
-                await self.equipment.warm([agent])
+                await self.shared.warm([agent])
             except SegueError as error:
                 logger.warning("Agent '%s' could not be warmed: %s", name, error)
             except Exception:
@@ -90,12 +90,12 @@ async def open_runtime(
     settings: Settings, agents: Sequence[Agent | AgentFile]
 ) -> AsyncIterator[Runtime]:
     async with AsyncExitStack() as stack:
-        equipment = await stack.enter_async_context(aclosing(Equipment(settings)))
+        shared = await stack.enter_async_context(aclosing(SharedServices(settings)))
         store = await stack.enter_async_context(open_store(settings))
-        runtime = await stack.enter_async_context(aclosing(Runtime(settings, store, equipment)))
+        runtime = await stack.enter_async_context(aclosing(Runtime(settings, store, shared)))
         runtime.served = await publish_files(runtime.registry, agents)
         closing = partial(orphans.close_orphans, settings, store, runtime.calls)
         chore = (orphans.EVERY_S, "closed", closing)
-        summarizer = runtime.insight.summarizer
+        summarizer = runtime.analytics.indexer
         await stack.enter_async_context(sweeping(settings, store, summarizer, chore))
         yield runtime

@@ -7,26 +7,26 @@ from segue.errors import SegueError
 from segue.settings import Settings
 from segue.store.calls import Calls
 from segue.store.database import FILE_NAME, Database
-from segue.store.definitions import Shelf
+from segue.store.definitions import DefinitionStore
 from segue.store.deliveries import Deliveries
 from segue.store.keys import Keys
-from segue.store.log_writer import Scribe
+from segue.store.log_writer import LogWriter
 from segue.store.recordings import Recordings
 
 
 class Store:
     def __init__(self, settings: Settings) -> None:
         self.database = database = Database(settings)
-        self.agents = Shelf(database, "agent")
-        self.tools = Shelf(database, "tool")
+        self.agents = DefinitionStore(database, "agent")
+        self.tools = DefinitionStore(database, "tool")
         self.calls = Calls(database)
         self.deliveries = Deliveries(database)
         self.keys = Keys(database)
-        self.scribe = Scribe(database)
+        self.log_writer = LogWriter(database)
         self.recordings = Recordings(settings.recordings_dir or settings.data_dir / "recordings")
 
     async def aclose(self) -> None:
-        await self.scribe.aclose()
+        await self.log_writer.aclose()
         await self.database.aclose()
 
 

@@ -31,7 +31,7 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Stamp:
+class VersionInfo:
     """A version without its documents."""
 
     number: int
@@ -40,14 +40,14 @@ class Stamp:
 
 
 @dataclass(frozen=True)
-class Version(Stamp):
+class Version(VersionInfo):
     definition_id: str
     source: Document
     compiled: Document
 
 
 @dataclass(frozen=True)
-class Edition:
+class NewVersion:
     """What becomes a version."""
 
     source: Document
@@ -58,10 +58,7 @@ class Edition:
     live: bool = True
 
 
-__all__ = ["Document", "Edition", "Record", "Shelf", "Stamp", "Version"]
-
-
-class Shelf:
+class DefinitionStore:
     """A `ref` is an id or a name."""
 
     def __init__(self, database: Database, kind: str) -> None:
@@ -105,7 +102,7 @@ class Shelf:
         return await self._db.write(work)
 
     async def publish(
-        self, seen: Record, edition: Edition, draft: Document | None = None
+        self, seen: Record, new_version: NewVersion, draft: Document | None = None
     ) -> Version:
         """Add the next version and any new draft, or raise `Stale` if `seen` is out of date."""
 
@@ -117,26 +114,26 @@ class Shelf:
                 if record.published_version != seen.published_version:
                     raise Stale(f"Another version of '{record.name}' was published meanwhile.")
                 self._save(db, record, record.name, draft)
-            return self._publish(db, record, edition)
+            return self._publish(db, record, new_version)
 
         return await self._db.write(work)
 
-    async def put(self, name: str, edition: Edition, *, once: str | None = None) -> Version:
+    async def put(self, name: str, new_version: NewVersion, *, once: str | None = None) -> Version:
         """Create or replace the draft, and publish it, as one step.
 
         With `once`, nothing changes if the last version that has that note has the same value.
         """
 
         def work(db: Connection) -> Version:
-            made = self._create(db, name, edition.source)
+            made = self._create(db, name, new_version.source)
             record = made or self._get(db, name, lock=True)
             if once is not None:
                 last = next((s for s in self._stamps(db, record.id) if once in s.notes), None)
-                if last and last.notes[once] == edition.notes[once]:
+                if last and last.notes[once] == new_version.notes[once]:
                     return self._version(db, record, last.number)
             if not made:
-                self._save(db, record, name, edition.source)
-            return self._publish(db, record, edition)
+                self._save(db, record, name, new_version.source)
+            return self._publish(db, record, new_version)
 
         return await self._db.write(work)
 
@@ -154,7 +151,7 @@ class Shelf:
         version = await self.version(ref, number)  # For its account of what is missing.
         return version.definition_id, version.number
 
-    async def stamps(self, ref: str) -> list[Stamp]:
+    async def stamps(self, ref: str) -> list[VersionInfo]:
         """Its versions, the newest first."""
         return await self._db.read(lambda db: self._stamps(db, self._get(db, ref).id))
 
@@ -229,14 +226,18 @@ class Shelf:
         except exc.IntegrityError:
             raise self._taken(name) from None
 
-    def _publish(self, db: Connection, record: Record, edition: Edition) -> Version:
+    def _publish(self, db: Connection, record: Record, new_version: NewVersion) -> Version:
         number, at = record.last_version + 1, now()
-        notes = {"name": record.name, **edition.notes, **({} if edition.live else {"draft": True})}
-        version = Version(number, notes, at, record.id, edition.source, edition.compiled)
+        notes = {
+            "name": record.name,
+            **new_version.notes,
+            **({} if new_version.live else {"draft": True}),
+        }
+        version = Version(number, notes, at, record.id, new_version.source, new_version.compiled)
         db.execute(insert(versions).values(vars(version)))
-        for target in set(edition.targets):
+        for target in set(new_version.targets):
             db.execute(insert(links).values(definition_id=record.id, number=number, target=target))
-        live = {"published_version": number, "published_at": at} if edition.live else {}
+        live = {"published_version": number, "published_at": at} if new_version.live else {}
         _change(db, record, last_version=number, **live)
         return version
 
@@ -248,10 +249,10 @@ class Shelf:
             return Version(**row._asdict())
         raise NotFound(f"The {self.kind} '{record.name}' has no version {number}.")
 
-    def _stamps(self, db: Connection, id: str) -> list[Stamp]:
+    def _stamps(self, db: Connection, id: str) -> list[VersionInfo]:
         query = select(versions.c.number, versions.c.notes, versions.c.published_at)
         query = query.filter_by(definition_id=id).order_by(versions.c.number.desc())
-        return [Stamp(*row) for row in db.execute(query)]
+        return [VersionInfo(*row) for row in db.execute(query)]
 
     def _refuse_if_needed(self, db: Connection, record: Record, fate: str, *, by_id: bool) -> None:
         refs = [record.id] * by_id + [record.name] * (self.kind == "agent")

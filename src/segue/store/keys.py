@@ -11,7 +11,7 @@ from sqlalchemy import Connection, delete, exists, func, insert, literal, select
 from segue.store.columns import now
 from segue.store.database import Database, insert_new
 from segue.store.errors import NotFound
-from segue.store.studio_logins import Passes
+from segue.store.studio_logins import StudioLogins
 from segue.store.tables import calls, keys, tokens
 
 Scope = Literal["admin", "read", "call"]
@@ -56,7 +56,7 @@ _TOKEN = [column for column in tokens.c if column.name != "digest"]
 class Keys:
     def __init__(self, database: Database) -> None:
         self._db = database
-        self.passes = Passes(database)
+        self.passes = StudioLogins(database)
 
     async def create(self, name: str, scope: Scope) -> tuple[Key, str]:
         key, secret = Key(f"key_{secrets.token_hex(8)}", name, scope), _secret("sg_")

@@ -43,11 +43,11 @@ class _Batch:
 class CallJournal:
     """One owner's right to add to one call's log."""
 
-    def __init__(self, scribe: "Scribe", call_id: str, epoch: int, lost: Callable[[], None]):
+    def __init__(self, log_writer: "LogWriter", call_id: str, epoch: int, lost: Callable[[], None]):
         self.call_id, self.epoch = call_id, epoch
         self.failure: SegueError | None = None
         """Why nothing more will be stored. What is stored is always a log with no gap."""
-        self._scribe, self._lost = scribe, lost
+        self._log_writer, self._lost = log_writer, lost
         self._unstored = 0
         self._progress = asyncio.Event()
 
@@ -57,22 +57,25 @@ class CallJournal:
 
     def append(self, entry: log.Entry) -> None:
         if isinstance(entry.fact, log.CallEnded):
-            self._scribe.batch(self).ending = {"ended_at": now(), "end_reason": entry.fact.reason}
+            self._log_writer.batch(self).ending = {
+                "ended_at": now(),
+                "end_reason": entry.fact.reason,
+            }
         if self.failure:
             return
         kind, fields = to_record(entry.fact)
         text = dumps(fields)
-        if self._scribe.buffered + len(text) > MAX_BUFFERED_BYTES:
+        if self._log_writer.buffered + len(text) > MAX_BUFFERED_BYTES:
             logger.error("Call %s: the log's buffer is full; the rest is not stored", self.call_id)
             self.fail(Unavailable("The call's log could not be stored."))
             return
-        batch = self._scribe.batch(self)
+        batch = self._log_writer.batch(self)
         row = {"call_id": self.call_id, "seq": entry.seq, "at_ms": entry.at_ms}
         batch.rows.append(row | {"kind": kind, "fields": text, "private": entry.private})
         batch.size += len(text) + ROW_BYTES
-        self._scribe.buffered += len(text) + ROW_BYTES
+        self._log_writer.buffered += len(text) + ROW_BYTES
         self._unstored += 1
-        if self._scribe.on_delivery:
+        if self._log_writer.on_delivery:
             batch.deliveries += owed_for(self.call_id, entry)
 
     async def flush(self) -> None:
@@ -100,7 +103,7 @@ class CallJournal:
             self._lost()
 
 
-class Scribe:
+class LogWriter:
     def __init__(self, database: Database) -> None:
         self.buffered = 0
         self.failing = False

@@ -62,7 +62,7 @@ class _Track:
     resampler: Resampler = field(default_factory=lambda: Resampler(RATE))
 
 
-class WavTape:
+class WavRecording:
     """Writes in place, so that the file is whole after a crash and a resumed call adds to it."""
 
     def __init__(self, path: Path) -> None:

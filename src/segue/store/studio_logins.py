@@ -14,14 +14,14 @@ _NO_CALL = ""
 
 
 @dataclass(frozen=True)
-class Pass:
+class StudioLogin:
     key_id: str
     scope: str | None
     """None unless the key is stored and still valid."""
     seal: str
 
 
-class Passes:
+class StudioLogins:
     """Each is found by the digest of its secret."""
 
     def __init__(self, database: Database) -> None:
@@ -39,12 +39,12 @@ class Passes:
 
         await self._db.write(work)
 
-    async def find(self, digest: str) -> Pass | None:
+    async def find(self, digest: str) -> StudioLogin | None:
         valid = (keys.c.id == tokens.c.key_id) & keys.c.revoked_at.is_(None)
         query = select(tokens.c.key_id, keys.c.scope, tokens.c["columns"]).outerjoin(keys, valid)
         query = query.where(tokens.c.digest == digest, tokens.c.expires_at > now())
         row = await self._db.read(lambda db: db.execute(query).first())
-        return Pass(row[0], row[1], row[2]["seal"]) if row else None
+        return StudioLogin(row[0], row[1], row[2]["seal"]) if row else None
 
     async def remove(self, digest: str) -> bool:
         """True for only one of those who try."""

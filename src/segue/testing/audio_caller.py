@@ -17,7 +17,7 @@ from segue.testing.connection import Connection, Json
 FRAME_S = 0.02
 
 
-class Phone:
+class AudioCaller:
     def __init__(self, connection: Connection, form: AudioFormat) -> None:
         self.stopped_at: float | None = None
         """When the last recording ended, on the monotonic clock."""

@@ -12,7 +12,7 @@ from segue.agent.model import TurnDetection, Voice
 from segue.agent.tools import DELEGATE_TOOL
 from segue.audio.codec import Encoder, encode
 from segue.call import events, inputs, log
-from segue.call.events import Session
+from segue.call.events import SessionUpdated
 from segue.call.log.state import ToolUse
 from segue.call.ports import ToolCall
 from segue.call.prompt.open_routes import arguments_of
@@ -20,7 +20,7 @@ from segue.call.prompt.variables import system_vars
 from segue.call.runner import jobs
 from segue.call.runner.delegate_call import StandIn
 from segue.call.runner.runner import Runner
-from segue.call.services import Release, Services
+from segue.call.services import AgentVersion, Services
 from segue.errors import SegueError
 from segue.scenarios.expectations import Happened, misses
 from segue.scenarios.files import Scenario
@@ -49,7 +49,7 @@ class Result:
             raise AssertionError("\n".join([*self.failures, "", *self.transcript]))
 
 
-class Rehearsal:
+class ScenarioRun:
     def __init__(self, scenario: Scenario, services: Services, *, audio: bool) -> None:
         self._scenario, self._audio = scenario, audio and scenario.agents[0].channel != "text"
         self._stubs = stubs = Stubs(scenario.script, services.tools)
@@ -79,12 +79,12 @@ class Rehearsal:
         stage = script.stage or agent.entry
         if stage != agent.entry:
             changes["greeting"] = None
-        release = Release(agent.model_copy(update=changes), 1)
-        here = await jobs.place(self._services, release, stage, speech=self._audio)
-        self._arrive(here.position)
-        async with aclosing(Runner("sess_scenario", here, self._services, self._note)) as runner:
+        release = AgentVersion(agent.model_copy(update=changes), 1)
+        active = await jobs.place(self._services, release, stage, speech=self._audio)
+        self._arrive(active.position)
+        async with aclosing(Runner("sess_scenario", active, self._services, self._note)) as runner:
             runner.begin(
-                log.CallStarted(here.position, script.vars, script.userdata, system_vars(agent))
+                log.CallStarted(active.position, script.vars, script.userdata, system_vars(agent))
             )
             await self._settle(runner)
             for turn, line in zip(script.turns, self._scenario.lines, strict=True):
@@ -108,7 +108,7 @@ class Rehearsal:
             await self._speak(runner, words)
         else:
             runner.feed(inputs.AddMessage("user", words))
-            runner.feed(inputs.Request())
+            runner.feed(inputs.CreateResponse())
         await self._settle(runner)
 
     async def _speak(self, runner: Runner, words: str) -> None:
@@ -149,14 +149,14 @@ class Rehearsal:
             case events.MessageEnded(turn) if turn.text:
                 happened.said.append(turn.text)
                 lines.append(f"{self._at.stage}: {turn.text}")
-            case Session():
-                self._arrive(event.here.position)
-            case events.HandoffDone(hop):
+            case SessionUpdated():
+                self._arrive(event.active.position)
+            case events.HandoffCompleted(info):
                 happened.handoffs.append(self._at)
-                self._result.routes.add((self._before.agent, hop.source, hop.route))
-                lines.append(f"  handoff: {hop.source} -> {hop.target}")
-            case events.HandoffFailed(hop):
-                lines.append(f"  handoff to {hop.target} aborted: {event.error or event.reason}")
+                self._result.routes.add((self._before.agent, info.source, info.route))
+                lines.append(f"  handoff: {info.source} -> {info.target}")
+            case events.HandoffAborted(info):
+                lines.append(f"  handoff to {info.target} aborted: {event.error or event.reason}")
             case events.ClientCalled(use) | events.ServerToolMoved(use) if use.result is None:
                 happened.tools.append(
                     (use.name, arguments_of(ToolCall("", use.name, use.arguments)) or {})

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from segue.agent.model import Agent
 from segue.agent.steps import Python, Transfer
 from segue.agent.tools import Source, Tool
-from segue.call.services import Invocation, Outcome, Release, Toolbox
+from segue.call.services import AgentVersion, Invocation, Outcome, Toolbox
 from segue.errors import SegueError
 from segue.scenarios.schema import Script
 
@@ -56,8 +56,8 @@ class Files:
     def __init__(self, agents: Sequence[Agent]) -> None:
         self._agents = {agent.name: agent for agent in agents}
 
-    async def resolve(self, to: str, version: int | None = None) -> Release:
+    async def resolve(self, to: str, version: int | None = None) -> AgentVersion:
         name = to.partition(":")[2]
         if name not in self._agents:
             raise SegueError(f"None of the scenario's agent files defines '{name}'.")
-        return Release(self._agents[name], 1)
+        return AgentVersion(self._agents[name], 1)

@@ -9,7 +9,7 @@ from segue.testing.connection import Json
 PATIENCE_S = 180
 
 
-class Progress:
+class TurnTracker:
     def __init__(self) -> None:
         self.stage: str | None = None
         self.over = False

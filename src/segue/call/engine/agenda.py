@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from segue.agent.model import Greeting
-from segue.call.inputs import Request
+from segue.call.inputs import CreateResponse
 
 
 @dataclass(eq=False, slots=True)
-class Line:
+class QueuedLine:
     text: str
     aside: bool = False
     generated: bool = False
@@ -17,10 +17,10 @@ class Line:
 
 
 @dataclass(slots=True)
-class Debt:
+class PendingReply:
     """A reply that the caller is owed. However many things ask for one, they share it."""
 
-    request: Request | None = None
+    request: CreateResponse | None = None
     greeting: Greeting | None = None
     cue: str | None = None
     waits_for: frozenset[str] = frozenset()
@@ -31,8 +31,8 @@ class Debt:
 
 @dataclass
 class Agenda:
-    lines: deque[Line] = field(default_factory=deque)
-    debt: Debt | None = None
+    lines: deque[QueuedLine] = field(default_factory=deque)
+    pending_reply: PendingReply | None = None
     unrouted: list[str] = field(default_factory=list)
     """The caller turns that the router has yet to see."""
     handed: frozenset[str] = frozenset()
@@ -50,26 +50,30 @@ class Agenda:
     ending: str | None = None
     """The call is to end, for this reason, once all has been said."""
 
-    def owe(self, request: Request | None = None, waits_for: Iterable[str] = ()) -> Debt:
-        self.debt = debt = self.debt or Debt()
-        debt.request = request or debt.request
-        debt.waits_for |= frozenset(waits_for)
-        return debt
+    def request_reply(
+        self, request: CreateResponse | None = None, waits_for: Iterable[str] = ()
+    ) -> PendingReply:
+        self.pending_reply = reply = self.pending_reply or PendingReply()
+        reply.request = request or reply.request
+        reply.waits_for |= frozenset(waits_for)
+        return reply
 
-    def take(self) -> Debt | None:
-        debt, self.debt = self.debt, None
-        return debt
+    def take(self) -> PendingReply | None:
+        reply, self.pending_reply = self.pending_reply, None
+        return reply
 
     def caller_spoke(self, item_id: str) -> None:
         self.unrouted.append(item_id)
         self.unhooked.append(item_id)
         self.steps, self.turns = 0, self.turns + 1
-        if self.debt:
+        if self.pending_reply:
             # One reply serves both what was pending and the new turn, without waiting for tools.
-            self.debt = Debt(self.debt.request, news=self.debt.news)
+            self.pending_reply = PendingReply(
+                self.pending_reply.request, news=self.pending_reply.news
+            )
 
-    def say(self, text: str, *, aside: bool = False, generated: bool = False) -> Line:
-        line = Line(text, aside, generated)
+    def say(self, text: str, *, aside: bool = False, generated: bool = False) -> QueuedLine:
+        line = QueuedLine(text, aside, generated)
         if text.strip():
             self.lines.append(line)
         return line

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from segue.call.effects import Job
-from segue.call.engine.context import Call
+from segue.call.engine.context import EngineContext
 
 Q = TypeVar("Q")
 A = TypeVar("A")
@@ -20,8 +20,10 @@ class _Asked(Generic[Q, A]):
     answer: A | None = None
 
 
-class Inquiry(Generic[Q, A]):
-    def __init__(self, call: Call, job: Callable[[str, Q], Job], read: Callable[[Any], A]) -> None:
+class CachedQuery(Generic[Q, A]):
+    def __init__(
+        self, call: EngineContext, job: Callable[[str, Q], Job], read: Callable[[Any], A]
+    ) -> None:
         self._call, self._job, self._read = call, job, read
         self._asked: list[_Asked[Q, A]] = []
 

@@ -2,10 +2,10 @@
 
 from segue.agent.model import Greeting
 from segue.call import events, inputs, log
-from segue.call.engine.agenda import Agenda, Debt
-from segue.call.engine.context import Call
+from segue.call.engine.agenda import Agenda, PendingReply
+from segue.call.engine.context import EngineContext
 from segue.call.engine.handoff.transaction import Handoffs
-from segue.call.engine.responder import Replies
+from segue.call.engine.responder import Responder
 from segue.call.engine.tools.client import ClientTools
 from segue.call.events import Refusal
 from segue.call.log.state import ToolUse
@@ -16,10 +16,15 @@ MAX_ITEMS = 20_000
 
 class Commands:
     def __init__(
-        self, call: Call, agenda: Agenda, replies: Replies, tools: ClientTools, handoffs: Handoffs
+        self,
+        call: EngineContext,
+        agenda: Agenda,
+        responder: Responder,
+        tools: ClientTools,
+        handoffs: Handoffs,
     ) -> None:
         self._call, self._agenda = call, agenda
-        self._replies, self._tools, self._handoffs = replies, tools, handoffs
+        self._responder, self._tools, self._handoffs = responder, tools, handoffs
 
     def configure(self, change: inputs.Configure) -> None:
         call = self._call
@@ -47,10 +52,10 @@ class Commands:
         elif message.role == "user":
             self._agenda.caller_spoke(item_id)
             if self._handoffs.interrupt():
-                self._replies.cancel("turn_detected")
+                self._responder.cancel("turn_detected")
             elif self._handoffs.pending:
                 # The client may not ask for a response now, so the target gives one unasked.
-                self._agenda.owe()
+                self._agenda.request_reply()
 
     def add_tool_call(self, restored: inputs.AddToolCall) -> None:
         self._tools.restore(restored, self._new_item(restored.id))
@@ -59,15 +64,15 @@ class Commands:
         self._tools.result(result, result.id or self._call.new_id("item"))
 
     def delete(self, item_id: str) -> None:
-        call, active = self._call, self._replies.active
+        call, response = self._call, self._responder.response
         item = call.state.history[self._find(item_id, "item_id")]
         unfinished = item.result is None if isinstance(item, ToolUse) else item.text is None
-        if unfinished or (active and active.item_id == item.id):
+        if unfinished or (response and response.item_id == item.id):
             raise Refusal("item_in_progress", f"The item '{item_id}' is not finished.", "item_id")
         call.record(log.ItemDeleted(item.id))
         call.emit(events.ItemRemoved(item_id))
 
-    def request(self, request: inputs.Request) -> None:
+    def request(self, request: inputs.CreateResponse) -> None:
         if self._handoffs.pending:
             message = "A handoff is pending. Wait for it to be completed or aborted."
             raise Refusal("handoff_in_progress", message)
@@ -76,23 +81,23 @@ class Commands:
         self._check_channel(speak=bool(request.speak))
         self._check_tools(request.overrides)
         siblings, released = self._tools.follow_up()
-        if released and self._agenda.debt is None:
+        if released and self._agenda.pending_reply is None:
             return
-        if self._replies.answering:
+        if self._responder.answering:
             message = "A response is in progress. Wait for it to finish, or cancel it."
             raise Refusal("conversation_already_has_active_response", message)
         if siblings is None:
             self._agenda.steps = 0
-        self._agenda.owe(request, siblings or ())
+        self._agenda.request_reply(request, siblings or ())
 
     def cancel(self, response_id: str | None) -> None:
-        active, debt = self._replies.active, self._agenda.debt
-        if active and response_id in (None, active.id):
-            self._replies.cancel("client_cancelled")
-        elif debt and response_id is None:
+        response, reply = self._responder.response, self._agenda.pending_reply
+        if response and response_id in (None, response.id):
+            self._responder.cancel("client_cancelled")
+        elif reply and response_id is None:
             # It was asked for but has not begun, and the client is waiting to see it end.
-            self._replies.reply(Debt(debt.request, Greeting()))
-            self._replies.cancel("client_cancelled")
+            self._responder.respond(PendingReply(reply.request, Greeting()))
+            self._responder.cancel("client_cancelled")
         else:
             raise Refusal("response_cancel_not_active", "There is no such response in progress.")
 
@@ -111,12 +116,12 @@ class Commands:
         return item.id
 
     def _check_channel(self, *, speak: bool) -> None:
-        if speak and self._call.here.agent.channel == "text":
+        if speak and self._call.active.agent.channel == "text":
             raise Refusal(
                 "invalid_value", "This is a text agent: it has no audio.", "output_modalities"
             )
 
     def _check_tools(self, overrides: log.Overrides) -> None:
         for tool in overrides.tools or ():
-            if open_routes.is_handoff_tool(self._call.here, tool.name):
+            if open_routes.is_handoff_tool(self._call.active, tool.name):
                 raise Refusal("invalid_value", f"The tool name '{tool.name}' is reserved.", "tools")

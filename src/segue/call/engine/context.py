@@ -8,22 +8,22 @@ from segue.agent import templates
 from segue.agent.model import Agent, Audio, Limits
 from segue.call import log
 from segue.call.effects import Cancel, Effect, Job
-from segue.call.events import Event, Session
+from segue.call.events import Event, SessionUpdated
 from segue.call.log import Overrides
 from segue.call.log.state import CallState, Item, ToolUse, Turn
 from segue.call.prompt import open_routes, view
 from segue.call.prompt.variables import scope_of
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 
 Listener = Callable[[Any], None]
 
 
-class Call:
-    def __init__(self, call_id: str, here: Placement) -> None:
+class EngineContext:
+    def __init__(self, call_id: str, active: ActiveStage) -> None:
         self.state = CallState()
-        self.here = here
+        self.active = active
         self.id = call_id
-        self.govern(here.agent)
+        self.govern(active.agent)
         self.now = 0.0
         """Milliseconds since the call began."""
         self.deadline: float | None = None
@@ -50,7 +50,7 @@ class Call:
 
     def record(self, fact: log.Fact) -> None:
         """Log a fact. It is as private as the item that it is about, or else as the stage."""
-        private = self.here.privacy
+        private = self.active.privacy
         if isinstance(fact, log.TurnRevised) and fact.id in self.state.history:
             private = self.state.history[fact.id].private
         elif isinstance(fact, log.ToolReturned):
@@ -91,13 +91,13 @@ class Call:
         return False
 
     def scope(self) -> dict[str, Any]:
-        return scope_of(self.state, self.here)
+        return scope_of(self.state, self.active)
 
     def render(self, template: str) -> str:
         return templates.render(template, self.scope())
 
-    def session(self) -> Session:
-        return session_of(self.state, self.here, self.limits, self.audio)
+    def session(self) -> SessionUpdated:
+        return session_of(self.state, self.active, self.limits, self.audio)
 
     def turn(self, item_id: str) -> Turn:
         turn = self.state.history[item_id]
@@ -123,19 +123,21 @@ class Call:
         return None if isinstance(item, ToolUse) and item.runner != "client" else item
 
 
-def session_of(state: CallState, here: Placement, limits: Limits, audio: Audio) -> Session:
-    available = open_routes.available(state, here, limits)
-    return Session(
-        here,
+def session_of(
+    state: CallState, active: ActiveStage, limits: Limits, audio: Audio
+) -> SessionUpdated:
+    available = open_routes.available(state, active, limits)
+    return SessionUpdated(
+        active,
         audio,
         state.overrides,
-        view.shared_instructions(state, here, state.overrides),
-        view.voice_of(state, here, Overrides()),
-        view.hints_of(state, here, ""),
-        tuple(view.own_tools(state, here, state.overrides)),
+        view.shared_instructions(state, active, state.overrides),
+        view.voice_of(state, active, Overrides()),
+        view.hints_of(state, active, ""),
+        tuple(view.own_tools(state, active, state.overrides)),
         tuple(available),
-        tuple(open_routes.handoff_tools(here, available, scope_of(state, here))),
-        state.generation,
-        state.transfers,
+        tuple(open_routes.handoff_tools(active, available, scope_of(state, active))),
+        state.stage_visit,
+        state.handoffs,
         state.attempts,
     )

@@ -2,9 +2,9 @@
 
 from segue.call import events, log
 from segue.call.engine.agenda import Agenda
-from segue.call.engine.context import Call
+from segue.call.engine.context import EngineContext
 from segue.call.engine.steps.hooks import Hooks
-from segue.call.engine.steps.interpreter import Runs
+from segue.call.engine.steps.interpreter import StepInterpreter
 
 GRACE_MS = 10_000
 """How long tools and `on_exit` may go on once there is nothing more to say."""
@@ -15,10 +15,12 @@ SUSPENDED = ("moved",)
 
 
 class Ending:
-    def __init__(self, call: Call, agenda: Agenda, runs: Runs, hooks: Hooks) -> None:
+    def __init__(
+        self, call: EngineContext, agenda: Agenda, interpreter: StepInterpreter, hooks: Hooks
+    ) -> None:
         self.hung_up: str | None = None
         """Why there is no longer anyone to speak to."""
-        self._call, self._agenda, self._runs, self._hooks = call, agenda, runs, hooks
+        self._call, self._agenda, self._interpreter, self._hooks = call, agenda, interpreter, hooks
         self._exited = False
         self._quiet_since: float | None = None
 
@@ -27,21 +29,23 @@ class Ending:
         return bool(self.hung_up or self._agenda.ending)
 
     def advance(self, *, speaking: bool) -> bool:
-        call, agenda, runs = self._call, self._agenda, self._runs
-        agenda.debt = None
+        call, agenda, interpreter = self._call, self._agenda, self._interpreter
+        agenda.pending_reply = None
         if self.hung_up or agenda.ending == "transferred":
             agenda.lines.clear()
         if self.hung_up in SUSPENDED:
-            runs.leave_ringing()
+            interpreter.leave_ringing()
         if speaking or agenda.lines:
             self._quiet_since = None
             return False
         if self._quiet_since is None:
             self._quiet_since = call.now
-        late = bool(runs.active) and call.reached(self._quiet_since + GRACE_MS)
+        late = bool(interpreter.running) and call.reached(self._quiet_since + GRACE_MS)
         if late:
-            runs.stop(runs.active[0], "the call ended first. Whether it ran is unknown.")
-        elif runs.active:
+            interpreter.stop(
+                interpreter.running[0], "the call ended first. Whether it ran is unknown."
+            )
+        elif interpreter.running:
             return False
         elif not self._exited:
             self._exited, self._quiet_since = True, None

@@ -11,61 +11,61 @@ from segue.call import events, inputs, log
 from segue.call.effects import Effect
 from segue.call.engine.agenda import Agenda
 from segue.call.engine.commands import Commands
-from segue.call.engine.context import Call
+from segue.call.engine.context import EngineContext
 from segue.call.engine.ending import Ending
-from segue.call.engine.handoff.router import Routing
+from segue.call.engine.handoff.router import RouterDecisions
 from segue.call.engine.handoff.transaction import Handoffs
 from segue.call.engine.input.turns import Turns
 from segue.call.engine.output.drafts import Drafts
 from segue.call.engine.output.planner import Planner
-from segue.call.engine.responder import Replies
+from segue.call.engine.responder import Responder
 from segue.call.engine.resume import pick_up
 from segue.call.engine.silence import Silence
-from segue.call.engine.speculation import Foresight
+from segue.call.engine.speculation import Speculation
 from segue.call.engine.steps.hooks import Hooks
-from segue.call.engine.steps.interpreter import Runs
+from segue.call.engine.steps.interpreter import StepInterpreter
 from segue.call.engine.tools.client import ClientTools
 from segue.call.engine.tools.delegates import Delegates
 from segue.call.engine.tools.dispatch import ToolCalls
 from segue.call.engine.tools.server import ServerTools
 from segue.call.log.state import replay
 from segue.call.ports import Finish
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 
 GREETING_GRACE_MS = 250
 """Time for a client to choose its audio format before the greeting fixes one."""
 
 
 class Engine:
-    def __init__(self, call_id: str, here: Placement, *, predict: bool = False) -> None:
-        self.call = call = Call(call_id, here)
+    def __init__(self, call_id: str, active: ActiveStage, *, predict: bool = False) -> None:
+        self.call = call = EngineContext(call_id, active)
         self._agenda = agenda = Agenda()
         self._drafts, planner = Drafts(call), Planner(call)
         self._handoffs = handoffs = Handoffs(call, agenda)
-        self._runs = runs = Runs(call, agenda, handoffs.by_rule)
-        self._hooks = Hooks(call, agenda, runs)
+        self._interpreter = interpreter = StepInterpreter(call, agenda, handoffs.by_rule)
+        self._hooks = Hooks(call, agenda, interpreter)
         self._delegates = Delegates(call, agenda)
         self._client = client = ClientTools(call, agenda)
         self._tools = ToolCalls(
-            call, agenda, handoffs, ServerTools(call, agenda, runs), client, self._delegates
+            call, agenda, handoffs, ServerTools(call, agenda, interpreter), client, self._delegates
         )
-        self._replies = Replies(call, agenda, self._drafts, planner, self._tools)
-        self._routing = Routing(call, agenda, handoffs)
-        self._foresight = Foresight(
+        self._responder = Responder(call, agenda, self._drafts, planner, self._tools)
+        self._routing = RouterDecisions(call, agenda, handoffs)
+        self._speculation = Speculation(
             call, agenda, self._drafts, planner, self._routing, predict=predict
         )
         self._turns = Turns(call, agenda, self._interrupt)
         self._silence = Silence(call, agenda, self._hooks)
-        self._ending = Ending(call, agenda, runs, self._hooks)
-        self._commands = Commands(call, agenda, self._replies, client, handoffs)
+        self._ending = Ending(call, agenda, interpreter, self._hooks)
+        self._commands = Commands(call, agenda, self._responder, client, handoffs)
         self.idle = False
         """The agent has nothing more to do until the caller acts, or a delegate reports."""
 
     def begin(self, started: log.CallStarted) -> list[Effect]:
         call = self.call
         call.record(started)
-        if greeting := call.here.stage.greeting or call.here.agent.greeting:
-            self._agenda.owe().greeting = greeting
+        if greeting := call.active.stage.greeting or call.active.agent.greeting:
+            self._agenda.request_reply().greeting = greeting
         return self._open(enter=True)
 
     def resume(
@@ -93,7 +93,7 @@ class Engine:
         self._routing.watch_guards()
         if enter:
             self._hooks.enter(with_agent=True)
-        if self.call.audio.speak and (self._agenda.debt or self._runs.active):
+        if self.call.audio.speak and (self._agenda.pending_reply or self._interpreter.running):
             self._agenda.not_before = self.call.now + GREETING_GRACE_MS
         return self._advance()
 
@@ -104,14 +104,14 @@ class Engine:
                 call.answer(happened.job, happened, last=isinstance(happened.chunk, Finish))
             case inputs.Synthesized():
                 call.answer(happened.job, happened, last=happened.last)
-            case inputs.Routed() | inputs.Prepared() | inputs.Done() | inputs.Failed():
+            case inputs.Routed() | inputs.Prepared() | inputs.JobDone() | inputs.Failed():
                 call.answer(happened.job, happened, last=True)
-            case inputs.Consulted():
+            case inputs.DelegateReported():
                 call.answer(happened.job, happened, last=happened.end is not None)
-            case inputs.Spent():
+            case inputs.DelegateUsage():
                 call.record(log.TokensSpent("delegate", happened.usage))
-            case inputs.Overheard():
-                turns.overheard(happened)
+            case inputs.InterimTranscript():
+                turns.interim(happened)
             case inputs.SoundStarted():
                 turns.started(happened)
             case inputs.SoundSustained():
@@ -134,14 +134,14 @@ class Engine:
             case inputs.DeleteItem():
                 commands.delete(happened.id)
             case inputs.Truncate():
-                self._replies.truncate(happened.id, happened.heard_ms)
-            case inputs.Request():
+                self._responder.truncate(happened.id, happened.heard_ms)
+            case inputs.CreateResponse():
                 commands.request(happened)
             case inputs.CancelResponse():
                 commands.cancel(happened.id)
             case inputs.HangUp():
                 self._ending.hung_up = self._ending.hung_up or happened.reason
-                self._replies.cancel("client_cancelled")
+                self._responder.cancel("client_cancelled")
 
     def _advance(self) -> list[Effect]:
         call = self.call
@@ -149,9 +149,9 @@ class Engine:
         while not call.state.ended and self._step():
             call.deadline, self.idle = None, False
         if not self._ending.under_way:
-            free = not (self._agenda.lines or self._runs.blocking)
+            free = not (self._agenda.lines or self._interpreter.blocking)
             likely = self._turns.likely_turn if free else None
-            self._foresight.advance(self._replies.active, self._handoffs.pending, likely)
+            self._speculation.advance(self._responder.response, self._handoffs.pending, likely)
             idle = self._at_rest()
             if idle and not self.idle:
                 call.emit(events.Idle())
@@ -161,18 +161,18 @@ class Engine:
 
     def _step(self) -> bool:
         """Make one move if there is one, and say so."""
-        turns, replies, pending = self._turns, self._replies, self._handoffs.pending
+        turns, responder, pending = self._turns, self._responder, self._handoffs.pending
         if self._ending.under_way:
             return self._wind_down()
-        speaking = replies.active is not None
+        speaking = responder.response is not None
         return (
             turns.advance(
                 busy=bool(speaking or pending),
-                ending=replies.ending and not pending,
+                ending=responder.ending and not pending,
                 needs_words=self._routing.needs_words,
             )
-            or self._runs.advance(speaking=speaking)
-            or replies.advance(paused=turns.unsure)
+            or self._interpreter.advance(speaking=speaking)
+            or responder.advance(paused=turns.unsure)
             or self._hooks.advance()
             or self._advance_handoff()
             or self._take_the_floor()
@@ -182,61 +182,66 @@ class Engine:
         )
 
     def _advance_handoff(self) -> bool:
-        speaking, unsure = self._replies.active is not None, self._turns.unsure
-        moved = self._handoffs.advance(self._runs, self._hooks, speaking=speaking, unsure=unsure)
+        speaking, unsure = self._responder.response is not None, self._turns.unsure
+        moved = self._handoffs.advance(
+            self._interpreter, self._hooks, speaking=speaking, unsure=unsure
+        )
         if moved:
             self._routing.watch_guards()
         return moved
 
     def _take_the_floor(self) -> bool:
         call, agenda = self.call, self._agenda
-        if self._replies.active or self._turns.caller_has_floor:
+        if self._responder.response or self._turns.caller_has_floor:
             return False
         if not call.reached(agenda.not_before):
             return False
         if agenda.lines:
-            self._replies.say(agenda.lines.popleft())
+            self._responder.say(agenda.lines.popleft())
             return True
-        debt = agenda.debt
-        if debt is None or self._handoffs.pending or debt.waits_for & call.state.open_calls:
+        reply = agenda.pending_reply
+        if reply is None or self._handoffs.pending or reply.waits_for & call.state.open_calls:
             return False
-        if self._runs.blocking:
+        if self._interpreter.blocking:
             return False
         if self._hooks.before_reply():
             return True
         if not self._routing.stays():
             return self._handoffs.pending is not None
-        if self._replies.reply(debt) and self._replies.active:
-            self._foresight.beside(self._replies.active, self._routing.take_passed())
-        return self._replies.active is not None
+        if self._responder.respond(reply) and self._responder.response:
+            self._speculation.beside(self._responder.response, self._routing.take_passed())
+        return self._responder.response is not None
 
     def _at_rest(self) -> bool:
-        agent_busy = self._replies.active or self._handoffs.pending or self.call.state.open_calls
-        owing = self._agenda.debt or self._agenda.lines or self._runs.active
+        agent_busy = (
+            self._responder.response or self._handoffs.pending or self.call.state.open_calls
+        )
+        owing = self._agenda.pending_reply or self._agenda.lines or self._interpreter.running
         return not (agent_busy or owing or self._turns.caller_has_floor)
 
     def _interrupt(self) -> bool:
         """Give the caller the floor. Says whether that cut off something they were owed."""
-        active = self._replies.active
-        reply = bool(active and not (active.line or active.dispatched))
+        response = self._responder.response
+        answering = bool(response and not (response.line or response.dispatched))
         # While a tool runs, a line only bridges the wait for the reply to its result.
         line = (
-            bool(self._agenda.lines or (active and active.line)) and not self.call.state.open_calls
+            bool(self._agenda.lines or (response and response.line))
+            and not self.call.state.open_calls
         )
-        unanswered = (reply or line) and not self._handoffs.pending
-        self._replies.cancel("turn_detected")
+        unanswered = (answering or line) and not self._handoffs.pending
+        self._responder.cancel("turn_detected")
         self._agenda.lines.clear()
         return self._handoffs.interrupt() or unanswered
 
     def _wind_down(self) -> bool:
-        replies = self._replies
+        responder = self._responder
         for part in (self._turns, self._handoffs, self._delegates, self._client):
             part.close()
         self._drafts.discard()
-        speaking = replies.active is not None
+        speaking = responder.response is not None
         return (
-            self._runs.advance(speaking=speaking)
-            or replies.advance(paused=False)
+            self._interpreter.advance(speaking=speaking)
+            or responder.advance(paused=False)
             or self._ending.advance(speaking=speaking)
             or self._take_the_floor()
         )

@@ -1,14 +1,14 @@
 """The one place where a draft becomes a response, and where a response ends."""
 
 from segue.call import events, log
-from segue.call.engine.agenda import Agenda, Debt, Line
-from segue.call.engine.context import Call
+from segue.call.engine.agenda import Agenda, PendingReply, QueuedLine
+from segue.call.engine.context import EngineContext
 from segue.call.engine.output.drafts import Draft, Drafts
 from segue.call.engine.output.planner import Planner
 from segue.call.engine.output.response import Response
 from segue.call.engine.output.synthesis import Segment, heard_text
 from segue.call.engine.tools.dispatch import ToolCalls
-from segue.call.inputs import Request
+from segue.call.inputs import CreateResponse
 from segue.call.log.state import Turn
 
 ENDING_MS = 1500
@@ -17,18 +17,23 @@ ENDING_MS = 1500
 _TRUNCATABLE = 32
 
 
-class Replies:
+class Responder:
     def __init__(
-        self, call: Call, agenda: Agenda, drafts: Drafts, planner: Planner, tools: ToolCalls
+        self,
+        call: EngineContext,
+        agenda: Agenda,
+        drafts: Drafts,
+        planner: Planner,
+        tools: ToolCalls,
     ) -> None:
-        self.active: Response | None = None
+        self.response: Response | None = None
         self._call, self._agenda, self._drafts, self._tools = call, agenda, drafts, tools
         self._planner = planner
         self._timings: dict[str, tuple[list[Segment], float]] = {}
 
     @property
     def ending(self) -> bool:
-        response = self.active
+        response = self.response
         if not (response and response.playback and response.draft.speech):
             return False
         made = response.draft.generated and response.draft.speech.made
@@ -38,26 +43,28 @@ class Replies:
     @property
     def answering(self) -> bool:
         """A generated reply is under way, and it is not just waiting to hear back from tools."""
-        response = self.active
+        response = self.response
         return bool(response and response.draft.view and not (response.dispatched or response.line))
 
-    def say(self, line: Line) -> None:
+    def say(self, line: QueuedLine) -> None:
         self._promote(Draft(self._call, self._planner.line(line)), None, line)
 
-    def reply(self, debt: Debt) -> bool:
+    def respond(self, reply: PendingReply) -> bool:
         """Settle the debt, unless its plan is still waiting for a search."""
         call = self._call
-        if plan := self._planner.reply(call.state, call.here, debt, self._agenda.steps):
-            self._agenda.debt = Debt() if debt.greeting and debt.news else None
-            self._promote(self._drafts.take(plan), debt.request, None)
+        if plan := self._planner.reply(call.state, call.active, reply, self._agenda.steps):
+            self._agenda.pending_reply = PendingReply() if reply.greeting and reply.news else None
+            self._promote(self._drafts.take(plan), reply.request, None)
         return plan is not None
 
-    def _promote(self, draft: Draft, request: Request | None, line: Line | None) -> None:
-        assert self.active is None
-        self.active = Response(self._call, draft, request, line)
+    def _promote(
+        self, draft: Draft, request: CreateResponse | None, line: QueuedLine | None
+    ) -> None:
+        assert self.response is None
+        self.response = Response(self._call, draft, request, line)
 
     def advance(self, *, paused: bool) -> bool:
-        if (response := self.active) is None:
+        if (response := self.response) is None:
             return False
         draft = response.draft
         response.deliver(paused=paused)
@@ -89,13 +96,13 @@ class Replies:
         return True
 
     def cancel(self, reason: str, heard_ms: float | None = None) -> None:
-        if self.active:
+        if self.response:
             self._end("cancelled", reason, heard_ms=heard_ms)
 
     def truncate(self, item_id: str, heard_ms: int) -> None:
         """Take the client's word for how much was heard."""
         call = self._call
-        if self.active and self.active.item_id == item_id and self.active.playback:
+        if self.response and self.response.item_id == item_id and self.response.playback:
             self.cancel("client_cancelled", heard_ms)
         elif not isinstance(call.state.history.get(item_id), Turn):
             raise events.Refusal("item_not_found", f"There is no message '{item_id}'.", "item_id")
@@ -116,7 +123,7 @@ class Replies:
         error: str | None = None,
         heard_ms: float | None = None,
     ) -> None:
-        response, self.active = self.active, None
+        response, self.response = self.response, None
         assert response is not None
         response.end(status, reason, error, heard_ms)
         if response.item_id and response.playback and response.draft.speech:

@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from segue.call import events, log
 from segue.call.engine.agenda import Agenda
-from segue.call.engine.context import Call
+from segue.call.engine.context import EngineContext
 from segue.call.log.state import ToolUse, Turn
 from segue.call.log.transfers import NOTE_PREFIX
 from segue.call.prompt.context_policy import visible
@@ -17,13 +17,13 @@ UNKNOWN = (
 LOST = "The line dropped, and the caller's last words were lost. Ask them to say that again."
 
 
-def pick_up(call: Call, agenda: Agenda, *, afresh: bool) -> None:
+def pick_up(call: EngineContext, agenda: Agenda, *, afresh: bool) -> None:
     state = call.state
-    call.record(log.CallResumed(call.here.position, afresh))
+    call.record(log.CallResumed(call.active.position, afresh))
     if handoff := state.handoff:
         call.record(log.HandoffAborted(handoff.id, "error", CUT_OFF))
-        source, model = state.position.stage, call.here.stage.model
-        hop = events.Hop(
+        source, model = state.position.stage, call.active.stage.model
+        info = events.HandoffInfo(
             handoff.id,
             handoff.route,
             handoff.call_id,
@@ -31,9 +31,9 @@ def pick_up(call: Call, agenda: Agenda, *, afresh: bool) -> None:
             handoff.to,
             model,
             None,
-            state.generation,
+            state.stage_visit,
         )
-        call.emit(events.HandoffFailed(hop, "error", CUT_OFF))
+        call.emit(events.HandoffAborted(info, "error", CUT_OFF))
     for use in sorted(map(state.tool_use, state.open_calls), key=lambda use: use.seq):
         if use.runner == "handoff":
             output = "Error: the line dropped, so the handoff was not made. It may be made again."
@@ -48,35 +48,35 @@ def pick_up(call: Call, agenda: Agenda, *, afresh: bool) -> None:
     for turn in turns:
         if turn.text is None:
             call.record(log.TurnRevised(turn.id, "", cut=True))
-    if not afresh and call.here.agent.channel != "text":
+    if not afresh and call.active.agent.channel != "text":
         _owe_what_was_owed(call, agenda, turns)
 
 
-def _owe_what_was_owed(call: Call, agenda: Agenda, turns: list[Turn]) -> None:
+def _owe_what_was_owed(call: EngineContext, agenda: Agenda, turns: list[Turn]) -> None:
     state = call.state
     if turns and turns[-1].id.startswith(NOTE_PREFIX):
-        agenda.owe()
+        agenda.request_reply()
         return
     spoken = [turn for turn in turns if turn.role != "system" and not turn.aside]
     said = [turn for turn in spoken if turn.role == "user" or turn.text is not None]
     # Only the stage that was told something private may ask for it again.
-    own = said and said[-1].private in (None, call.here.privacy)
+    own = said and said[-1].private in (None, call.active.privacy)
     if own and said[-1].role == "user" and (said[-1].text is None or said[-1].private):
-        agenda.owe().cue = LOST
+        agenda.request_reply().cue = LOST
         return
-    last = next(visible(state, call.here), None)
+    last = next(visible(state, call.active), None)
     arrived = state.arrival.seq if state.arrival else 0
     if not said:
-        if greeting := call.here.stage.greeting or call.here.agent.greeting:
-            agenda.owe().greeting = greeting
+        if greeting := call.active.stage.greeting or call.active.agent.greeting:
+            agenda.request_reply().greeting = greeting
     elif (
         isinstance(last, ToolUse)
         or said[-1].role == "user"
         or said[-1].cut
         or said[-1].seq < arrived
     ):
-        agenda.owe()
+        agenda.request_reply()
         unanswered = takewhile(lambda turn: turn.role == "user" and turn.seq > arrived, said[::-1])
         agenda.unrouted += [turn.id for turn in unanswered]
     elif last and last.role == "system":
-        agenda.owe()
+        agenda.request_reply()

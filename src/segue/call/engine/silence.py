@@ -2,21 +2,21 @@
 
 from segue.call import events
 from segue.call.engine.agenda import Agenda
-from segue.call.engine.context import Call
+from segue.call.engine.context import EngineContext
 from segue.call.engine.steps.hooks import Hooks
 
 NUDGE = "The caller has said nothing for a while. Briefly check that they are still there."
 
 
 class Silence:
-    def __init__(self, call: Call, agenda: Agenda, hooks: Hooks) -> None:
+    def __init__(self, call: EngineContext, agenda: Agenda, hooks: Hooks) -> None:
         self._call, self._agenda, self._hooks = call, agenda, hooks
         self._since: float | None = None
         self._turn = self._reprompts = 0
 
     def advance(self, *, idle: bool) -> bool:
-        call, agenda, here = self._call, self._agenda, self._call.here
-        hook = here.stage.hooks.on_silence or here.agent.hooks.on_silence
+        call, agenda, active = self._call, self._agenda, self._call.active
+        hook = active.stage.hooks.on_silence or active.agent.hooks.on_silence
         detection = call.audio.turn_detection
         wait = round(hook.after_s * 1000) if hook else detection and detection.idle_timeout_ms
         if not (idle and wait) or call.state.delegations:
@@ -31,10 +31,10 @@ class Silence:
         call.emit(events.SilenceNoticed(call.new_id("item"), wait))
         if hook and reprompts >= hook.reprompts:
             self._reprompts = 0
-            place = here if here.stage.hooks.on_silence else here.for_agent
-            self._hooks.start("on_silence", hook.steps, here=place)
+            place = active if active.stage.hooks.on_silence else active.for_agent
+            self._hooks.start("on_silence", hook.steps, active=place)
         elif hook and hook.say:
             agenda.say(call.render(hook.say), aside=True)
         else:
-            agenda.owe().cue = NUDGE
+            agenda.request_reply().cue = NUDGE
         return True

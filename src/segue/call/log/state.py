@@ -50,8 +50,8 @@ class Arrival:
 class CallState:
     position: log.Position = field(default_factory=lambda: log.Position("", 0, ""))
     seq: int = 0
-    generation: int = 1
-    transfers: int = 0
+    stage_visit: int = 1
+    handoffs: int = 0
     attempts: int = 0
     arrival: Arrival | None = None
     handoff: log.HandoffStarted | None = None
@@ -72,7 +72,7 @@ class CallState:
     delegations: Mapping[str, log.DelegateStarted] = field(default_factory=dict)
     ended: str | None = None
 
-    def supposing(self, *facts: log.Fact, private: str | None = None) -> "CallState":
+    def assuming(self, *facts: log.Fact, private: str | None = None) -> "CallState":
         """The state as it would be after facts that have not happened, and touch no tool call."""
         state = replace(self, history=dict(self.history))
         for fact in facts:
@@ -93,8 +93,8 @@ class CallState:
             case log.CallResumed():
                 self.position, self.ended = fact.position, None
                 if fact.afresh:
-                    self.arrival, self.transfers, self.attempts = None, 0, 0
-                    self.generation += 1
+                    self.arrival, self.handoffs, self.attempts = None, 0, 0
+                    self.stage_visit += 1
             case log.UserdataSet() if entry.private:
                 kept = {**self.private_userdata.get(entry.private, {}), **fact.values}
                 self.private_userdata = {**self.private_userdata, entry.private: kept}
@@ -148,8 +148,8 @@ class CallState:
             case log.HandoffCompleted():
                 self.handoff, self.position = None, fact.position
                 self.arrival = Arrival(self.handoff_seq, fact.briefing)
-                self.transfers += 1
-                self.generation += 1
+                self.handoffs += 1
+                self.stage_visit += 1
             case log.HandoffAborted():
                 self.handoff = None
             case log.CallEnded():

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from segue.agent.handoff_options import Crossing
+from segue.agent.handoff_options import HandoffOptions
 from segue.call.log import Briefing
 from segue.call.log.state import CallState, Item, ToolUse
 from segue.call.ports import Message
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 
 TAKEN_OVER = (
     "This conversation has already been handed to you, and you can see all of it. Deal with the "
@@ -33,11 +33,11 @@ SUMMARY_TURNS = 2
 MAX_NOTE_CHARACTERS = 4000
 
 
-def brief(source: Placement, crossing: Crossing, summary: str | None) -> Briefing:
-    name = source.agent.name if crossing.agent else source.position.stage
-    turns, veiled = crossing.recent_turns or 0, bool(source.privacy)
-    if crossing.context != "summary":
-        return Briefing(crossing.context, turns, source=name, veiled=veiled)
+def brief(source: ActiveStage, options: HandoffOptions, summary: str | None) -> Briefing:
+    name = source.agent.name if options.agent else source.position.stage
+    turns, veiled = options.recent_turns or 0, bool(source.privacy)
+    if options.context != "summary":
+        return Briefing(options.context, turns, source=name, veiled=veiled)
     if veiled:
         return Briefing("none", turns or SUMMARY_TURNS, source=name, veiled=True)
     if not (summary and summary.strip()):
@@ -64,7 +64,7 @@ def summary_of(state: CallState) -> list[Message]:
     return [Message("system", f"{lead}\nSummary: {briefing.summary}", id="summary")]
 
 
-def visible(state: CallState, here: Placement) -> Iterator[Item]:
+def visible(state: CallState, active: ActiveStage) -> Iterator[Item]:
     """The items that the stage may see, newest first."""
     arrival = state.arrival
     boundary = arrival.seq if arrival and arrival.briefing.context != "transcript" else 0
@@ -72,7 +72,7 @@ def visible(state: CallState, here: Placement) -> Iterator[Item]:
     for item in reversed(state.history.values()):
         if item.seq < boundary and not turns_left:
             return
-        if item.private not in (None, here.privacy) or not _says_something(item, here):
+        if item.private not in (None, active.privacy) or not _says_something(item, active):
             continue
         if item.seq >= boundary:
             yield item
@@ -81,10 +81,10 @@ def visible(state: CallState, here: Placement) -> Iterator[Item]:
             yield item
 
 
-def _says_something(item: Item, here: Placement) -> bool:
+def _says_something(item: Item, active: ActiveStage) -> bool:
     if isinstance(item, ToolUse):
         # A handoff that worked shows in the instructions. Only a failed one needs its call.
         return item.runner != "handoff" or bool(item.result and item.result.status != "ok")
     if item.text is None:
-        return here.traits.hears and item.role == "user"
+        return active.traits.hears and item.role == "user"
     return bool(item.text.strip()) and not item.aside

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from segue.agent import expressions, templates
-from segue.agent.handoff_options import Crossing
+from segue.agent.handoff_options import HandoffOptions
 from segue.agent.model import SINGLE_TOOL, Limits, Route
 from segue.call.log.state import CallState
 from segue.call.ports import ToolCall, ToolSpec
 from segue.call.prompt.variables import scope_of
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 
 SUMMARY_PROMPT = "What the caller wants, what has been done so far, and what is still open."
 
@@ -18,73 +18,75 @@ _NOTE = {"type": "string", "description": "Anything that whoever takes over shou
 
 
 def spent(state: CallState, limits: Limits) -> bool:
-    return state.transfers >= limits.max_transfers or state.attempts >= limits.attempts
+    return state.handoffs >= limits.max_transfers or state.attempts >= limits.attempts
 
 
-def allowed(state: CallState, here: Placement) -> list[Route]:
+def allowed(state: CallState, active: ActiveStage) -> list[Route]:
     """The stage's routes whose guards hold."""
-    scope = scope_of(state, here)
-    return [route for route in here.stage.routes if expressions.holds(route.requires, scope)]
+    scope = scope_of(state, active)
+    return [route for route in active.stage.routes if expressions.holds(route.requires, scope)]
 
 
-def guarded(state: CallState, here: Placement, to: str) -> bool:
+def guarded(state: CallState, active: ActiveStage, to: str) -> bool:
     """Whether the stage has routes to this target, and a guard closes every one."""
-    named = any(route.to == to for route in here.stage.routes)
-    return named and all(route.to != to for route in allowed(state, here))
+    named = any(route.to == to for route in active.stage.routes)
+    return named and all(route.to != to for route in allowed(state, active))
 
 
-def available(state: CallState, here: Placement, limits: Limits) -> list[Route]:
-    return [] if spent(state, limits) else allowed(state, here)
+def available(state: CallState, active: ActiveStage, limits: Limits) -> list[Route]:
+    return [] if spent(state, limits) else allowed(state, active)
 
 
-def offered(state: CallState, here: Placement, limits: Limits) -> list[Route]:
+def offered(state: CallState, active: ActiveStage, limits: Limits) -> list[Route]:
     """The routes that the model gets as tools."""
     # Under `relay` the tools stay, so that the model can be told why they no longer work.
-    routes = allowed(state, here) if limits.on_limit == "relay" else available(state, here, limits)
-    return [route for route in routes if here.decider(route) == "model"]
+    routes = (
+        allowed(state, active) if limits.on_limit == "relay" else available(state, active, limits)
+    )
+    return [route for route in routes if active.decider(route) == "model"]
 
 
-def wants_summary(here: Placement, crossing: Crossing) -> bool:
-    return crossing.context == "summary" and not here.privacy
+def wants_summary(active: ActiveStage, options: HandoffOptions) -> bool:
+    return options.context == "summary" and not active.privacy
 
 
-def summary_prompt(crossing: Crossing, scope: templates.Scope) -> str:
-    return templates.render(crossing.summary_prompt or "", scope).strip() or SUMMARY_PROMPT
+def summary_prompt(options: HandoffOptions, scope: templates.Scope) -> str:
+    return templates.render(options.summary_prompt or "", scope).strip() or SUMMARY_PROMPT
 
 
 def handoff_tools(
-    here: Placement, routes: Sequence[Route], scope: templates.Scope
+    active: ActiveStage, routes: Sequence[Route], scope: templates.Scope
 ) -> list[ToolSpec]:
-    if here.agent.handoff_tool == "per_route":
-        return [_route_tool(here, route, scope) for route in routes]
+    if active.agent.handoff_tool == "per_route":
+        return [_route_tool(active, route, scope) for route in routes]
     if not routes:
         return []
     lines = [f"- {route.id}: {templates.render(route.when, scope)}" for route in routes]
     description = "Hand the conversation over when one of these conditions holds."
     choice = {"type": "string", "enum": [route.id for route in routes]}
-    optional = {"note": _NOTE} if not here.privacy and any(route.note for route in routes) else {}
+    optional = {"note": _NOTE} if not active.privacy and any(route.note for route in routes) else {}
     parameters = arguments({"route": choice}, optional)
     return [ToolSpec(SINGLE_TOOL, "\n".join([description, *lines]), parameters)]
 
 
-def _route_tool(here: Placement, route: Route, scope: templates.Scope) -> ToolSpec:
+def _route_tool(active: ActiveStage, route: Route, scope: templates.Scope) -> ToolSpec:
     summary = {"summary": {"type": "string", "description": summary_prompt(route, scope)}}
     parameters = arguments(
-        summary if wants_summary(here, route) else {},
-        {"note": _NOTE} if route.note and not here.privacy else {},
+        summary if wants_summary(active, route) else {},
+        {"note": _NOTE} if route.note and not active.privacy else {},
     )
     return ToolSpec(route.tool_name, templates.render(route.when, scope), parameters)
 
 
-def is_handoff_tool(here: Placement, name: str) -> bool:
-    if here.agent.handoff_tool == "single":
-        return name == SINGLE_TOOL and bool(here.stage.routes)
-    return any(route.tool_name == name for route in here.stage.routes)
+def is_handoff_tool(active: ActiveStage, name: str) -> bool:
+    if active.agent.handoff_tool == "single":
+        return name == SINGLE_TOOL and bool(active.stage.routes)
+    return any(route.tool_name == name for route in active.stage.routes)
 
 
-def chosen(here: Placement, routes: Sequence[Route], call: ToolCall) -> Route | None:
+def chosen(active: ActiveStage, routes: Sequence[Route], call: ToolCall) -> Route | None:
     """The one of `routes` that a handoff tool call asks for."""
-    if here.agent.handoff_tool == "per_route":
+    if active.agent.handoff_tool == "per_route":
         return next((route for route in routes if route.tool_name == call.name), None)
     wanted = (arguments_of(call) or {}).get("route")
     return next((route for route in routes if route.id == wanted), None)

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from segue.agent.model import Agent
 from segue.call.log.state import CallState
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 
 
 def system_vars(agent: Agent) -> dict[str, str]:
@@ -20,10 +20,10 @@ def system_vars(agent: Agent) -> dict[str, str]:
     }
 
 
-def scope_of(state: CallState, here: Placement) -> dict[str, Any]:
-    defaults = {name: variable.default for name, variable in here.agent.vars.items()}
+def scope_of(state: CallState, active: ActiveStage) -> dict[str, Any]:
+    defaults = {name: variable.default for name, variable in active.agent.vars.items()}
     return {
-        "userdata": {**state.userdata, **state.private_userdata.get(here.privacy or "", {})},
+        "userdata": {**state.userdata, **state.private_userdata.get(active.privacy or "", {})},
         "vars": {**defaults, **state.vars},
         "system_vars": state.system_vars,
     }

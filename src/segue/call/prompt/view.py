@@ -13,7 +13,7 @@ from segue.call.prompt import context_policy, open_routes, token_budget
 from segue.call.prompt.context_policy import summary_of, visible
 from segue.call.prompt.token_budget import fit
 from segue.call.prompt.variables import scope_of
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 
 GO_ON = (
     "It is your turn. Continue the conversation from here, using any tool result that has come, "
@@ -30,10 +30,10 @@ def merge(base: Overrides, top: Overrides) -> Overrides:
     return replace(base, **{name: value for name, value in values.items() if value is not None})
 
 
-def voice_of(state: CallState, here: Placement, ask: Overrides) -> Voice:
+def voice_of(state: CallState, active: ActiveStage, ask: Overrides) -> Voice:
     """A stage's own voice wins over the client's, which wins over the agent's."""
-    own = here.agent.stages.get(here.position.stage)
-    voice = here.stage.voice or Voice()
+    own = active.agent.stages.get(active.position.stage)
+    voice = active.stage.voice or Voice()
     if not (own and own.voice):
         for layer in (state.overrides.voice, ask.voice):
             if layer:
@@ -41,45 +41,45 @@ def voice_of(state: CallState, here: Placement, ask: Overrides) -> Voice:
     return voice
 
 
-def hints_of(state: CallState, here: Placement, item_id: str) -> Hints:
-    client, audio = state.overrides, here.agent.audio
-    own = here.agent.stages.get(here.position.stage)
+def hints_of(state: CallState, active: ActiveStage, item_id: str) -> Hints:
+    client, audio = state.overrides, active.agent.audio
+    own = active.agent.stages.get(active.position.stage)
     return Hints(
         item_id,
         client.transcriber or audio.transcriber,
-        (own and own.language) or client.language or here.stage.language,
-        here.stage.keywords + (client.keywords or ()),
+        (own and own.language) or client.language or active.stage.language,
+        active.stage.keywords + (client.keywords or ()),
         client.transcriber_prompt or audio.transcriber_prompt,
     )
 
 
-def shared_instructions(state: CallState, here: Placement, client: Overrides) -> str:
+def shared_instructions(state: CallState, active: ActiveStage, client: Overrides) -> str:
     # A client's instructions are text, not a template.
     if client.instructions is not None:
         return client.instructions
-    return templates.render(here.agent.instructions, scope_of(state, here))
+    return templates.render(active.agent.instructions, scope_of(state, active))
 
 
-def own_tools(state: CallState, here: Placement, client: Overrides) -> list[ToolSpec]:
+def own_tools(state: CallState, active: ActiveStage, client: Overrides) -> list[ToolSpec]:
     """The stage's tools whose guards hold, then the client's extra ones."""
-    scope = scope_of(state, here)
+    scope = scope_of(state, active)
     tools = [
         ToolSpec(name, tool.description, tool.parameters)
-        for name, tool in here.tools.items()
+        for name, tool in active.tools.items()
         if expressions.holds(tool.requires, scope)
     ]
-    if here.stage.delegates:
-        tools.append(_delegate_tool(here))
-    taken = {*here.tools, *(tool.name for tool in tools)}
+    if active.stage.delegates:
+        tools.append(_delegate_tool(active))
+    taken = {*active.tools, *(tool.name for tool in tools)}
     return tools + [
         tool
         for tool in client.tools or ()
-        if tool.name not in taken and not open_routes.is_handoff_tool(here, tool.name)
+        if tool.name not in taken and not open_routes.is_handoff_tool(active, tool.name)
     ]
 
 
-def _delegate_tool(here: Placement) -> ToolSpec:
-    delegates = here.stage.delegates
+def _delegate_tool(active: ActiveStage) -> ToolSpec:
+    delegates = active.stage.delegates
     lines = [f"- {name}: {delegate.when}" for name, delegate in delegates.items()]
     description = "Give a job to one of these, who works in the background while you keep talking."
     required = {
@@ -91,17 +91,17 @@ def _delegate_tool(here: Placement) -> ToolSpec:
     return ToolSpec(DELEGATE_TOOL, "\n".join([description, *lines]), parameters)
 
 
-def build_view(state: CallState, here: Placement, limits: Limits, ask: Ask) -> View:
-    client, stage = merge(state.overrides, ask.overrides), here.stage
-    own = here.agent.stages.get(here.position.stage)
-    instructions = _instructions(state, here, client)
+def build_view(state: CallState, active: ActiveStage, limits: Limits, ask: Ask) -> View:
+    client, stage = merge(state.overrides, ask.overrides), active.stage
+    own = active.agent.stages.get(active.position.stage)
+    instructions = _instructions(state, active, client)
     handoffs = open_routes.handoff_tools(
-        here, open_routes.offered(state, here, limits), scope_of(state, here)
+        active, open_routes.offered(state, active, limits), scope_of(state, active)
     )
-    tools = (*own_tools(state, here, client), *handoffs)
+    tools = (*own_tools(state, active, client), *handoffs)
     longest = (own and own.max_output_tokens) or client.max_output_tokens or stage.max_output_tokens
 
-    context = here.traits.context_tokens
+    context = active.traits.context_tokens
     summary = context_policy.summary_of(state)
     found = [Message("system", "\n\n".join((FOUND, *ask.passages)))] if ask.passages else []
     fixed = token_budget.tokens(instructions) + token_budget.tokens(ask.cue or GO_ON)
@@ -111,7 +111,7 @@ def build_view(state: CallState, here: Placement, limits: Limits, ask: Ask) -> V
     )
     budget = context - fixed - min(longest or context // 8, context // 2)
     messages = summary + token_budget.fit(
-        context_policy.visible(state, here), max(budget, _MIN_HISTORY_TOKENS)
+        context_policy.visible(state, active), max(budget, _MIN_HISTORY_TOKENS)
     )
     # Passages go just before the question, so that everything earlier stays cached.
     asked = max((i for i, message in enumerate(messages) if message.role == "user"), default=0)
@@ -139,15 +139,15 @@ def build_view(state: CallState, here: Placement, limits: Limits, ask: Ask) -> V
         stage.temperature if temperature is None else temperature,
         longest,
         (own and own.reasoning_effort) or client.reasoning_effort or stage.reasoning_effort,
-        voice_of(state, here, ask.overrides) if ask.speak and here.traits.speaks else None,
+        voice_of(state, active, ask.overrides) if ask.speak and active.traits.speaks else None,
     )
 
 
-def _instructions(state: CallState, here: Placement, client: Overrides) -> str:
-    own = here.agent.stages.get(here.position.stage)
+def _instructions(state: CallState, active: ActiveStage, client: Overrides) -> str:
+    own = active.agent.stages.get(active.position.stage)
     parts = [
-        shared_instructions(state, here, client) if here.stage.inherit_instructions else "",
-        templates.render(own.instructions, scope_of(state, here)) if own else "",
+        shared_instructions(state, active, client) if active.stage.inherit_instructions else "",
+        templates.render(own.instructions, scope_of(state, active)) if own else "",
         context_policy.opening_line(state),
     ]
     return "\n\n".join(part.strip() for part in parts if part.strip())
@@ -157,15 +157,15 @@ INSTRUCTIONS = "You summarize a conversation for whoever takes it over. Write on
 MAX_TOKENS = 300
 
 
-def summary_view(state: CallState, here: Placement, prompt: str) -> View:
+def summary_view(state: CallState, active: ActiveStage, prompt: str) -> View:
     """The conversation is quoted in one message, so that the model does not just continue it."""
-    public = (item for item in visible(state, here) if not item.private)
-    messages = summary_of(state) + fit(public, here.traits.context_tokens // 2)
+    public = (item for item in visible(state, active) if not item.private)
+    messages = summary_of(state) + fit(public, active.traits.context_tokens // 2)
     lines = [f"{message.role}: {message.text}" for message in messages if message.text]
     question = "\n".join([*lines, "", f"Summarize the conversation above. Cover this: {prompt}"])
     return View(
         INSTRUCTIONS,
         (Message("user", question),),
-        model=here.stage.model,
+        model=active.stage.model,
         max_output_tokens=MAX_TOKENS,
     )

@@ -14,7 +14,7 @@ MAX_SENTENCES = 256
 MAX_VOICES = 4
 
 
-class Stock:
+class ApologyCache:
     def __init__(self) -> None:
         self._audio: dict[str, dict[Voice, list[Pcm]]] = {}
 

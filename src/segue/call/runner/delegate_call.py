@@ -10,7 +10,7 @@ from segue.call import effects, events, inputs, log
 from segue.call.log.state import ToolUse
 from segue.call.ports import Usage
 from segue.call.runner import jobs
-from segue.call.services import Release, Services
+from segue.call.services import AgentVersion, Services
 from segue.errors import SegueError
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class StandIn:
             for use in uses:
                 runner.feed(inputs.AddToolResult(use.call_id, self._answer(use)))
             if uses and runner.call.state.handoff is None:
-                runner.feed(inputs.Request())
+                runner.feed(inputs.CreateResponse())
 
 
 if TYPE_CHECKING:
@@ -50,13 +50,13 @@ NO_CLIENT = "Error: this tool runs in a client, and a delegate has none."
 _PLAIN: dict[str, object] = {"greeting": None, "delegates": {}}
 
 
-async def consult(
-    job: effects.Consult, services: Services, runner_type: "type[Runner]", feed: jobs.Feed
+async def run_delegate(
+    job: effects.RunDelegate, services: Services, runner_type: "type[Runner]", feed: jobs.Feed
 ) -> None:
     try:
         release = await services.directory.resolve(AGENT_PREFIX + job.agent, job.version)
     except SegueError as error:
-        feed(inputs.Consulted(job.id, str(error), "unknown_target"))
+        feed(inputs.DelegateReported(job.id, str(error), "unknown_target"))
         return
     if release.agent.channel != "text":
         raise SegueError(f"'{release.agent.name}' is not a text agent.")
@@ -66,7 +66,7 @@ async def consult(
         services,
         providers=providers,
         journal=_Meter(feed),
-        tape=None,
+        recording_sink=None,
         carrier=None,
         predict=False,
         directory=_Nowhere(),
@@ -75,28 +75,28 @@ async def consult(
     stages = {n: s.model_copy(update=_PLAIN) for n, s in release.agent.stages.items()}
     release = replace(release, agent=release.agent.model_copy(update={**_PLAIN, "stages": stages}))
     try:
-        here = await jobs.place(own, release, release.agent.entry, speech=False)
+        active = await jobs.place(own, release, release.agent.entry, speech=False)
     except BaseException:
         await providers.aclose()
         raise
-    report = _Report(lambda text: feed(inputs.Consulted(job.id, text)))
-    runner = runner_type(job.id, here, own, report.note)
-    runner.discreet = job.private
+    report = _Report(lambda text: feed(inputs.DelegateReported(job.id, text)))
+    runner = runner_type(job.id, active, own, report.note)
+    runner.holds_private_data = job.private
     try:
         scope = job.scope
         runner.begin(
-            log.CallStarted(here.position, scope["vars"], scope["userdata"], scope["system_vars"])
+            log.CallStarted(active.position, scope["vars"], scope["userdata"], scope["system_vars"])
         )
         *history, task = job.messages
         if history:
             lines = "\n".join(f"{message.role}: {message.text}" for message in history)
             runner.feed(inputs.AddMessage("system", f"The conversation that led here:\n{lines}"))
         runner.feed(inputs.AddMessage("user", task.text))
-        runner.feed(inputs.Request())
+        runner.feed(inputs.CreateResponse())
         await report.client.settle(runner)
         if report.error or not report.answer:
             raise SegueError(report.error or "it gave no answer.")
-        feed(inputs.Consulted(job.id, report.answer, "completed"))
+        feed(inputs.DelegateReported(job.id, report.answer, "completed"))
     finally:
         await runner.aclose()
 
@@ -113,14 +113,14 @@ class _Meter:
             isinstance(fact, log.ResponseLogged | log.TokensSpent | log.DraftWasted)
             and fact.usage != Usage()
         ):
-            self._feed(inputs.Spent(fact.usage))
+            self._feed(inputs.DelegateUsage(fact.usage))
 
     async def flush(self) -> None:
         """There is nothing to store."""
 
 
 class _Nowhere:
-    async def resolve(self, to: str, version: int | None = None) -> Release:
+    async def resolve(self, to: str, version: int | None = None) -> AgentVersion:
         raise SegueError("A delegate cannot pass its job to another agent.")
 
 

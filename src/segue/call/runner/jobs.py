@@ -13,8 +13,8 @@ from segue.audio.pcm import Pcm
 from segue.call import effects, inputs
 from segue.call.log import Position
 from segue.call.ports import Finish, Providers
-from segue.call.services import Release, Services, Toolbox
-from segue.call.stage import Placement
+from segue.call.services import AgentVersion, Services, Toolbox
+from segue.call.stage import ActiveStage
 from segue.errors import ProviderError, SegueError
 
 Feed = Callable[[inputs.Input], None]
@@ -27,19 +27,23 @@ MAX_SENTENCE_S = 120
 MAX_REPLY_S = 600
 
 
-async def place(services: Services, release: Release, stage: str, *, speech: bool) -> Placement:
-    return await placement(services.providers, services.tools, release, stage, speech=speech)
+async def place(
+    services: Services, release: AgentVersion, stage: str, *, speech: bool
+) -> ActiveStage:
+    return await prepare_stage(services.providers, services.tools, release, stage, speech=speech)
 
 
-async def placement(
-    providers: Providers, tools: Toolbox, release: Release, stage: str, *, speech: bool
-) -> Placement:
+async def prepare_stage(
+    providers: Providers, tools: Toolbox, release: AgentVersion, stage: str, *, speech: bool
+) -> ActiveStage:
     traits = await providers.prepare(release.agent, stage, speech=speech)
     agent = release.agent
-    here = Placement(Position(agent.name, release.version, stage, release.origin), agent, traits)
-    if any(tool.python or tool.mcp for tool in here.tools.values()):
-        return replace(here, expanded=await tools.expand(here.tools))
-    return here
+    active = ActiveStage(
+        Position(agent.name, release.version, stage, release.origin), agent, traits
+    )
+    if any(tool.python or tool.mcp for tool in active.tools.values()):
+        return replace(active, expanded=await tools.expand(active.tools))
+    return active
 
 
 async def perform(job: effects.Job, services: Services, feed: Feed) -> None:
@@ -59,21 +63,21 @@ async def perform(job: effects.Job, services: Services, feed: Feed) -> None:
         case effects.Preread():
             async with asyncio.timeout(PREPARE_TIMEOUT_S):
                 await services.providers.preread(job.view)
-            feed(inputs.Done(job.id))
+            feed(inputs.JobDone(job.id))
         case effects.Invoke():
             action = job.invocation.action
             await commit(services, only_reads=isinstance(action, Http) and action.only_reads)
-            feed(inputs.Done(job.id, await services.tools.run(job.invocation)))
+            feed(inputs.JobDone(job.id, await services.tools.run(job.invocation)))
         case effects.Search():
             async with asyncio.timeout(ROUTER_TIMEOUT_S):
                 passages = await services.tools.search(job.sources, job.text)
-            feed(inputs.Done(job.id, passages=passages))
+            feed(inputs.JobDone(job.id, passages=passages))
         case effects.Dial():
             if services.carrier is None:
                 raise SegueError("Only a phone call can be transferred.")
             async with asyncio.timeout(job.transfer.timeout_s + PREPARE_TIMEOUT_S):
                 await services.carrier.transfer(job.transfer)
-            feed(inputs.Done(job.id))
+            feed(inputs.JobDone(job.id))
 
 
 async def commit(services: Services, *, only_reads: bool) -> None:
@@ -87,9 +91,9 @@ async def commit(services: Services, *, only_reads: bool) -> None:
             raise SegueError("it was not run, since the call's log cannot be stored now.") from None
 
 
-async def _prepare(job: effects.Prepare, services: Services) -> Placement:
+async def _prepare(job: effects.Prepare, services: Services) -> ActiveStage:
     position = job.source.position
-    release, stage = Release(job.source.agent, position.version, position.origin), job.to
+    release, stage = AgentVersion(job.source.agent, position.version, position.origin), job.to
     if job.to not in release.agent.stage_names:
         release = await services.directory.resolve(job.to)
         stage = release.agent.entry
@@ -128,8 +132,8 @@ async def _synthesize(job: effects.Synthesize, services: Services, feed: Feed) -
 
 async def _speech(job: effects.Synthesize, services: Services) -> AsyncGenerator[Pcm, None]:
     # An apology follows a failure, so any voice that is ready beats waiting for a second one.
-    if stock := services.stock and services.stock.get(job.text, job.voice):
-        for piece in stock:
+    if apologies := services.apologies and services.apologies.get(job.text, job.voice):
+        for piece in apologies:
             yield piece
         return
     async with aclosing(services.providers.speak(job.text, job.voice, job.language)) as pieces:

@@ -12,11 +12,11 @@ from segue.agent.model import AudioFormat, TurnDetection
 from segue.audio.codec import Decoder, sample_width
 from segue.audio.pcm import FRAME, FRAME_MS, SPEECH_RATE, Samples
 from segue.call import inputs
-from segue.call.engine.context import Call
+from segue.call.engine.context import EngineContext
 from segue.call.events import Refusal
 from segue.call.prompt.view import hints_of
 from segue.call.runner.recorder import Recorder
-from segue.call.runner.utterance import Onset, Take
+from segue.call.runner.utterance import SpeechStartDetector, Utterance
 from segue.call.services import Services
 from segue.errors import ProviderError
 
@@ -67,7 +67,7 @@ _PER_MS = SPEECH_RATE // 1000
 class Listener:
     def __init__(
         self,
-        call: Call,
+        call: EngineContext,
         services: Services,
         recorder: Recorder,
         feed: Callable[[inputs.Input], None],
@@ -80,9 +80,9 @@ class Listener:
         self._decoder = Decoder("pcm", SPEECH_RATE, SPEECH_RATE)
         self._undecoded = b""
         self._unframed: Samples = np.empty(0, np.int16)
-        self._onset = Onset()
+        self._onset = SpeechStartDetector()
         self._heard = 0
-        self._take: Take | None = None
+        self._take: Utterance | None = None
         self._transcribing = 0
         self._room = asyncio.Event()
         self._stall = Alarm(self._end)
@@ -158,7 +158,11 @@ class Listener:
         self._stall.cancel()
         take, self._take = self._take, None
         self._decoder.flush()
-        self._undecoded, self._unframed, self._onset = b"", self._unframed[:0], Onset()
+        self._undecoded, self._unframed, self._onset = (
+            b"",
+            self._unframed[:0],
+            SpeechStartDetector(),
+        )
         if take:
             self._go_on(take)
             self._feed(inputs.SoundDropped(take.id))
@@ -171,7 +175,7 @@ class Listener:
 
     def _buffer(self, samples: Samples) -> None:
         take = self._take or self._open(detected=False)
-        take.private = take.private or self._call.here.privacy
+        take.private = take.private or self._call.active.privacy
         take.stream.push(samples)
         take.samples += len(samples)
         self._heard += len(samples)
@@ -189,7 +193,7 @@ class Listener:
 
     @property
     def _early_ms(self) -> int:
-        return SHARED_CPU_EARLY_MS if self._call.here.traits.shares_cpu else EARLY_MS
+        return SHARED_CPU_EARLY_MS if self._call.active.traits.shares_cpu else EARLY_MS
 
     async def _detect(self, samples: Samples, detection: TurnDetection) -> None:
         samples = np.concatenate([self._unframed, samples])
@@ -209,10 +213,16 @@ class Listener:
         if (lead := self._onset.add(frame, score, detection)) is not None:
             take = self._open(detected=True)
             take.stream.push(lead)
-            take.samples, take.voiced_ms, self._onset = len(lead), self._onset.voiced_ms, Onset()
+            take.samples, take.voiced_ms, self._onset = (
+                len(lead),
+                self._onset.voiced_ms,
+                SpeechStartDetector(),
+            )
             self._feed(inputs.SoundStarted(take.id, self.heard_ms - len(lead) // _PER_MS))
 
-    def _continue(self, take: Take, frame: Samples, score: float, detection: TurnDetection) -> None:
+    def _continue(
+        self, take: Utterance, frame: Samples, score: float, detection: TurnDetection
+    ) -> None:
         self._buffer(frame)
         # It takes less to stay in speech than to enter it, or soft word endings would be cut.
         if score >= detection.threshold * 0.7:
@@ -226,41 +236,41 @@ class Listener:
         if take.quiet_ms >= take.silence_needed(detection) or take.samples >= MAX_TURN_MS * _PER_MS:
             self._end(manual=False)
 
-    def _start_early(self, take: Take, detection: TurnDetection) -> None:
+    def _start_early(self, take: Utterance, detection: TurnDetection) -> None:
         due, semantic = take.quiet_ms >= self._early_ms, detection.type == "semantic_vad"
         wanted = semantic or (self._early_start and take.tries < MAX_EARLY_TRIES)
-        if due and wanted and take.early is None and not self._call.here.traits.hears:
+        if due and wanted and take.early is None and not self._call.active.traits.hears:
             take.tries += 1
             take.early = self._spawn(self._call.new_id("stt"), self._overhear(take, detection))
 
-    async def _overhear(self, take: Take, detection: TurnDetection) -> str | None:
+    async def _overhear(self, take: Utterance, detection: TurnDetection) -> str | None:
         try:
             take.words = words = await take.stream.transcript()
         except ProviderError:
             take.words = ""
             return None
         if self._early_start:
-            self._feed(inputs.Overheard(take.id, words))
+            self._feed(inputs.InterimTranscript(take.id, words))
         if take is self._take and take.quiet_ms >= take.silence_needed(detection):
             self._end(manual=False)
         return words
 
-    def _go_on(self, take: Take) -> None:
+    def _go_on(self, take: Utterance) -> None:
         """The pause was not the end, so what was made of it is void."""
         if take.early:
             take.early.cancel()
             if take.words:
-                self._feed(inputs.Overheard(take.id, None))
+                self._feed(inputs.InterimTranscript(take.id, None))
             take.early = take.words = None
 
-    def _open(self, *, detected: bool) -> Take:
+    def _open(self, *, detected: bool) -> Utterance:
         self._take = self._new_take(None, detected=detected)
         return self._take
 
-    def _new_take(self, item_id: str | None, *, detected: bool) -> Take:
+    def _new_take(self, item_id: str | None, *, detected: bool) -> Utterance:
         call = self._call
-        hints = hints_of(call.state, call.here, item_id or call.new_id("item"))
-        return Take(hints.item_id, self._transcriber.listen(hints), detected)
+        hints = hints_of(call.state, call.active, item_id or call.new_id("item"))
+        return Utterance(hints.item_id, self._transcriber.listen(hints), detected)
 
     def _watch(self, detection: TurnDetection | None) -> None:
         if self._take and self._take.detected:
@@ -273,13 +283,13 @@ class Listener:
         if take:
             self._finish(take, manual=manual)
 
-    def _finish(self, take: Take, *, manual: bool) -> None:
+    def _finish(self, take: Utterance, *, manual: bool) -> None:
         self._transcribing += 1
         duration = take.samples // _PER_MS
         self._feed(inputs.SoundEnded(take.id, self.heard_ms, duration, manual, take.private))
         self._spawn(self._call.new_id("stt"), self._transcribe(take))
 
-    async def _transcribe(self, take: Take) -> None:
+    async def _transcribe(self, take: Utterance) -> None:
         try:
             async with aclosing(take.stream):
                 words = await take.early if take.early else None

@@ -12,11 +12,11 @@ from segue.call.engine.engine import Engine
 from segue.call.events import Ended, Event, Refusal
 from segue.call.log.storage import redact
 from segue.call.runner import jobs
-from segue.call.runner.delegate_call import consult
+from segue.call.runner.delegate_call import run_delegate
 from segue.call.runner.listener import Listener
 from segue.call.runner.recorder import Recorder
 from segue.call.services import Services
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 from segue.errors import OutcomeUnknown, SegueError
 
 T = TypeVar("T")
@@ -26,12 +26,12 @@ logger = logging.getLogger(__name__)
 
 class Runner:
     def __init__(
-        self, call_id: str, here: Placement, services: Services, emit: Callable[[Event], None]
+        self, call_id: str, active: ActiveStage, services: Services, emit: Callable[[Event], None]
     ) -> None:
         self.id = call_id
-        self._engine = Engine(call_id, here, predict=services.predict)
+        self._engine = Engine(call_id, active, predict=services.predict)
         self.call = self._engine.call
-        self._recorder = Recorder(self.call, services.tape, self._now)
+        self._recorder = Recorder(self.call, services.recording_sink, self._now)
         self.listener = Listener(self.call, services, self._recorder, self.feed, self._spawn)
         self._services, self._emit = services, emit
         self._loop = asyncio.get_running_loop()
@@ -40,7 +40,7 @@ class Runner:
         self._timer: asyncio.TimerHandle | None = None
         self._armed: float | None = None
         self._broken = False
-        self.discreet = here.privacy is not None
+        self.holds_private_data = active.privacy is not None
         """The call holds something private. An error can quote that, so its text is not logged."""
         self._ended = asyncio.Event()
         self._logged = 0
@@ -114,7 +114,7 @@ class Runner:
                 if isinstance(effect, Ended):
                     self._ended.set()
             elif isinstance(effect, log.Entry):
-                self.discreet |= bool(effect.private or self.call.here.privacy)
+                self.holds_private_data |= bool(effect.private or self.call.active.privacy)
                 self._logged = effect.seq
                 if self._services.journal:
                     self._services.journal.append(redact(effect))
@@ -142,12 +142,12 @@ class Runner:
 
     async def _run(self, job: effects.Job) -> None:
         try:
-            if isinstance(job, effects.Consult):
-                await consult(job, self._services, Runner, self.feed)
+            if isinstance(job, effects.RunDelegate):
+                await run_delegate(job, self._services, Runner, self.feed)
             else:
                 await jobs.perform(job, self._services, self.feed)
         except SegueError as error:
-            cause = f"{type(job).__name__} failed" if self.discreet else error
+            cause = f"{type(job).__name__} failed" if self.holds_private_data else error
             logger.warning("Call %s: %s", self.id, cause)
             self.feed(inputs.Failed(job.id, str(error), isinstance(error, OutcomeUnknown)))
         except TimeoutError:
@@ -157,7 +157,7 @@ class Runner:
             self.feed(inputs.Failed(job.id, "An internal error occurred."))
 
     def _log_fault(self, what: str, error: Exception) -> None:
-        if self.discreet:
+        if self.holds_private_data:
             frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
             logger.error("Call %s: %s raised %s\n%s", self.id, what, type(error).__name__, frames)
         else:

@@ -17,7 +17,7 @@ _SEMANTIC_MS = {"high": (300, 2000), "medium": (500, 4000), "auto": (500, 4000),
 
 
 @dataclass
-class Take:
+class Utterance:
     id: str
     stream: Transcription
     detected: bool
@@ -45,7 +45,7 @@ class Take:
 MAX_FRAMES_AWAY = 4
 
 
-class Onset:
+class SpeechStartDetector:
     def __init__(self) -> None:
         self.voiced_ms = 0
         self._before: deque[Samples] = deque()

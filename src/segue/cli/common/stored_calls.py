@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from segue.analytics.filters import Filter
-from segue.analytics.queries import Insight
+from segue.analytics.queries import Analytics
 from segue.analytics.timeline import Timeline
 from segue.cli.common.terminal import run
 from segue.registry.agents import Registry
@@ -19,14 +19,14 @@ from segue.store.errors import NotFound
 class Archive:
     store: Store
     registry: Registry
-    insight: Insight
+    analytics: Analytics
 
     async def timeline(self, id: str) -> Timeline:
         entries = await self.store.calls.entries(id)
-        return await self.insight.timeline(await self.store.calls.get(id), entries)
+        return await self.analytics.timeline(await self.store.calls.get(id), entries)
 
     async def timelines(self, wanted: Filter) -> AsyncIterator[Timeline]:
-        async for call in self.insight.every_call(wanted):
+        async for call in self.analytics.every_call(wanted):
             with suppress(NotFound):  # It has been deleted meanwhile.
                 yield await self.timeline(call.id)
 
@@ -40,9 +40,9 @@ def with_archive(
     async def opened() -> None:
         async with open_store(settings) as store:
             registry = Registry(store)
-            insight = Insight(settings, store, registry)
+            analytics = Analytics(settings, store, registry)
             if summarized:
-                await insight.summarizer.finish()
-            await work(Archive(store, registry, insight))
+                await analytics.indexer.finish()
+            await work(Archive(store, registry, analytics))
 
     run(opened())

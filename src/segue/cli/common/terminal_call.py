@@ -10,9 +10,9 @@ from segue.audio.pcm import Pcm
 from segue.cli.common.local_server import Destination
 from segue.cli.common.terminal import console
 from segue.cli.common.transcript import Transcript
-from segue.testing.audio_caller import Phone
+from segue.testing.audio_caller import AudioCaller
 from segue.testing.connection import Connection, Json
-from segue.testing.turn_tracker import Progress
+from segue.testing.turn_tracker import TurnTracker
 
 PAUSE_S = 0.8
 NO_TOOL = "Error: this tool runs in the client, and the terminal client cannot run it."
@@ -23,9 +23,9 @@ async def following(
     connection: Connection,
     caller_stopped: Callable[[], float | None],
     listener: Callable[[Json], None] = lambda event: None,
-) -> AsyncIterator[Progress]:
+) -> AsyncIterator[TurnTracker]:
     """Print the call's events for as long as the block lasts."""
-    progress = Progress()
+    progress = TurnTracker()
     transcript = Transcript(progress, caller_stopped)
 
     async def follow() -> None:
@@ -45,7 +45,7 @@ async def following(
 async def play(to: Destination, clips: Sequence[Pcm], form: AudioFormat, save: Path | None) -> None:
     """Say each clip once the agent has finished answering the one before."""
     async with to.dial() as connection:
-        phone = Phone(connection, form)
+        phone = AudioCaller(connection, form)
         async with following(connection, lambda: phone.stopped_at, phone.note) as progress:
             line = asyncio.create_task(phone.run())
             try:
@@ -61,7 +61,7 @@ async def play(to: Destination, clips: Sequence[Pcm], form: AudioFormat, save: P
         console.print(f"Saved the call to {save}: the caller on the left, the agent on the right.")
 
 
-async def _decline_tools(connection: Connection, progress: Progress, response: Json) -> None:
+async def _decline_tools(connection: Connection, progress: TurnTracker, response: Json) -> None:
     calls = [item for item in response["output"] if item["type"] == "function_call"]
     for call in calls:
         item = {"type": "function_call_output", "call_id": call["call_id"], "output": NO_TOOL}

@@ -8,11 +8,11 @@ from rich.text import Text
 from segue.cli.common.terminal import console
 from segue.display import printable
 from segue.testing.connection import Json
-from segue.testing.turn_tracker import Progress
+from segue.testing.turn_tracker import TurnTracker
 
 
 class Transcript:
-    def __init__(self, progress: Progress, caller_stopped: Callable[[], float | None]) -> None:
+    def __init__(self, progress: TurnTracker, caller_stopped: Callable[[], float | None]) -> None:
         self._progress, self._caller_stopped = progress, caller_stopped
         self._timed: float | None = None
         self._line_open = self._connected = False

@@ -85,7 +85,7 @@ def extend(
         return parent, problems + out.problems + out.broken_rules
     native = parent.document()
     native["stages"] = native.get("stages") or {SOLE_STAGE: {"tools": list(parent.tools)}}
-    if not any(parent.crossings()):
+    if not any(parent.handoffs()):
         native["handoff_tool"] = "per_route"
         if "limits" not in parent.model_fields_set:
             native["limits"] = {"max_transfers": MAX_HANDOFFS}

@@ -84,7 +84,7 @@ def steps(
     return listed
 
 
-def crossing(source: wire.Crossing, agent_id: str | None, member: str | None) -> Native:
+def options(source: wire.Crossing, agent_id: str | None, member: str | None) -> Native:
     return {
         "to": f"agent:{agent_id.strip()}" if agent_id else f"team:{(member or '').strip()}",
         "context": source.context,
@@ -127,7 +127,7 @@ def _body(
                 return {"to": "team:unknown"}
             if config.context == "summary" and not config.summary.strip():
                 out.error((*at, "summary"), "is required under context summary")
-            made = crossing(config, config.target_agent_id, config.agent_name)
+            made = options(config, config.target_agent_id, config.agent_name)
             return made | {"summary": config.summary or None}
         case wire.Transfer():
             if config.mode == "warm":

@@ -170,7 +170,7 @@ class _Translator:
         if holder := self.reserved.get(called):
             self.out.error((*place, "name"), f"its tool name '{called}' is taken by {holder}")
         named = destination.name.strip() or f"unnamed {index}"
-        return talqing_tools.crossing(destination, destination.agent_id, named) | {
+        return talqing_tools.options(destination, destination.agent_id, named) | {
             "name": named,
             "when": destination.description,
             "summary_prompt": destination.summary_prompt.strip() or None,

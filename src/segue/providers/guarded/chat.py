@@ -10,7 +10,7 @@ from segue.audio.pcm import Pcm
 from segue.call.ports import Chunk, Finish, Message, ToolCall, Traits, View
 from segue.call.prompt.token_budget import tokens
 from segue.errors import ProviderError
-from segue.providers.guarded.errors import watched
+from segue.providers.guarded.errors import stream_with_timeout
 from segue.providers.local.sources import STARTERS
 from segue.providers.selection.targets import Target
 
@@ -20,7 +20,9 @@ async def generation(
 ) -> AsyncGenerator[Chunk, None]:
     view = replace(view, model=target.name)
     finish: Finish | None = None
-    async with aclosing(watched(target, lambda: model.generate(view), patience)) as chunks:
+    async with aclosing(
+        stream_with_timeout(target, lambda: model.generate(view), patience)
+    ) as chunks:
         async for chunk in chunks:
             if isinstance(chunk, Finish):
                 finish = chunk

@@ -25,7 +25,7 @@ class RequestRefused(ProviderError):
 
 
 @contextmanager
-def blamed(target: Target) -> Iterator[None]:
+def provider_errors(target: Target) -> Iterator[None]:
     try:
         yield
     except SegueError as error:
@@ -44,10 +44,10 @@ def blamed(target: Target) -> Iterator[None]:
 
 
 @asynccontextmanager
-async def limited(target: Target, seconds: float | None = None) -> AsyncIterator[None]:
+async def provider_timeout(target: Target, seconds: float | None = None) -> AsyncIterator[None]:
     default = LOCAL_TIMEOUT_S if target.local else HOSTED_TIMEOUT_S
     seconds = seconds or target.service.timeout_s or default
-    with blamed(target):
+    with provider_errors(target):
         try:
             async with asyncio.timeout(seconds) as limit:
                 yield
@@ -57,15 +57,15 @@ async def limited(target: Target, seconds: float | None = None) -> AsyncIterator
             raise ProviderError(f"it sent nothing for {seconds:g} seconds") from None
 
 
-async def watched(
+async def stream_with_timeout(
     target: Target, start: Callable[[], AsyncIterator[T]], first_s: float | None = None
 ) -> AsyncGenerator[T, None]:
     """The stream, with the wait for each item limited. A slow reader does not count."""
-    with blamed(target):
+    with provider_errors(target):
         stream = start()
     try:
         while True:
-            async with limited(target, first_s):
+            async with provider_timeout(target, first_s):
                 try:
                     item = await anext(stream)
                 except StopAsyncIteration:
@@ -79,7 +79,7 @@ async def watched(
 async def close_quietly(target: Target, thing: Any) -> None:
     if hasattr(thing, "aclose"):
         try:
-            async with limited(target, CLOSE_TIMEOUT_S):
+            async with provider_timeout(target, CLOSE_TIMEOUT_S):
                 await thing.aclose()
         except ProviderError as error:
             log.warning("While closing: %s", error)

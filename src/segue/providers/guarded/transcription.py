@@ -7,7 +7,7 @@ from segue.audio.pcm import SPEECH_RATE, Samples
 from segue.call.ports import Hints, SpeechToText, Transcription
 from segue.errors import ProviderError
 from segue.providers.buffered_turn import MAX_TURN_S
-from segue.providers.guarded.errors import blamed, close_quietly, limited
+from segue.providers.guarded.errors import close_quietly, provider_errors, provider_timeout
 from segue.providers.guarded.fallback import Fallback
 from segue.providers.pool import Pool
 from segue.providers.selection.targets import Target
@@ -31,7 +31,7 @@ class GuardedTurn:
     def _open(self, provider: SpeechToText) -> None:
         early, self._early = self._early, []
         try:
-            with blamed(self._target):
+            with provider_errors(self._target):
                 self._turn = provider.listen(self._hints)
         except ProviderError as error:
             self._failure = error
@@ -42,7 +42,7 @@ class GuardedTurn:
         if self._failure or self._closed:
             return
         try:
-            with blamed(self._target):
+            with provider_errors(self._target):
                 if self._turn is not None:
                     self._turn.push(samples)
                     return
@@ -60,7 +60,7 @@ class GuardedTurn:
                 self._open(provider)
         if self._failure:
             raise self._failure
-        async with limited(self._target, patience):
+        async with provider_timeout(self._target, patience):
             if self._turn is None:
                 raise ProviderError("the turn is not open")
             text: object = await self._turn.transcript()

@@ -16,7 +16,7 @@ from segue.audio.pcm import SPEECH_RATE, Samples
 from segue.call.ports import Hints, Transcription
 from segue.errors import ProviderError, SegueError
 from segue.providers.buffered_turn import BufferedTurn, primary_language, recogniser_prompt
-from segue.providers.control_tokens import Defuser
+from segue.providers.control_tokens import ControlTokenEscaper
 from segue.providers.local.mel import log_mel
 from segue.providers.local.priority import Priority
 from segue.providers.local.worker import Worker, thread_budget
@@ -57,7 +57,7 @@ class Whisper:
             str(path), device="cpu", compute_type="int8", cpu_threads=threads or thread_budget(4)
         )
         self._short_window, self._priority = short_window, priority
-        self._defuser = Defuser()
+        self._defuser = ControlTokenEscaper()
         self._worker = Worker("whisper")
 
     def warm(self) -> None:

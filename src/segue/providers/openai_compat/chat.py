@@ -8,7 +8,7 @@ import openai
 
 from segue.call.ports import Chunk, View
 from segue.errors import ProviderError
-from segue.providers.control_tokens import Defuser
+from segue.providers.control_tokens import ControlTokenEscaper
 from segue.providers.openai_compat.endpoint import Endpoint
 from segue.providers.openai_compat.reply import Reply
 from segue.providers.openai_compat.request import Json, cache_key, chat_request
@@ -21,7 +21,7 @@ _TAKE_CACHE_KEYS = (".api.openai.com", ".openai.azure.com")
 class Chat(Endpoint):
     def __init__(self, service: Service, control_tokens: Iterable[str] = ()) -> None:
         super().__init__(service)
-        self._defuser = Defuser(control_tokens)
+        self._defuser = ControlTokenEscaper(control_tokens)
         self._new_limit_field: set[str | None] = set()
         known = f".{urlsplit(service.url or '').hostname}".endswith(_TAKE_CACHE_KEYS)
         self._cache_key = known if service.cache_key is None else service.cache_key

@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import Any
 
 from segue.call.ports import Message, ToolCall, View
-from segue.providers.control_tokens import Defuser
+from segue.providers.control_tokens import ControlTokenEscaper
 
 Json = dict[str, Any]
 
@@ -14,7 +14,7 @@ KEYED_CHARACTERS = 4096
 """About the shortest prefix that OpenAI caches. Prompts that differ only later can share it."""
 
 
-def chat_request(view: View, defuser: Defuser, *, strict_roles: bool) -> Json:
+def chat_request(view: View, defuser: ControlTokenEscaper, *, strict_roles: bool) -> Json:
     messages = _alternating(view.messages) if strict_roles else list(view.messages)
     if view.instructions or not messages:
         messages.insert(0, Message("system", view.instructions))
@@ -48,7 +48,7 @@ def cache_key(view: View) -> str:
     return "segue-" + sha256(start.encode()).hexdigest()[:24]
 
 
-def _message(message: Message, defuser: Defuser) -> Json:
+def _message(message: Message, defuser: ControlTokenEscaper) -> Json:
     wire: Json = {"role": message.role, "content": defuser.text(message.text)}
     if message.role == "tool":
         wire["tool_call_id"] = defuser.text(message.id)
@@ -57,7 +57,7 @@ def _message(message: Message, defuser: Defuser) -> Json:
     return wire
 
 
-def _call(call: ToolCall, defuser: Defuser) -> Json:
+def _call(call: ToolCall, defuser: ControlTokenEscaper) -> Json:
     # Servers decode the arguments for their template: an escape could hide a token there, and
     # a model's broken JSON would fail every later request of the call.
     try:

@@ -14,7 +14,7 @@ from segue.providers.buffered_turn import MAX_TURN_S
 from segue.providers.realtime import config
 from segue.providers.realtime.conversation import Item, items_of
 from segue.providers.realtime.input_buffer import Recording
-from segue.providers.realtime.reconnect import Line
+from segue.providers.realtime.reconnect import Reconnector
 from segue.providers.realtime.session import Session
 from segue.providers.selection.targets import Target
 
@@ -22,7 +22,7 @@ MAX_TURNS = 2048
 
 
 class Upstream:
-    def __init__(self, line: Line, chain: Sequence[Target]) -> None:
+    def __init__(self, line: Reconnector, chain: Sequence[Target]) -> None:
         self._line = line
         self._chain = chain
         self._turns: dict[str, Recording] = {}
@@ -102,7 +102,7 @@ class Upstream:
 
 
 class _Turn:
-    def __init__(self, turn: Recording, line: Line, chain: Sequence[Target]) -> None:
+    def __init__(self, turn: Recording, line: Reconnector, chain: Sequence[Target]) -> None:
         self._turn, self._line, self._chain = turn, line, chain
 
     def push(self, samples: Samples) -> None:

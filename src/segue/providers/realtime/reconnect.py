@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from segue.errors import ProviderError
-from segue.providers.guarded.errors import blamed, watched
+from segue.providers.guarded.errors import provider_errors, stream_with_timeout
 from segue.providers.guarded.fallback import Fallback, first_output_s
 from segue.providers.pool import Pool
 from segue.providers.realtime import config
@@ -17,7 +17,7 @@ from segue.providers.selection.targets import Target
 T = TypeVar("T")
 
 
-class Line:
+class Reconnector:
     def __init__(self, pool: Pool, fallback: Fallback) -> None:
         self.session: Session | None = None
         self._pool, self._fallback = pool, fallback
@@ -58,7 +58,7 @@ class Line:
                 session, begun = None, False
                 try:
                     session = await self._open(target)
-                    stream = watched(target, partial(work, session), patience)
+                    stream = stream_with_timeout(target, partial(work, session), patience)
                     async with aclosing(stream) as outputs:
                         async for output in outputs:
                             begun = begun or output != ""
@@ -90,7 +90,7 @@ class Line:
             if self.live and self.live.target == target:
                 return self.live
             gateway = await self._pool.get(target)
-            with blamed(target):
+            with provider_errors(target):
                 if self._closed:
                     raise ProviderError("the call has ended")
                 socket = await gateway.connect(target.name)

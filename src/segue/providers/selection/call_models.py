@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from segue.agent.model import Agent
 from segue.providers.local.sources import Role
-from segue.providers.selection.substitute_voices import Cast
-from segue.providers.selection.targets import ROLES, Names, Target
+from segue.providers.selection.substitute_voices import VoiceSubstitutes
+from segue.providers.selection.targets import ROLES, Target, TargetResolver
 
 Warn = Callable[[str, str], None]
 
@@ -23,11 +23,11 @@ def once(warn: Warn) -> Warn:
     return warn_once
 
 
-class Lineup:
-    def __init__(self, names: Names, warn: Warn) -> None:
+class CallModels:
+    def __init__(self, names: TargetResolver, warn: Warn) -> None:
         self.warn = once(warn)
         self._names = names
-        self._cast = Cast(names)
+        self._cast = VoiceSubstitutes(names)
 
     def admit(self, agent: Agent) -> None:
         self._cast.admit(agent)

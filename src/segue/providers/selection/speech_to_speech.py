@@ -6,22 +6,22 @@ from segue.providers.guarded.fallback import Fallback
 from segue.providers.pool import Pool
 from segue.providers.realtime.config import MAX_SPEED
 from segue.providers.realtime.model import Upstream
-from segue.providers.realtime.reconnect import Line
-from segue.providers.selection.call_models import Lineup
+from segue.providers.realtime.reconnect import Reconnector
+from segue.providers.selection.call_models import CallModels
 from segue.providers.selection.targets import Target
 
 CONTEXT_TOKENS = 16_000
 """Of text. The smallest Realtime models hold twice this, but audio takes more than its words."""
 
 
-class Pipelines:
+class SpeechToSpeechChoice:
     """A request names only a model or a voice, so the first stage to use a name decides for it."""
 
-    def __init__(self, pool: Pool, lineup: Lineup, fallback: Fallback) -> None:
+    def __init__(self, pool: Pool, models: CallModels, fallback: Fallback) -> None:
         self.upstream: Upstream | None = None
         self.hears = False
         """The opening agent decides, since transcription belongs to the call."""
-        self._pool, self._lineup, self._fallback = pool, lineup, fallback
+        self._pool, self._call_models, self._fallback = pool, models, fallback
         self._models: dict[str | None, Target | None] = {}
         self._own_voices: dict[str | None, bool] = {}
         self._speaker: Target | None = None
@@ -29,16 +29,16 @@ class Pipelines:
     def admit(self, agent: Agent, name: str, *, speech: bool) -> Target | None:
         """The upstream model that will serve the stage, if one will."""
         stage, opening = agent.stage(name), not self._models
-        target = self._models.setdefault(stage.model, self._lineup.realtime(agent))
+        target = self._models.setdefault(stage.model, self._call_models.realtime(agent))
         voice = stage.voice.name if stage.voice else None
-        speaks = bool(target and self._lineup.speaks(target, voice))
+        speaks = bool(target and self._call_models.speaks(target, voice))
         self._own_voices.setdefault(voice, speaks)
         if target:
             self.hears |= opening
             self._speaker = target if speaks else self._speaker
             if self.upstream is None:
-                line = Line(self._pool, self._fallback)
-                self.upstream = Upstream(line, self._lineup.chain(target))
+                line = Reconnector(self._pool, self._fallback)
+                self.upstream = Upstream(line, self._call_models.chain(target))
             if speech:
                 self.upstream.dial()
         return target
@@ -48,12 +48,14 @@ class Pipelines:
             context_tokens=target.service.context_tokens or CONTEXT_TOKENS,
             picks_routes=target.service.picks_routes is not False,
             hears=self.hears,
-            speaks=self._lineup.speaks(target, voice.name if voice else None),
+            speaks=self._call_models.speaks(target, voice.name if voice else None),
         )
 
     def model(self, view: View) -> Target | None:
         if (target := self._models.get(view.model)) and view.temperature is not None:
-            self._lineup.warn("ignored_parameter", "A speech-to-speech model takes no temperature.")
+            self._call_models.warn(
+                "ignored_parameter", "A speech-to-speech model takes no temperature."
+            )
         return target
 
     def own_voice(self, voice: Voice) -> Voice | None:
@@ -65,5 +67,5 @@ class Pipelines:
     def voice(self, target: Target, asked: Voice) -> Voice:
         if asked.speed > MAX_SPEED:
             message = f"A speech-to-speech voice has a speed of {MAX_SPEED} at most."
-            self._lineup.warn("ignored_parameter", message)
-        return asked.model_copy(update={"name": self._lineup.own_voice(target, asked.name)})
+            self._call_models.warn("ignored_parameter", message)
+        return asked.model_copy(update={"name": self._call_models.own_voice(target, asked.name)})

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from segue.agent.model import Agent
 from segue.providers.local import sources
-from segue.providers.selection.targets import Names, Target
+from segue.providers.selection.targets import Target, TargetResolver
 
 MAX_NAMES = 1024
 
 
-class Cast:
-    def __init__(self, names: Names) -> None:
+class VoiceSubstitutes:
+    def __init__(self, names: TargetResolver) -> None:
         self._names = names
         self._voices: dict[str | None, Target] = {}
         self._uses: defaultdict[str, Counter[str | None]] = defaultdict(Counter)

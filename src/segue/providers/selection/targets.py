@@ -65,7 +65,7 @@ class Target:
         return self.service.voices or REALTIME_VOICES
 
 
-class Names:
+class TargetResolver:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._defaults: dict[Role, Service] = {role: getattr(settings, role) for role in ROLES}

@@ -14,7 +14,7 @@ from segue.formats.talqing.translate import selections
 from segue.registry.definition import Compiled, Definition
 from segue.server.http.dependencies import Admin, Page, Paging, Reader, TheRuntime
 from segue.server.runtime import Runtime
-from segue.store.definitions import Record, Stamp
+from segue.store.definitions import Record, VersionInfo
 
 router = APIRouter(prefix="/v1/agents", tags=["agents"])
 
@@ -178,7 +178,7 @@ def _verdict(compiled: Compiled) -> Verdict:
     return Verdict(errors=lines(compiled.errors), warnings=lines(compiled.warnings))
 
 
-def _stamps(stamps: Iterable[Stamp]) -> list[VersionStamp]:
+def _stamps(stamps: Iterable[VersionInfo]) -> list[VersionStamp]:
     return [VersionStamp(version=each.number, published_at=each.published_at) for each in stamps]
 
 

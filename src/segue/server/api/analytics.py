@@ -25,23 +25,23 @@ async def search_calls(
     _: Reader, runtime: TheRuntime, search: Annotated[Search, Query()]
 ) -> CallList:
     """Newest first, each with its path through the stages and its outcome."""
-    return await runtime.insight.calls(search, search.limit, search.offset)
+    return await runtime.analytics.calls(search, search.limit, search.offset)
 
 
 @router.get("/analytics/funnel")
 async def get_funnel(_: Reader, runtime: TheRuntime, cohort: Annotated[Cohort, Query()]) -> Funnel:
     """The calls that reach, complete and drop at each stage."""
-    return await runtime.insight.funnel(cohort)
+    return await runtime.analytics.funnel(cohort)
 
 
 @router.get("/calls/{call_id}/timeline")
 async def get_timeline(_: Reader, runtime: TheRuntime, call_id: str) -> Timeline:
     entries = await runtime.calls.entries(call_id)
-    return await runtime.insight.timeline(await runtime.store.calls.get(call_id), entries)
+    return await runtime.analytics.timeline(await runtime.store.calls.get(call_id), entries)
 
 
 @router.get("/calls/{call_id}/responses/{response_id}/view")
 async def get_view(_: Reader, runtime: TheRuntime, call_id: str, response_id: str) -> SentView:
     """What the model was sent for one response, rebuilt from the log."""
     call, entries = await runtime.store.calls.get(call_id), await runtime.calls.entries(call_id)
-    return await runtime.insight.view(call, entries, response_id)
+    return await runtime.analytics.view(call, entries, response_id)

@@ -21,7 +21,7 @@ async def ready(runtime: TheRuntime) -> Reply:
         return Reply({"status": "draining"}, 503)
     if not runtime.ready:
         return Reply({"status": "warming"}, 503)
-    if runtime.store.scribe.failing or not await runtime.store.database.answers():
+    if runtime.store.log_writer.failing or not await runtime.store.database.answers():
         return Reply({"status": "database unavailable"}, 503)
     return Reply({"status": "ready"})
 

@@ -14,14 +14,14 @@ from segue.agent.problems import Place, errors_in
 from segue.agent.schema import Schema
 from segue.agent.steps import Handoff, Step, walk
 from segue.call import effects, inputs, log
-from segue.call.engine.agenda import Agenda, Debt
-from segue.call.engine.context import Call
-from segue.call.engine.steps.interpreter import Run, Runs
+from segue.call.engine.agenda import Agenda, PendingReply
+from segue.call.engine.context import EngineContext
+from segue.call.engine.steps.interpreter import StepInterpreter, StepRun
 from segue.call.engine.tools.server import ServerTools
 from segue.call.ports import Traits
 from segue.call.prompt.variables import system_vars
 from segue.call.services import Toolbox
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 from segue.errors import SegueError
 from segue.registry.definition import Invalid
 from segue.store.columns import new_id
@@ -47,24 +47,28 @@ class Trial:
         self._agent = agent.model_copy(update={"timezone": request.timezone})
         [(self._name, self._tool)] = agent.tools.items()
         self._request = request
-        self._call = Call(new_id(), Placement(log.Position("", 0, agent.entry), agent, Traits()))
+        self._call = EngineContext(
+            new_id(), ActiveStage(log.Position("", 0, agent.entry), agent, Traits())
+        )
         self._agenda = Agenda()
-        self._runs = Runs(self._call, self._agenda, self._hand_off)
+        self._interpreter = StepInterpreter(self._call, self._agenda, self._start_handoff)
         self._handoff: Report = {}
 
     async def run(self, toolbox: Toolbox) -> Report:
         began, call, given, tool = time.monotonic(), self._call, self._request, self._tool
         await asyncio.to_thread(self._check)
         clock = system_vars(self._agent)
-        call.record(log.CallStarted(call.here.position, given.vars, given.userdata, clock))
+        call.record(log.CallStarted(call.active.position, given.vars, given.userdata, clock))
         call.record(log.ToolCalled(_CALL, _CALL, self._name, "", "server", ""))
-        ServerTools(call, self._agenda, self._runs).start(_CALL, tool, given.arguments, Debt())
-        [run] = self._runs.active
+        ServerTools(call, self._agenda, self._interpreter).start(
+            _CALL, tool, given.arguments, PendingReply()
+        )
+        [run] = self._interpreter.running
         places = {id(step): place for place, step in walk(tool.steps or ())}
         steps: list[Report] = []
         while run.todo and isinstance(step := run.todo[0], Step):
             steps.append({"path": _path(places[id(step)]), **await self._step(run, step, toolbox)})
-        self._runs.advance(speaking=False)
+        self._interpreter.advance(speaking=False)
         result = call.state.tool_use(_CALL).result
         return {
             "ok": run.error is None,
@@ -86,10 +90,10 @@ class Trial:
         if fault := value_fault(self._tool.parameters, self._request.arguments):
             raise Invalid(f"arguments: {fault}")
 
-    async def _step(self, run: Run, step: Step, toolbox: Toolbox) -> Report:
+    async def _step(self, run: StepRun, step: Step, toolbox: Toolbox) -> Report:
         began, call = time.monotonic(), self._call
         call.effects.clear()
-        self._runs.advance(speaking=False)
+        self._interpreter.advance(speaking=False)
         detail: Report = {"text": self._agenda.lines.pop().text} if self._agenda.lines else {}
         error = None
         for effect in list(call.effects):
@@ -101,10 +105,10 @@ class Trial:
                     call.answer(effect.id, inputs.Failed(effect.id, error), last=True)
                 else:
                     detail["response"] = outcome.value
-                    call.answer(effect.id, inputs.Done(effect.id, outcome), last=True)
+                    call.answer(effect.id, inputs.JobDone(effect.id, outcome), last=True)
             elif isinstance(effect, effects.Dial):
                 detail["destination"] = effect.transfer.to
-                call.answer(effect.id, inputs.Done(effect.id), last=True)
+                call.answer(effect.id, inputs.JobDone(effect.id), last=True)
             elif isinstance(effect, log.Entry) and isinstance(effect.fact, log.TurnAdded):
                 detail["text"] = effect.fact.text
         if step.check and (step.then or step.otherwise):
@@ -123,7 +127,9 @@ class Trial:
             "duration_ms": _ms_since(began),
         }
 
-    def _hand_off(self, handoff: Handoff, debt: Debt, scope: Mapping[str, Any]) -> None:
+    def _start_handoff(
+        self, handoff: Handoff, reply: PendingReply, scope: Mapping[str, Any]
+    ) -> None:
         worded = {"message": handoff.announce, "summary": handoff.summary}
         self._handoff = {"to": handoff.agent, "context": handoff.context} | {
             key: templates.render(text, scope) for key, text in worded.items() if text

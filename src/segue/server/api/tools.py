@@ -17,7 +17,7 @@ from segue.server.api.agents import Done, Verdict, lines
 from segue.server.api.tool_trial import Trial, TrialRequest
 from segue.server.http.dependencies import Admin, Page, Paging, Reader, TheRuntime
 from segue.server.runtime import Runtime
-from segue.store.definitions import Document, Edition, Record, Stamp
+from segue.store.definitions import Document, NewVersion, Record, VersionInfo
 from segue.store.errors import NotFound, Stale
 
 router = APIRouter(prefix="/v1/tools", tags=["tools"])
@@ -51,14 +51,14 @@ async def get_tool(_: Reader, runtime: TheRuntime, tool_id: str) -> Document:
 @router.patch("/{tool_id}")
 async def patch_tool(_: Admin, runtime: TheRuntime, tool_id: str, body: Fields) -> Document:
     """Each key that is sent is replaced whole."""
-    shelf = runtime.store.tools
+    definitions = runtime.store.tools
     while True:
-        record = await shelf.get(tool_id)
+        record = await definitions.get(tool_id)
         draft = _set(record.draft | body)
         await _well_formed(draft)
         with suppress(Stale):
             return await _full(
-                runtime, await shelf.save(record.id, draft["name"], draft, record.revision)
+                runtime, await definitions.save(record.id, draft["name"], draft, record.revision)
             )
 
 
@@ -82,9 +82,9 @@ async def publish_tool(
         record = await runtime.store.tools.get(tool_id)
         if errors_in(problems := await _problems(runtime, record)):
             raise Invalid("The tool cannot be published", problems)
-        edition = Edition(record.draft, notes={"changelog": body and body.changelog})
+        new_version = NewVersion(record.draft, notes={"changelog": body and body.changelog})
         with suppress(Stale):
-            version = await runtime.store.tools.publish(record, edition)
+            version = await runtime.store.tools.publish(record, new_version)
             return _stamp(version) | {"tool_id": record.id, "warnings": _warnings(problems)}
 
 
@@ -105,7 +105,7 @@ async def run_tool(
 ) -> Document:
     """Run the draft once. Requests are really sent; what needs a caller is only reported."""
     agent, _problems = await _well_formed((await runtime.store.tools.get(tool_id)).draft)
-    return await Trial(agent, body or TrialRequest()).run(runtime.equipment.tools)
+    return await Trial(agent, body or TrialRequest()).run(runtime.shared.tools)
 
 
 def _set(fields: Document) -> Document:
@@ -121,9 +121,9 @@ async def _well_formed(draft: Document) -> tuple[Agent, list[Problem]]:
 
 async def _problems(runtime: Runtime, record: Record) -> list[Problem]:
     agent, problems = await _well_formed(record.draft)
-    unmet = runtime.equipment.tools.problems(agent)
+    unmet = runtime.shared.tools.problems(agent)
     problems += [Problem(("operations",), each.message, each.level) for each in unmet]
-    for to in dict.fromkeys(crossing.to for _, crossing in agent.crossings()):
+    for to in dict.fromkeys(options.to for _, options in agent.handoffs()):
         try:
             if to.startswith(AGENT_PREFIX):
                 await runtime.store.agents.locate(to.removeprefix(AGENT_PREFIX))
@@ -136,7 +136,7 @@ def _warnings(problems: list[Problem]) -> list[str]:
     return lines([each for each in problems if each.level == "warning"])
 
 
-def _stamp(stamp: Stamp) -> Document:
+def _stamp(stamp: VersionInfo) -> Document:
     changelog = stamp.notes.get("changelog")
     return {"version": stamp.number, "published_at": stamp.published_at, "changelog": changelog}
 

@@ -4,8 +4,8 @@ import asyncio
 import logging
 import time
 
-from segue.server.calls.live_call import Line
-from segue.server.calls.manager import Switchboard
+from segue.server.calls.live_call import LiveCall
+from segue.server.calls.manager import CallManager
 
 logger = logging.getLogger(__name__)
 
@@ -16,7 +16,7 @@ CLOSE_WAIT_S = 15
 LOOK_EVERY_S = 0.05
 
 
-async def drain(calls: Switchboard, grace_s: float) -> None:
+async def drain(calls: CallManager, grace_s: float) -> None:
     """Take no more calls. Those that outlast the grace go on with another worker."""
     calls.admission.draining = True
     logger.info("Draining: %d live calls have %g s to finish", len(calls.live), grace_s)
@@ -25,13 +25,15 @@ async def drain(calls: Switchboard, grace_s: float) -> None:
         overdue = time.monotonic() - began - grace_s
         if overdue > QUIET_WAIT_S + CLOSE_WAIT_S:
             return
-        for line in list(calls.live.values()):
+        for live_call in list(calls.live.values()):
             # A chat has no connection to lose, so it need not wait.
-            due = overdue >= 0 or line.call.kind == "chat"
-            if overdue > QUIET_WAIT_S or (due and _quiet(line)):
-                line.hand_back()
+            due = overdue >= 0 or live_call.call.kind == "chat"
+            if overdue > QUIET_WAIT_S or (due and _quiet(live_call)):
+                live_call.hand_back()
         await asyncio.sleep(LOOK_EVERY_S)
 
 
-def _quiet(line: Line) -> bool:
-    return line.is_open and line.runner.idle and not line.runner.call.state.delegations
+def _quiet(live_call: LiveCall) -> bool:
+    return (
+        live_call.is_open and live_call.runner.idle and not live_call.runner.call.state.delegations
+    )

@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from segue.call.events import Ended, Event, Notice, Session
+from segue.call.events import Ended, Event, Notice, SessionUpdated
 from segue.call.log import Entry
 from segue.call.runner.runner import Runner
 from segue.call.services import Carrier
 from segue.errors import SegueError
 from segue.store.calls import CallRow
 from segue.store.errors import Conflict
-from segue.store.log_writer import Scribe
+from segue.store.log_writer import LogWriter
 
 MOVED = "moved"
 
@@ -21,27 +21,27 @@ class Watcher:
     """A call's client. On `Ended`, it must leave the block that runs the call."""
 
     tell: Callable[[Event], None]
-    opened: Callable[[Session], None] = lambda _: None
+    opened: Callable[[SessionUpdated], None] = lambda _: None
     logged: Callable[[Entry], None] = lambda _: None
     """Gets each new entry as it will be stored: what was private is only a marker."""
     carrier: Carrier | None = None
 
 
-class Line:
+class LiveCall:
     runner: Runner
 
-    def __init__(self, call: CallRow, watcher: Watcher, scribe: Scribe) -> None:
+    def __init__(self, call: CallRow, watcher: Watcher, log_writer: LogWriter) -> None:
         self.call, self.carrier = call, watcher.carrier
         self.reason = "hung_up"
         """What the log will say, unless the call ends by itself. A client may set it."""
         self.handed_back = False
         """This worker is stopping, and the client should resume the call on another."""
         self.closed = asyncio.Event()
-        self.onlookers: list[Watcher] = []
+        self.observers: list[Watcher] = []
         self._watcher = watcher
-        self._journal = scribe.journal(call.id, call.epoch, self.move)
+        self._journal = log_writer.journal(call.id, call.epoch, self.move)
         self._held: list[Event] | None = []
-        self._scribe = scribe
+        self._log_writer = log_writer
         self._behind = self._over = False
 
     @property
@@ -59,8 +59,8 @@ class Line:
         if event == Ended("server_error"):
             self.reason = "server_error"
         self._over |= isinstance(event, Ended)
-        for onlooker in self.onlookers:
-            onlooker.tell(event)
+        for observer in self.observers:
+            observer.tell(event)
         if self._held is None:
             self._watcher.tell(event)
         else:
@@ -90,15 +90,15 @@ class Line:
         self._behind &= not self._journal.caught_up
         self._journal.append(entry)
         self._watcher.logged(entry)
-        for onlooker in self.onlookers:
-            onlooker.logged(entry)
+        for observer in self.observers:
+            observer.logged(entry)
 
     async def flush(self) -> None:
         await self._journal.flush()
 
     async def commit(self, wait_s: float) -> bool:
         """Wait for the log, unless the database is away. False if the call is no longer ours."""
-        if not (self._behind or self._scribe.failing):
+        if not (self._behind or self._log_writer.failing):
             try:
                 async with asyncio.timeout(wait_s):
                     await self.flush()

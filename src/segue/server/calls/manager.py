@@ -15,18 +15,18 @@ from segue.call.runner import jobs
 from segue.call.runner.runner import Runner
 from segue.errors import SegueError
 from segue.registry.agents import Registry
-from segue.registry.call_setup import Booking
+from segue.registry.call_setup import CallSetup
 from segue.registry.definition import Invalid
 from segue.registry.directory import CallDirectory
 from segue.server.calls.admission import Admission
-from segue.server.calls.live_call import MOVED, Line, Watcher
-from segue.server.calls.shared_services import Equipment
+from segue.server.calls.live_call import MOVED, LiveCall, Watcher
+from segue.server.calls.shared_services import SharedServices
 from segue.server.calls.time_limits import keep_time
 from segue.store import Store
 from segue.store.calls import CallRow, Kind
 from segue.store.columns import new_id, now
 from segue.store.errors import Conflict, NotFound, Unavailable
-from segue.store.recordings import Recordings, WavTape
+from segue.store.recordings import Recordings, WavRecording
 
 HANDOVER_TIMEOUT_S = 15
 RESUMABLE = (None, "hung_up", MOVED, "server_error")
@@ -42,17 +42,17 @@ def refuse_video(agent: Agent) -> None:
         raise Invalid("This is a video agent, and no avatar provider is configured.")
 
 
-class Switchboard:
-    def __init__(self, store: Store, registry: Registry, equipment: Equipment) -> None:
-        self.live: dict[str, Line] = {}
-        self.admission = Admission(equipment.settings.limits)
-        self.attendants: list[Callable[[Line], AbstractContextManager[Watcher]]] = []
+class CallManager:
+    def __init__(self, store: Store, registry: Registry, shared: SharedServices) -> None:
+        self.live: dict[str, LiveCall] = {}
+        self.admission = Admission(shared.settings.limits)
+        self.observer_factories: list[Callable[[LiveCall], AbstractContextManager[Watcher]]] = []
         """Each watches every call beside its client, for as long as it runs here."""
-        self.attendants.append(partial(keep_time, equipment.settings.limits))
-        self._store, self._registry, self._settings = store, registry, equipment.settings
-        self._launcher = Launcher(registry, equipment, store.recordings)
+        self.observer_factories.append(partial(keep_time, shared.settings.limits))
+        self._store, self._registry, self._settings = store, registry, shared.settings
+        self._launcher = Launcher(registry, shared, store.recordings)
 
-    async def create(self, booking: Booking, kind: Kind, owner: str, **columns: Any) -> CallRow:
+    async def create(self, booking: CallSetup, kind: Kind, owner: str, **columns: Any) -> CallRow:
         """Store a call that has not begun. `columns` are any other fields of `CallRow`."""
         release = await CallDirectory(self._registry, booking).opening()
         agent, id = release.agent, columns.pop("id", None) or new_call_id()
@@ -95,7 +95,7 @@ class Switchboard:
         afresh: bool = False,
         check: Callable[[CallRow], None] = lambda _: None,
         facts: Mapping[str, Any] | None = None,
-    ) -> AsyncIterator[Line]:
+    ) -> AsyncIterator[LiveCall]:
         """Take a stored call from whoever has it, unless `check` raises. It need not have begun.
 
         With `afresh`, the opening agent answers again.
@@ -104,8 +104,8 @@ class Switchboard:
         with self.admission.place(call_id):
             await self.evict(call_id)
             call, entries = await self._store.calls.take_over(call_id, check)
-            async with self.run(call, watcher, entries, afresh=afresh, facts=facts) as line:
-                yield line
+            async with self.run(call, watcher, entries, afresh=afresh, facts=facts) as live_call:
+                yield live_call
 
     @asynccontextmanager
     async def run(
@@ -116,11 +116,11 @@ class Switchboard:
         *,
         afresh: bool = False,
         facts: Mapping[str, Any] | None = None,
-    ) -> AsyncIterator[Line]:
+    ) -> AsyncIterator[LiveCall]:
         """Run a call that has just been created. `facts` are added to its `system_vars`."""
         with self.admission.place(call.id):
-            async with self._hold(call, watcher, entries or [], afresh, facts or {}) as line:
-                yield line
+            async with self._hold(call, watcher, entries or [], afresh, facts or {}) as live_call:
+                yield live_call
 
     @asynccontextmanager
     async def _hold(
@@ -130,48 +130,50 @@ class Switchboard:
         entries: list[log.Entry],
         afresh: bool,
         facts: Mapping[str, Any],
-    ) -> AsyncIterator[Line]:
-        line = Line(call, watcher, self._store.scribe)
+    ) -> AsyncIterator[LiveCall]:
+        live_call = LiveCall(call, watcher, self._store.log_writer)
         if (rival := self.live.get(call.id)) and rival.call.epoch > call.epoch:
             raise Conflict("The call has been resumed elsewhere.")
         if rival:
             rival.move()
-        self.live[call.id] = line
+        self.live[call.id] = live_call
         try:
             async with AsyncExitStack() as stack:
-                line.onlookers += [stack.enter_context(each(line)) for each in self.attendants]
+                live_call.observers += [
+                    stack.enter_context(each(live_call)) for each in self.observer_factories
+                ]
                 try:
-                    await self._launcher.start(line, stack, entries, afresh, facts)
+                    await self._launcher.start(live_call, stack, entries, afresh, facts)
                 except Exception:
                     await self._mark_failed(call)
                     raise
-                yield line
+                yield live_call
         finally:
             try:
                 with suppress(SegueError):  # The scribe has reported it, and goes on trying.
-                    await line.flush()
+                    await live_call.flush()
             finally:
-                if self.live.get(call.id) is line:
+                if self.live.get(call.id) is live_call:
                     del self.live[call.id]
-                line.closed.set()
+                live_call.closed.set()
 
     async def evict(self, call_id: str) -> None:
         """If the call runs here, stop it and let it store what it has."""
-        if line := self.live.get(call_id):
-            line.move()
+        if live_call := self.live.get(call_id):
+            live_call.move()
             with suppress(TimeoutError):
-                await asyncio.wait_for(line.closed.wait(), HANDOVER_TIMEOUT_S)
+                await asyncio.wait_for(live_call.closed.wait(), HANDOVER_TIMEOUT_S)
 
     async def entries(self, call_id: str) -> list[log.Entry]:
         """The stored log, up to this moment if the call runs here."""
-        if line := self.live.get(call_id):
+        if live_call := self.live.get(call_id):
             with suppress(SegueError):
-                await line.flush()
+                await live_call.flush()
         return await self._store.calls.entries(call_id)
 
     async def append(self, call: CallRow, entries: Iterable[log.Entry]) -> None:
         """Add to the log of a call that has just been taken over, without running it."""
-        journal = self._store.scribe.journal(call.id, call.epoch, lambda: None)
+        journal = self._store.log_writer.journal(call.id, call.epoch, lambda: None)
         for entry in entries:
             journal.append(entry)
         await journal.flush()
@@ -192,46 +194,50 @@ class Switchboard:
 
 
 class Launcher:
-    def __init__(self, registry: Registry, equipment: Equipment, recordings: Recordings) -> None:
-        self._registry, self._equipment, self._recordings = registry, equipment, recordings
+    def __init__(self, registry: Registry, shared: SharedServices, recordings: Recordings) -> None:
+        self._registry, self._shared, self._recordings = registry, shared, recordings
 
     async def start(
         self,
-        line: Line,
+        live_call: LiveCall,
         stack: AsyncExitStack,
         entries: Sequence[log.Entry],
         afresh: bool,
         facts: Mapping[str, Any],
     ) -> None:
         """Closing `stack` hangs up, and frees all that the call holds."""
-        call, booking = line.call, Booking.model_validate(line.call.booking)
+        call, booking = live_call.call, CallSetup.model_validate(live_call.call.booking)
         directory = CallDirectory(self._registry, booking)
         release = await directory.opening(latest=afresh)
         agent, stage = release.agent, release.agent.entry
         if entries and not afresh:
             at = replay(entries).position
             release, stage = await directory.resolve(at.origin, at.version or None), at.stage
-        tape = WavTape(self._recordings.path(call.id)) if call.recorded else None
-        if tape:
-            stack.push_async_callback(tape.aclose)
-        providers = self._equipment.catalog.for_call(line.notice)
-        shared = self._equipment.services(providers, directory)
-        services = replace(shared, journal=line, tape=tape, carrier=line.carrier)
+        recording_sink = WavRecording(self._recordings.path(call.id)) if call.recorded else None
+        if recording_sink:
+            stack.push_async_callback(recording_sink.aclose)
+        providers = self._shared.catalog.for_call(live_call.notice)
+        shared = self._shared.services(providers, directory)
+        services = replace(
+            shared, journal=live_call, recording_sink=recording_sink, carrier=live_call.carrier
+        )
         speech = agent.channel != "text" and agent.audio.speak
         try:
-            here = await jobs.place(services, release, stage, speech=speech)
+            active = await jobs.place(services, release, stage, speech=speech)
         except BaseException:
             await providers.aclose()
             raise
-        line.runner = runner = Runner(call.id, here, services, line.tell)
-        stack.push_async_callback(lambda: runner.aclose(line.reason))
+        live_call.runner = runner = Runner(call.id, active, services, live_call.tell)
+        stack.push_async_callback(lambda: runner.aclose(live_call.reason))
         if entries:
             runner.resume(entries, agent, afresh=afresh, elapsed_ms=call.elapsed_ms())
         else:
             values = {**system_vars(agent), **facts}
-            runner.begin(log.CallStarted(here.position, booking.vars, booking.userdata, values))
-        line.open()
-        restocking = asyncio.create_task(self._equipment.restock(agent), name=f"{call.id}:stock")
+            runner.begin(log.CallStarted(active.position, booking.vars, booking.userdata, values))
+        live_call.open()
+        restocking = asyncio.create_task(
+            self._shared.render_apologies(agent), name=f"{call.id}:stock"
+        )
         stack.push_async_callback(_stop, restocking)
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from segue.analytics.outcome import LOST, given_up_before
 from segue.call import log
 from segue.server.calls.live_call import MOVED
-from segue.server.calls.manager import Switchboard
+from segue.server.calls.manager import CallManager
 from segue.settings import Settings
 from segue.store import Store
 from segue.store.calls import CallRow
@@ -21,9 +21,9 @@ BATCH = 500
 SLACK_S = 60
 
 
-async def close_orphans(settings: Settings, store: Store, switchboard: Switchboard) -> None:
+async def close_orphans(settings: Settings, store: Store, manager: CallManager) -> None:
     """Several workers may do so at once."""
-    if store.scribe.failing:  # Live calls look still while their logs wait.
+    if store.log_writer.failing:  # Live calls look still while their logs wait.
         return
     # A live worker would have ended a call that was still for so long.
     idle = now() - timedelta(seconds=settings.limits.idle_s + SLACK_S)
@@ -33,10 +33,10 @@ async def close_orphans(settings: Settings, store: Store, switchboard: Switchboa
     query = query.where(unended, calls.c.kind != "chat", calls.c.updated_at < before)
     for id, last in await store.database.read(lambda db: db.execute(query).all()):
         with suppress(Stale, NotFound):
-            await _close(store, switchboard, id, last)
+            await _close(store, manager, id, last)
 
 
-async def _close(store: Store, switchboard: Switchboard, id: str, last: datetime) -> None:
+async def _close(store: Store, manager: CallManager, id: str, last: datetime) -> None:
     def untouched(call: CallRow) -> None:
         if call.updated_at != last:
             raise Stale
@@ -44,5 +44,5 @@ async def _close(store: Store, switchboard: Switchboard, id: str, last: datetime
     call, entries = await store.calls.take_over(id, untouched)
     if entries:
         ended = log.Entry(entries[-1].seq + 1, entries[-1].at_ms, log.CallEnded(LOST))
-        await switchboard.append(call, [ended])
+        await manager.append(call, [ended])
     await store.calls.change(id, lambda _: {"ended_at": last, "end_reason": LOST})

@@ -10,10 +10,10 @@ from segue.call.log import Ask
 from segue.call.log.state import Arrival, CallState
 from segue.call.ports import Providers
 from segue.call.prompt.view import build_view
-from segue.call.runner.apologies import Stock
-from segue.call.runner.jobs import placement
-from segue.call.services import Directory, Release, Services
-from segue.call.stage import Placement
+from segue.call.runner.apologies import ApologyCache
+from segue.call.runner.jobs import prepare_stage
+from segue.call.services import AgentVersion, Directory, Services
+from segue.call.stage import ActiveStage
 from segue.errors import SegueError
 from segue.providers.catalog import Catalog
 from segue.routing.router import SemanticRouter
@@ -26,13 +26,13 @@ PRIMED_STAGES = 8
 """Reading a prompt takes seconds on a CPU, so a large agent's later stages wait for a call."""
 
 
-class Equipment:
+class SharedServices:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.catalog = Catalog(settings)
         self.router = SemanticRouter(settings.models_dir)
         self.vad = Vad()
-        self.stock = Stock()
+        self.apologies = ApologyCache()
         self.tools = Toolbox(settings, self.router.encoder)
         self._predict = settings.predict
 
@@ -44,7 +44,7 @@ class Equipment:
             directory,
             self.tools,
             self._providers,
-            stock=self.stock,
+            apologies=self.apologies,
             predict=self._predict,
             early_start=self.settings.early_start,
         )
@@ -58,21 +58,23 @@ class Equipment:
         for agent in agents:
             stages = await self._place(agent)
             await self._warm_router(agent, stages)
-            for here in reversed(stages[:PRIMED_STAGES]):
-                state = CallState(arrival=None if here is stages[0] else Arrival(0))
-                await self.catalog.prime(build_view(state, here, agent.limits, Ask()))
-            await self.restock(agent)
+            for active in reversed(stages[:PRIMED_STAGES]):
+                state = CallState(arrival=None if active is stages[0] else Arrival(0))
+                await self.catalog.prime(build_view(state, active, agent.limits, Ask()))
+            await self.render_apologies(agent)
 
-    async def _place(self, agent: Agent) -> list[Placement]:
-        release = Release(agent, 0)
+    async def _place(self, agent: Agent) -> list[ActiveStage]:
+        release = AgentVersion(agent, 0)
         async with aclosing(self._providers()) as providers:
             return [
-                await placement(providers, self.tools, release, name, speech=False)
+                await prepare_stage(providers, self.tools, release, name, speech=False)
                 for name in agent.stage_names
             ]
 
-    async def _warm_router(self, agent: Agent, stages: Sequence[Placement]) -> None:
-        if any(here.decider(route) == "router" for here in stages for route in here.stage.routes):
+    async def _warm_router(self, agent: Agent, stages: Sequence[ActiveStage]) -> None:
+        if any(
+            active.decider(route) == "router" for active in stages for route in active.stage.routes
+        ):
             await self.router.warm([agent])
         elif self.settings.predict and any(h.stage.routes and not h.traits.hears for h in stages):
             try:
@@ -84,9 +86,9 @@ class Equipment:
     def _providers(self) -> Providers:
         return self.catalog.for_call(lambda *_: None)
 
-    async def restock(self, agent: Agent) -> None:
+    async def render_apologies(self, agent: Agent) -> None:
         async with aclosing(self._providers()) as providers:
-            await self.stock.render(agent, providers)
+            await self.apologies.render(agent, providers)
 
     async def aclose(self) -> None:
         await self.tools.aclose()

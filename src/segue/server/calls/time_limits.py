@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from segue.call import log
-from segue.server.calls.live_call import Line, Watcher
+from segue.server.calls.live_call import LiveCall, Watcher
 from segue.settings.limits import Limits
 
 TIME_LIMIT = "time_limit"
@@ -13,21 +13,21 @@ IDLE = "idle"
 
 
 @contextmanager
-def keep_time(limits: Limits, line: Line) -> Iterator[Watcher]:
+def keep_time(limits: Limits, live_call: LiveCall) -> Iterator[Watcher]:
     loop = asyncio.get_running_loop()
     timers: dict[str, asyncio.TimerHandle] = {}
 
     def end_in(seconds: float, reason: str) -> None:
         if timer := timers.get(reason):
             timer.cancel()
-        timers[reason] = loop.call_later(seconds, line.end, reason)
+        timers[reason] = loop.call_later(seconds, live_call.end, reason)
 
     def logged(entry: log.Entry) -> None:
         if timers and isinstance(entry.fact, log.TurnAdded) and entry.fact.role == "user":
             end_in(limits.idle_s, IDLE)
 
-    if line.call.kind != "chat":  # A chat has its own idle window, and lasts for days.
-        end_in(limits.call_s - line.call.elapsed_ms() / 1000, TIME_LIMIT)
+    if live_call.call.kind != "chat":  # A chat has its own idle window, and lasts for days.
+        end_in(limits.call_s - live_call.call.elapsed_ms() / 1000, TIME_LIMIT)
         end_in(limits.idle_s, IDLE)
     try:
         yield Watcher(lambda _: None, logged=logged)

@@ -8,9 +8,9 @@ from typing import Any
 
 from segue.call import events, inputs
 from segue.errors import SegueError
-from segue.server.calls.live_call import MOVED, Line, Watcher
+from segue.server.calls.live_call import MOVED, LiveCall, Watcher
 from segue.server.calls.time_limits import IDLE
-from segue.server.chats.status import ABANDONED_S, FINAL, Standing
+from segue.server.chats.status import ABANDONED_S, FINAL, ChatStatusRecord
 from segue.store.calls import CallRow, Calls
 from segue.store.errors import Conflict
 
@@ -19,25 +19,25 @@ logger = logging.getLogger(__name__)
 PULSE_S = ABANDONED_S / 4
 NO_CLIENT = "Error: this tool runs in a connected client, and a chat has none."
 
-Opener = Callable[[Watcher], AbstractAsyncContextManager[Line]]
+Opener = Callable[[Watcher], AbstractAsyncContextManager[LiveCall]]
 
 
-class Window:
-    line: Line
+class LiveChat:
+    live_call: LiveCall
 
     def __init__(
-        self, calls: Calls, opener: Opener, idle_s: float, ring: Callable[[], None]
+        self, calls: Calls, opener: Opener, idle_s: float, notify: Callable[[], None]
     ) -> None:
         """`ring` is called whenever there is something new to read."""
         self.texts: dict[str, str] = {}
         """The agent's messages as they grow, private ones included."""
         self.writing: str | None = None
         self.over = False
-        self._calls, self._idle_s, self._ring = calls, idle_s, ring
+        self._calls, self._idle_s, self._notify = calls, idle_s, notify
         self._turn: str | None = None
         self._idle = self._responding = self._owed = False
         self._client_calls: list[str] = []
-        self._stirred = asyncio.Event()
+        self._wake = asyncio.Event()
         self._opened: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.task = asyncio.create_task(self._hold(opener), name="chat")
 
@@ -46,10 +46,10 @@ class Window:
 
     def serves(self, row: CallRow) -> bool:
         """False once it is closing, or another worker has taken the chat."""
-        return self._opened.done() and not self.over and self.line.call.epoch == row.epoch
+        return self._opened.done() and not self.over and self.live_call.call.epoch == row.epoch
 
     def say(self, message_id: str, text: str) -> None:
-        runner, superseding = self.line.runner, self._turn is not None
+        runner, superseding = self.live_call.runner, self._turn is not None
         runner.feed(inputs.AddMessage("user", text, message_id))
         if superseding and self._responding:
             runner.feed(inputs.CancelResponse())
@@ -60,24 +60,24 @@ class Window:
         with suppress(Exception):  # Whoever opened it has been told.
             await self.opened()
         if not self.over:
-            self.line.reason, self.over = reason, True
-            self._stirred.set()
+            self.live_call.reason, self.over = reason, True
+            self._wake.set()
         await asyncio.wait([self.task])
 
     def _request(self) -> None:
         self._idle = self._owed = False
         try:
-            self.line.runner.feed(inputs.Request())
+            self.live_call.runner.feed(inputs.CreateResponse())
         except events.Refusal as refusal:
             # The target of a pending handoff answers unasked. A greeting has to finish first.
             self._owed = refusal.code != "handoff_in_progress"
-        self._stirred.set()
+        self._wake.set()
 
     def _tell(self, event: events.Event) -> None:
         match event:
             case events.TextSent(text) if self.writing:
                 self.texts[self.writing] += text
-                self._ring()
+                self._notify()
                 return
             case events.MessageStarted(turn):
                 self.writing, self.texts[turn.id] = turn.id, ""
@@ -91,80 +91,78 @@ class Window:
                 self._idle = True
             case events.Ended():
                 self.over = True
-        self._stirred.set()
+        self._wake.set()
 
     async def _hold(self, opener: Opener) -> None:
         try:
-            async with opener(Watcher(self._tell, logged=lambda _: self._stirred.set())) as line:
-                self.line = line
-                if (agent := line.runner.call.here.agent).channel != "text":
+            async with opener(Watcher(self._tell, logged=lambda _: self._wake.set())) as live_call:
+                self.live_call = live_call
+                if (agent := live_call.runner.call.active.agent).channel != "text":
                     raise Conflict(f"'{agent.name}' is no longer a text agent.")
                 self._opened.set_result(None)
                 await self._serve()
         except Exception as error:
             if self._opened.done():
-                logger.exception("Chat %s failed", self.line.call.id)
+                logger.exception("Chat %s failed", self.live_call.call.id)
             else:
                 self._opened.set_exception(error)
         finally:
             self.over = True
             self._opened.cancel()
         if self._turn:
-            await self._settle(cut_off=self.line.runner.call.state.ended not in FINAL)
+            await self._settle(cut_off=self.live_call.runner.call.state.ended not in FINAL)
 
     async def _serve(self) -> None:
-        runner = self.line.runner
+        runner = self.live_call.runner
         while not self.over:
-            self._stirred.clear()
+            self._wake.clear()
             if self._client_calls:
                 self._decline()
             if self._owed and self._idle:
                 self._request()
             with suppress(SegueError):  # The scribe reports it, and the line moves if it must.
-                await self.line.flush()
-            if self._turn and self._idle and not self._stirred.is_set():
+                await self.live_call.flush()
+            if self._turn and self._idle and not self._wake.is_set():
                 await self._settle(cut_off=False)
-            self._ring()
+            self._notify()
             try:
-                await asyncio.wait_for(
-                    self._stirred.wait(), PULSE_S if self._turn else self._idle_s
-                )
+                await asyncio.wait_for(self._wake.wait(), PULSE_S if self._turn else self._idle_s)
             except TimeoutError:
                 if self._turn:
                     with suppress(SegueError):  # Shows the other workers that the turn is alive.
-                        await self._calls.change(self.line.call.id, lambda _: {})
+                        await self._calls.change(self.live_call.call.id, lambda _: {})
                 elif not runner.call.state.delegations:
                     await self._time_out()
 
     def _decline(self) -> None:
-        runner = self.line.runner
+        runner = self.live_call.runner
         with suppress(events.Refusal):
             while self._client_calls:
                 runner.feed(inputs.AddToolResult(self._client_calls.pop(), NO_CLIENT))
             if not runner.call.state.open_calls:  # Otherwise the last to finish brings the reply.
                 self._idle = False
-                runner.feed(inputs.Request())
+                runner.feed(inputs.CreateResponse())
 
     async def _time_out(self) -> None:
         reason = MOVED  # Only the chat's present owner may run `on_exit`.
         with suppress(SegueError):
-            row = await self._calls.get(self.line.call.id)
+            row = await self._calls.get(self.live_call.call.id)
             reason = IDLE if self.serves(row) else MOVED
         if not (self._turn or self.over):
-            self.line.reason, self.over = reason, True
+            self.live_call.reason, self.over = reason, True
 
     async def _settle(self, *, cut_off: bool) -> None:
         turn, self._turn = self._turn, None
-        await settle(self._calls, self.line.call.id, turn, cut_off=cut_off)
-        self._ring()
+        await settle(self._calls, self.live_call.call.id, turn, cut_off=cut_off)
+        self._notify()
 
 
 async def settle(calls: Calls, chat_id: str, turn: str | None, *, cut_off: bool) -> None:
     """Note that the turn is over, unless a newer one has taken its place."""
 
     def edit(row: CallRow) -> dict[str, Any]:
-        standing = Standing.of(row)
-        return standing.settled(cut_off=cut_off).columns(row) if standing.turn == turn else {}
+        record = ChatStatusRecord.of(row)
+        return record.settled(cut_off=cut_off).columns(row) if record.turn == turn else {}
 
     with suppress(SegueError):  # It will count as abandoned.
         await calls.change(chat_id, edit)

@@ -12,11 +12,11 @@ from weakref import WeakValueDictionary
 from segue.call.events import Refusal
 from segue.errors import SegueError
 from segue.server.calls.live_call import MOVED
-from segue.server.calls.manager import Switchboard
+from segue.server.calls.manager import CallManager
 from segue.server.calls.time_limits import IDLE
 from segue.server.chats import status
-from segue.server.chats.live_chat import Window, settle
-from segue.server.chats.status import Standing
+from segue.server.chats.live_chat import LiveChat, settle
+from segue.server.chats.status import ChatStatusRecord
 from segue.server.chats.transcript import Transcript
 from segue.store.calls import CallRow, Calls
 from segue.store.columns import now
@@ -27,36 +27,36 @@ ADMISSION_S = 30
 RETRY_S = 0.05
 
 
-class Desk:
-    def __init__(self, calls: Calls, switchboard: Switchboard, idle_s: float) -> None:
+class ChatManager:
+    def __init__(self, calls: Calls, manager: CallManager, idle_s: float) -> None:
         self.calls = calls
-        self.windows: dict[str, Window] = {}
-        self._switchboard, self._idle_s = switchboard, idle_s
-        self._held: set[Window] = set()
-        self._bells: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+        self.live: dict[str, LiveChat] = {}
+        self._manager, self._idle_s = manager, idle_s
+        self._held: set[LiveChat] = set()
+        self._change_events: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
 
-    def bell(self, chat_id: str) -> asyncio.Event:
+    def change_event(self, chat_id: str) -> asyncio.Event:
         """Set when this worker next has news of the chat."""
-        return self._bells.setdefault(chat_id, asyncio.Event())
+        return self._change_events.setdefault(chat_id, asyncio.Event())
 
-    async def send(self, transcript: Transcript, message_id: str, text: str) -> Window | None:
+    async def send(self, transcript: Transcript, message_id: str, text: str) -> LiveChat | None:
         """Start the answer, unless this message has been seen before."""
         chat_id = transcript.chat_id
         if (before := await self._claim(transcript, message_id)) is None:
-            return self.windows.get(chat_id)
+            return self.live.get(chat_id)
         try:
             lapsed = status.quiet_s(before) > self._idle_s or before.end_reason == IDLE
-            window = await self._window(before, afresh=lapsed, check=_refuse_if_ended)
-            window.say(message_id, text)
+            live_chat = await self._live_chat(before, afresh=lapsed, check=_refuse_if_ended)
+            live_chat.say(message_id, text)
             with suppress(Conflict):  # A newer message may have taken the chat elsewhere already.
-                await window.line.flush()
+                await live_chat.live_call.flush()
             await transcript.catch_up()
             if message_id not in transcript.by_id:
                 raise Conflict("The chat ended or moved before it could take the message.")
         except SegueError as error:
             await settle(self.calls, chat_id, message_id, cut_off=True)
             raise Conflict(str(error)) if isinstance(error, Refusal) else error from None
-        return window
+        return live_chat
 
     async def end(self, chat_id: str, reason: str) -> CallRow:
         """End it for good. If it is live on any worker, `on_exit` runs."""
@@ -64,20 +64,20 @@ class Desk:
         def edit(row: CallRow) -> dict[str, Any]:
             if status.ending(row):
                 raise Stale
-            closed = replace(Standing.of(row), closed=reason, closed_at=time.time())
+            closed = replace(ChatStatusRecord.of(row), closed=reason, closed_at=time.time())
             return closed.settled(cut_off=True).columns(row)
 
         with suppress(Stale):
             row = await self.calls.change(chat_id, edit)
             if row.epoch and row.end_reason in (None, MOVED):
                 with suppress(SegueError):  # Its agent may be gone, and the chat ends all the same.
-                    await (await self._window(row, afresh=False)).close(reason)
+                    await (await self._live_chat(row, afresh=False)).close(reason)
             await self.calls.change(chat_id, lambda _: {"ended_at": now(), "end_reason": reason})
-            self._ring(chat_id)
+            self._notify(chat_id)
         return await self.calls.get(chat_id)
 
     async def aclose(self) -> None:
-        await asyncio.gather(*(window.close(MOVED) for window in self._held))
+        await asyncio.gather(*(live_chat.close(MOVED) for live_chat in self._held))
 
     async def _claim(self, transcript: Transcript, message_id: str) -> CallRow | None:
         """Make this the message being answered. Gives the row as it was, or None for a repeat."""
@@ -95,7 +95,7 @@ class Desk:
             if message_id in transcript.by_id:
                 return None
             _refuse_if_ended(row)
-            last = Standing.of(row)
+            last = ChatStatusRecord.of(row)
             # Taking the chat now would lose the message before this one.
             arriving = last.running and last.turn not in transcript.by_id
             if arriving and time.time() - last.claimed_at < ADMISSION_S:
@@ -105,30 +105,30 @@ class Desk:
                 await self.calls.change(row.id, partial(edit, row))
                 return row
 
-    async def _window(
+    async def _live_chat(
         self, row: CallRow, *, afresh: bool, check: Callable[[CallRow], None] = lambda _: None
-    ) -> Window:
-        if window := self.windows.get(row.id):
-            if window.serves(row):
-                return window
-            await window.close(MOVED)
-        opener = partial(self._switchboard.resume, row.id, afresh=afresh, check=check)
-        window = Window(self.calls, opener, self._idle_s, partial(self._ring, row.id))
-        self.windows[row.id] = window
-        self._held.add(window)
-        window.task.add_done_callback(lambda _: self._forget(row.id, window))
-        await window.opened()
-        return window
+    ) -> LiveChat:
+        if live_chat := self.live.get(row.id):
+            if live_chat.serves(row):
+                return live_chat
+            await live_chat.close(MOVED)
+        opener = partial(self._manager.resume, row.id, afresh=afresh, check=check)
+        live_chat = LiveChat(self.calls, opener, self._idle_s, partial(self._notify, row.id))
+        self.live[row.id] = live_chat
+        self._held.add(live_chat)
+        live_chat.task.add_done_callback(lambda _: self._forget(row.id, live_chat))
+        await live_chat.opened()
+        return live_chat
 
-    def _forget(self, chat_id: str, window: Window) -> None:
-        self._held.remove(window)
-        if self.windows.get(chat_id) is window:
-            del self.windows[chat_id]
-        self._ring(chat_id)
+    def _forget(self, chat_id: str, live_chat: LiveChat) -> None:
+        self._held.remove(live_chat)
+        if self.live.get(chat_id) is live_chat:
+            del self.live[chat_id]
+        self._notify(chat_id)
 
-    def _ring(self, chat_id: str) -> None:
-        if bell := self._bells.pop(chat_id, None):
-            bell.set()
+    def _notify(self, chat_id: str) -> None:
+        if change_event := self._change_events.pop(chat_id, None):
+            change_event.set()
 
 
 def _refuse_if_ended(row: CallRow) -> None:

@@ -19,7 +19,7 @@ FINAL = {"ended": "end_call", "transferred": "transferred", "silence": "silence"
 
 
 @dataclass(frozen=True)
-class Standing:
+class ChatStatusRecord:
     created_at: float = 0
     turn: str | None = None
     """The newest message that a worker has taken on."""
@@ -33,21 +33,21 @@ class Standing:
     closed_at: float = 0
 
     @classmethod
-    def of(cls, row: CallRow) -> "Standing":
+    def of(cls, row: CallRow) -> "ChatStatusRecord":
         return cls(**row.metadata.get("chat", {}))
 
     def columns(self, row: CallRow) -> dict[str, Any]:
         return {"metadata": {**row.metadata, "chat": dict(vars(self))}}
 
-    def settled(self, *, cut_off: bool) -> "Standing":
+    def settled(self, *, cut_off: bool) -> "ChatStatusRecord":
         lost = [self.turn] if cut_off and self.running and self.turn else []
         cut = [*self.cut_off, *lost][-REMEMBERED:]
         return replace(self, running=False, settled_at=time.time(), cut_off=cut)
 
 
-def claim(row: CallRow, turn: str) -> Standing:
+def claim(row: CallRow, turn: str) -> ChatStatusRecord:
     """The standing once `turn` is the message being answered."""
-    old = Standing.of(row)
+    old = ChatStatusRecord.of(row)
     superseded = old.superseded
     if earlier := answering(row):
         superseded = superseded | {earlier: turn}
@@ -62,35 +62,35 @@ def claim(row: CallRow, turn: str) -> Standing:
 
 
 def answering(row: CallRow) -> str | None:
-    standing = Standing.of(row)
+    record = ChatStatusRecord.of(row)
     alive = time.time() - row.updated_at.timestamp() < ABANDONED_S
-    return standing.turn if standing.running and alive else None
+    return record.turn if record.running and alive else None
 
 
 def quiet_s(row: CallRow) -> float:
     """How long it has been since the last message was answered."""
-    standing = Standing.of(row)
-    return 0 if answering(row) else time.time() - max(standing.claimed_at, standing.settled_at)
+    record = ChatStatusRecord.of(row)
+    return 0 if answering(row) else time.time() - max(record.claimed_at, record.settled_at)
 
 
 def ending(row: CallRow) -> tuple[str, float] | None:
     """Why and when the chat ended, if it has."""
-    standing = Standing.of(row)
-    if standing.closed:
-        return standing.closed, standing.closed_at
+    record = ChatStatusRecord.of(row)
+    if record.closed:
+        return record.closed, record.closed_at
     if row.ended_at and row.end_reason in FINAL:
         return FINAL[row.end_reason], row.ended_at.timestamp()
-    expires = max(standing.claimed_at, row.started_at.timestamp()) + EXPIRY_S
+    expires = max(record.claimed_at, row.started_at.timestamp()) + EXPIRY_S
     return ("expired", expires) if expires < time.time() else None
 
 
 def outcome(row: CallRow, turn: str, error: str | None) -> tuple[Status, str | None]:
     """A turn's status and error, given any failure that the log shows."""
-    standing = Standing.of(row)
-    if turn in standing.superseded:
+    record = ChatStatusRecord.of(row)
+    if turn in record.superseded:
         return "canceled", None
     if turn == answering(row):
         return "running", None
-    if turn in standing.cut_off or (standing.running and turn == standing.turn):
+    if turn in record.cut_off or (record.running and turn == record.turn):
         return "error", CUT_OFF
     return ("error" if error else "done"), error

@@ -67,7 +67,7 @@ class Page(BaseModel, Generic[T]):
 
 
 @dataclass(frozen=True)
-class Window:
+class PageRange:
     limit: int
     offset: int
 
@@ -85,8 +85,8 @@ class Window:
 async def _window(
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
     offset: Annotated[int, Query(ge=0, le=MAX_NUMBER)] = 0,
-) -> Window:
-    return Window(limit, offset)
+) -> PageRange:
+    return PageRange(limit, offset)
 
 
-Paging = Annotated[Window, Depends(_window)]
+Paging = Annotated[PageRange, Depends(_window)]

@@ -29,7 +29,7 @@ def host_names(settings: Settings) -> list[str]:
     return list(dict.fromkeys(name.lower() for name in names if name))
 
 
-class Gate:
+class RequestGuard:
     def __init__(self, app: ASGIApp, settings: Settings, keys: Keys) -> None:
         self._app, self._settings, self._keys = app, settings, keys
         self._hosts = host_names(settings)

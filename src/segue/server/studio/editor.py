@@ -16,7 +16,7 @@ from segue.server.errors import ApiError
 from segue.server.http.dependencies import Admin, Reader, TheRuntime
 from segue.server.runtime import Runtime
 from segue.server.studio import edits
-from segue.server.studio.preview import Finding, Reading, findings, parse, read, read_stored
+from segue.server.studio.preview import Finding, Preview, findings, parse, read, read_stored
 from segue.store.definitions import Record
 
 MAX_COMPARED_LINES = 10_000
@@ -56,7 +56,7 @@ class Draft(BaseModel):
     published_version: int | None
     published: bool
     """The draft is the same as the live version."""
-    reading: Reading
+    reading: Preview
 
 
 class Hunk(BaseModel):
@@ -66,7 +66,7 @@ class Hunk(BaseModel):
 
 
 @router.post("/check")
-async def check(_: Admin, runtime: TheRuntime, body: Check) -> Reading:
+async def check(_: Admin, runtime: TheRuntime, body: Check) -> Preview:
     """Read the text, after making any edit to it. Nothing is saved."""
     text = body.text
     if body.edit:
@@ -87,7 +87,7 @@ async def review_design(_: Admin, runtime: TheRuntime, body: Source) -> list[Fin
     if errors_in(compiled.problems):
         return []
     try:
-        found = await asyncio.to_thread(review, compiled.agent, runtime.equipment.router.encoder)
+        found = await asyncio.to_thread(review, compiled.agent, runtime.shared.router.encoder)
     except SegueError as error:
         found = await asyncio.to_thread(review, compiled.agent, None)
         found.append(Problem((), f"the wording was not reviewed. {error}", "warning"))
@@ -113,7 +113,7 @@ async def save(_: Admin, runtime: TheRuntime, agent_id: str, body: Save) -> Draf
 
 
 @router.get("/agents/{agent_id}/versions/{number}")
-async def get_version(_: Reader, runtime: TheRuntime, agent_id: str, number: int) -> Reading:
+async def get_version(_: Reader, runtime: TheRuntime, agent_id: str, number: int) -> Preview:
     version = await runtime.store.agents.version(agent_id, number)
     name = version.notes["name"]
     return await read_stored(runtime.registry, version.source, name, version.definition_id)

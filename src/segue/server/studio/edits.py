@@ -38,8 +38,8 @@ class SetStage(Schema):
         if name != self.stage:
             if name in stages:
                 raise Invalid(f"There is already a stage named '{name}'.")
-            for place, crossing in agent.crossings():
-                if crossing.to == self.stage:
+            for place, options in agent.handoffs():
+                if options.to == self.stage:
                     holder: Any = document
                     for part in place[:-1]:
                         holder = holder[part]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
-from segue.agent.handoff_options import Crossing
+from segue.agent.handoff_options import HandoffOptions
 from segue.agent.model import SINGLE_TOOL, Agent, Route
 from segue.agent.problems import Place
 
@@ -45,7 +45,7 @@ def graph_of(agent: Agent) -> Graph:
         tools=list(agent.tools),
         vars=list(agent.vars),
         nodes=[_node(agent, name) for name in agent.stage_names],
-        edges=[edge for place, each in agent.crossings() for edge in _edges(agent, place, each)],
+        edges=[edge for place, each in agent.handoffs() for edge in _edges(agent, place, each)],
     )
 
 
@@ -55,12 +55,12 @@ def _node(agent: Agent, name: str) -> Node:
     return Node(name=name, summary=summary, tools=list(stage.tools), private=stage.private)
 
 
-def _edges(agent: Agent, place: Place, crossing: Crossing) -> Iterator[Edge]:
+def _edges(agent: Agent, place: Place, options: HandoffOptions) -> Iterator[Edge]:
     sources: list[str | None] = [str(place[1]) if place[0] == "stages" else None]
     about: dict[str, object]
-    if isinstance(crossing, Route):
-        tool = SINGLE_TOOL if agent.handoff_tool == "single" else crossing.tool_name
-        about = {"index": place[-1], "name": crossing.id, "when": crossing.when, "tool": tool}
+    if isinstance(options, Route):
+        tool = SINGLE_TOOL if agent.handoff_tool == "single" else options.tool_name
+        about = {"index": place[-1], "name": options.id, "when": options.when, "tool": tool}
     else:
         if place[0] == "tools":
             sources = [name for name in agent.stage_names if place[1] in _node(agent, name).tools]
@@ -68,6 +68,6 @@ def _edges(agent: Agent, place: Place, crossing: Crossing) -> Iterator[Edge]:
         else:
             name, kind = place[3 if place[0] == "stages" else 1], "hook"
         about = {"index": None, "name": name, "when": f"A step in the {kind} {name}.", "tool": None}
-    ending = {"to": crossing.to, "leaves": crossing.agent is not None}
+    ending = {"to": options.to, "leaves": options.agent is not None}
     for source in sources:
         yield Edge.model_validate({"source": source, **ending, **about})

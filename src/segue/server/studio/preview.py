@@ -28,7 +28,7 @@ class Finding(BaseModel):
     where: str = ""
 
 
-class Reading(BaseModel):
+class Preview(BaseModel):
     text: str
     problems: list[Finding]
     saveable: bool = False
@@ -48,17 +48,17 @@ async def parse(text: str) -> tuple[Definition, Document]:
     return await asyncio.to_thread(_parse, text)
 
 
-async def read(registry: Registry, text: str, name: str, id: str = "") -> Reading:
+async def read(registry: Registry, text: str, name: str, id: str = "") -> Preview:
     """`name` serves a document that has none."""
     try:
         definition, document = await parse(text)
     except Unreadable as error:
-        return Reading(text=text, problems=[error.finding])
+        return Preview(text=text, problems=[error.finding])
     compiled = await registry.check(definition, name, id)
     return await asyncio.to_thread(_describe, text, definition, document, compiled)
 
 
-async def read_stored(registry: Registry, stored: dict[str, Any], name: str, id: str) -> Reading:
+async def read_stored(registry: Registry, stored: dict[str, Any], name: str, id: str) -> Preview:
     """It always has a graph, though the API takes agents that are too large to edit as text."""
     definition = Definition.load(stored)
     text = await asyncio.to_thread(as_yaml, definition.document)
@@ -84,8 +84,8 @@ def findings(problems: Iterable[Problem], document: Document) -> list[Finding]:
     return sorted(found, key=lambda each: (each.level != "error", each.line))
 
 
-def _describe(text: str, definition: Definition, document: Document, compiled: Compiled) -> Reading:
-    return Reading(
+def _describe(text: str, definition: Definition, document: Document, compiled: Compiled) -> Preview:
+    return Preview(
         text=text,
         problems=findings([*compiled.problems, *compiled.obstacles], document),
         saveable=not errors_in(compiled.problems),

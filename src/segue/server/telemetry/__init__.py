@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from segue.analytics import timeline_events
-from segue.analytics.timeline_builder import Narrator
+from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call import events, log
-from segue.server.calls.live_call import Line, Watcher
+from segue.server.calls.live_call import LiveCall, Watcher
 from segue.server.telemetry import logs
 from segue.server.telemetry.metrics import OTHER, Metrics
 from segue.settings import Settings
-from segue.store.log_writer import Scribe
+from segue.store.log_writer import LogWriter
 
 if TYPE_CHECKING:
     from segue.server.telemetry.spans import CallSpans, Tracing
@@ -22,8 +22,8 @@ logger = logging.getLogger(__name__)
 
 
 class Telemetry:
-    def __init__(self, settings: Settings, scribe: Scribe) -> None:
-        self.metrics = Metrics(scribe)
+    def __init__(self, settings: Settings, log_writer: LogWriter) -> None:
+        self.metrics = Metrics(log_writer)
         self.exposed = self.metrics.registry
         """What /metrics shows."""
         self._tracing: Tracing | None = None
@@ -34,25 +34,28 @@ class Telemetry:
             self._tracing = spans.Tracing(settings.traces)
 
     @contextmanager
-    def attend(self, line: Line) -> Iterator[Watcher]:
+    def observe(self, live_call: LiveCall) -> Iterator[Watcher]:
         """Watch a call for as long as it runs here."""
-        spans = self._tracing.call(line.call) if self._tracing else None
-        watch = _Watch(line, self.metrics, spans)
-        with logs.following(line.call.id, watch.told), self.metrics.live.track_inprogress():
+        spans = self._tracing.call(live_call.call) if self._tracing else None
+        observer = _CallObserver(live_call, self.metrics, spans)
+        with (
+            logs.following(live_call.call.id, observer.timeline),
+            self.metrics.live.track_inprogress(),
+        ):
             try:
-                yield Watcher(watch.tell, logged=watch.logged)
+                yield Watcher(observer.tell, logged=observer.logged)
             finally:
-                watch.close()
+                observer.close()
 
     async def aclose(self) -> None:
         if self._tracing:
             await asyncio.to_thread(self._tracing.close)
 
 
-class _Watch:
-    def __init__(self, line: Line, metrics: Metrics, spans: "CallSpans | None") -> None:
-        self.told = Narrator()
-        self._line, self._metrics, self._spans = line, metrics, spans
+class _CallObserver:
+    def __init__(self, live_call: LiveCall, metrics: Metrics, spans: "CallSpans | None") -> None:
+        self.timeline = TimelineBuilder()
+        self._live_call, self._metrics, self._spans = live_call, metrics, spans
         self._reason = "server_error"
         self._own_tools: set[str] = set()
         self._broken = False
@@ -71,31 +74,34 @@ class _Watch:
                 self._note(entry)
             except Exception:  # Watching a call must never be what ends it.
                 self._broken = True
-                logger.exception("Call %s: its telemetry has stopped", self._line.call.id)
+                logger.exception("Call %s: its telemetry has stopped", self._live_call.call.id)
 
     def close(self) -> None:
-        call = self._line.call
-        agent = self.told.stays[0].agent if self.told.stays else call.agent
+        call = self._live_call.call
+        agent = self.timeline.stays[0].agent if self.timeline.stays else call.agent
         self._metrics.ended(agent if call.version else OTHER, self._reason)
         logs.note(call.id, "call_ended", "ended (%s)", reason=self._reason)
         if self._spans:
-            self._spans.close(self.told, self._reason)
+            self._spans.close(self.timeline, self._reason)
 
     def _note(self, entry: log.Entry) -> None:
-        told, call, fact = self.told, self._line.call, entry.fact
-        stays = len(told.stays)
-        event = told.add(entry)
-        if len(told.stays) > stays:
-            self._entered(told.stays[-1], fact)
-        if isinstance(fact, log.ToolCalled) and fact.name in self._line.runner.call.here.tools:
+        timeline, call, fact = self.timeline, self._live_call.call, entry.fact
+        stays = len(timeline.stays)
+        event = timeline.add(entry)
+        if len(timeline.stays) > stays:
+            self._entered(timeline.stays[-1], fact)
+        if (
+            isinstance(fact, log.ToolCalled)
+            and fact.name in self._live_call.runner.call.active.tools
+        ):
             self._own_tools.add(fact.name)
         if isinstance(fact, log.TokensSpent):
-            self._metrics.spent(told.stays[-1], timeline_events.Tokens.of(fact.usage))
+            self._metrics.spent(timeline.stays[-1], timeline_events.Tokens.of(fact.usage))
         if event is None:
             return
-        self._metrics.count(event, told, self._own_tools)
+        self._metrics.count(event, timeline, self._own_tools)
         if self._spans:
-            self._spans.add(event, told)
+            self._spans.add(event, timeline)
         if isinstance(event, timeline_events.EndEvent):
             self._reason = event.reason
         elif isinstance(event, timeline_events.HandoffEvent) and event.reason:
@@ -107,11 +113,11 @@ class _Watch:
 
     def _entered(self, stay: timeline_events.Stay, fact: log.Fact) -> None:
         if self._spans:
-            self._spans.enter(self.told)
+            self._spans.enter(self.timeline)
         if isinstance(fact, log.CallStarted):
-            self._metrics.started(stay, self._line.call.kind)
+            self._metrics.started(stay, self._live_call.call.kind)
         event = {log.CallStarted: "call_started", log.CallResumed: "call_resumed"}.get(
             type(fact), "stage_entered"
         )
         text = event.removeprefix("call_").replace("_", " ") + ": %s/%s"
-        logs.note(self._line.call.id, event, text, agent=stay.agent, stage=stay.stage)
+        logs.note(self._live_call.call.id, event, text, agent=stay.agent, stage=stay.stage)

@@ -8,21 +8,21 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from segue.analytics.timeline_builder import Narrator
+from segue.analytics.timeline_builder import TimelineBuilder
 
 logger = logging.getLogger("segue.calls")
 
-_running: dict[str, Narrator] = {}
+_running: dict[str, TimelineBuilder] = {}
 """Global, as logging itself is."""
 
 
 @contextmanager
-def following(call_id: str, told: Narrator) -> Iterator[None]:
-    _running[call_id] = told
+def following(call_id: str, timeline: TimelineBuilder) -> Iterator[None]:
+    _running[call_id] = timeline
     try:
         yield
     finally:
-        if _running.get(call_id) is told:
+        if _running.get(call_id) is timeline:
             del _running[call_id]
 
 
@@ -42,8 +42,8 @@ class JsonFormatter(logging.Formatter):
         }
         if call_id := _call_of(record):
             line["call_id"] = call_id
-            if (told := _running.get(call_id)) and told.stays:
-                line |= told.stays[-1].model_dump(include={"agent", "version", "stage"})
+            if (timeline := _running.get(call_id)) and timeline.stays:
+                line |= timeline.stays[-1].model_dump(include={"agent", "version", "stage"})
         if record.name == logger.name:
             line |= getattr(record, "fields", {})
         if record.exc_info:

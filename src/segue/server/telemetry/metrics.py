@@ -6,8 +6,8 @@ from typing import Generic, TypeVar
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 from segue.analytics import timeline_events
-from segue.analytics.timeline_builder import Narrator
-from segue.store.log_writer import Scribe
+from segue.analytics.timeline_builder import TimelineBuilder
+from segue.store.log_writer import LogWriter
 
 M = TypeVar("M", Counter, Histogram)
 
@@ -40,13 +40,13 @@ class _Bounded(Generic[M]):
 
 
 class Metrics:
-    def __init__(self, scribe: Scribe) -> None:
+    def __init__(self, log_writer: LogWriter) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self.live = Gauge("segue_live_calls", "Calls that this worker runs.", registry=registry)
         Gauge(
             "segue_log_buffered_bytes", "Call logs that wait for the database.", registry=registry
-        ).set_function(lambda: scribe.buffered)
+        ).set_function(lambda: log_writer.buffered)
 
         def counter(name: str, help: str, *labels: str) -> _Bounded[Counter]:
             return _Bounded(Counter, registry, name, help, *labels)
@@ -82,10 +82,10 @@ class Metrics:
                 self._tokens(*_place(stay), kind).inc(count)
 
     def count(
-        self, event: timeline_events.Event, told: Narrator, own_tools: Collection[str]
+        self, event: timeline_events.Event, timeline: TimelineBuilder, own_tools: Collection[str]
     ) -> None:
         """`own_tools` are those that an agent declares: a model or a client can name any other."""
-        stay = told.stays[event.stay]
+        stay = timeline.stays[event.stay]
         place = agent, _ = _place(stay)
         match event:
             case timeline_events.ResponseEvent():
@@ -93,8 +93,8 @@ class Metrics:
                 if event.status == "failed":
                     self.failed("response")
                 if event.answers and event.first_output_ms is not None:
-                    turn = told.turns[event.answers]
-                    wait = self._waits(*_place(told.stays[turn.stay]))
+                    turn = timeline.turns[event.answers]
+                    wait = self._waits(*_place(timeline.stays[turn.stay]))
                     wait.observe((event.first_output_ms - turn.at_ms) / 1000)
             case timeline_events.WasteEvent():
                 self.spent(stay, timeline_events.Tokens(wasted=event.tokens))

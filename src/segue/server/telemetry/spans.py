@@ -15,7 +15,7 @@ from opentelemetry.trace import Span, StatusCode, set_span_in_context
 
 from segue import __version__
 from segue.analytics import timeline_events
-from segue.analytics.timeline_builder import Narrator
+from segue.analytics.timeline_builder import TimelineBuilder
 from segue.settings.operations import Traces
 from segue.store.calls import CallRow
 
@@ -65,8 +65,8 @@ class CallSpans:
         self._root: Span | None = None
         self._stages: list[Span] = []
 
-    def enter(self, told: Narrator) -> None:
-        stay = told.stays[-1]
+    def enter(self, timeline: TimelineBuilder) -> None:
+        stay = timeline.stays[-1]
         if self._root is None:
             self._origin_ns = time.time_ns() - stay.started_ms * 10**6
             self._root = self._begin(stay.started_ms)
@@ -75,12 +75,12 @@ class CallSpans:
         place = {"agent": stay.agent, "agent.version": stay.version, "stage": stay.stage}
         self._stages.append(self._start(f"stage {stay.stage}", self._root, stay.started_ms, place))
 
-    def add(self, event: timeline_events.Event, told: Narrator) -> None:
+    def add(self, event: timeline_events.Event, timeline: TimelineBuilder) -> None:
         match event:
             case timeline_events.ResponseEvent():
                 if event.answers:
-                    self._turn(told.turns[event.answers], event.ended_ms)
-                said = told.turns.get(event.turn_id or "")
+                    self._turn(timeline.turns[event.answers], event.ended_ms)
+                said = timeline.turns.get(event.turn_id or "")
                 facts: Attributes = {"response.id": event.id, "status": event.status}
                 facts |= {f"tokens.{kind}": n for kind, n in event.tokens if kind != "wasted"}
                 content = {"text": said.text if said else None, "error": event.error}
@@ -99,9 +99,9 @@ class CallSpans:
                 facts = {"delegate": event.name[:64], "status": event.status}
                 self._span("delegate", event, facts, {}, failed=failed)
 
-    def close(self, told: Narrator, reason: str) -> None:
-        end = self._ns(told.stays[-1].ended_ms) if told.stays else None
-        for turn in told.turns.values():
+    def close(self, timeline: TimelineBuilder, reason: str) -> None:
+        end = self._ns(timeline.stays[-1].ended_ms) if timeline.stays else None
+        for turn in timeline.turns.values():
             if turn.timing and turn.timing.response_id is None:
                 self._turn(turn, turn.timing.transcribed_ms or turn.at_ms)
         if self._stages:
@@ -145,7 +145,7 @@ class CallSpans:
             span.set_status(StatusCode.ERROR)
         span.end(self._ns(event.ended_ms or event.at_ms))
 
-    def _content(self, event: timeline_events.Happening, content: Attributes) -> Attributes:
+    def _content(self, event: timeline_events.TimelineEvent, content: Attributes) -> Attributes:
         return {"private": True} if event.private else content if self._tracing.content else {}
 
     def _start(self, name: str, parent: Span | None, at_ms: int, facts: Attributes) -> Span:

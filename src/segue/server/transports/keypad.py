@@ -27,7 +27,7 @@ class Keypad:
             runner.feed(inputs.SoundStarted(self._id, self._started_ms))
             runner.feed(inputs.SoundSustained(self._id))
         self._keys += key
-        self._private = self._private or runner.call.here.privacy
+        self._private = self._private or runner.call.active.privacy
         if key == "#" or len(self._keys) >= MAX_KEYS:
             self._enter()
         else:

@@ -5,8 +5,8 @@ import logging
 from contextlib import suppress
 
 from segue.errors import SegueError
-from segue.server.webhooks.payload import SUMMARY_TIMEOUT_S, Reporter
-from segue.server.webhooks.sender import Courier
+from segue.server.webhooks.payload import SUMMARY_TIMEOUT_S, PayloadWriter
+from segue.server.webhooks.sender import WebhookSender
 from segue.settings.webhooks import Webhooks
 from segue.store import Store
 from segue.store.columns import now
@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 MAX_AT_ONCE = 100
 MAX_WRITING = 4
 """Summaries at once, so that a wave of hang-ups leaves the model to the live calls."""
-LOOK_EVERY_S = 5
+POLL_EVERY_S = 5
 """For what other workers have left. This worker's own deliveries wake it."""
 MIN_PAUSE_S = 0.05
 SLACK_S = 15
@@ -27,32 +27,32 @@ RELEASE_TIMEOUT_S = 2
 
 
 class Dispatcher:
-    def __init__(self, settings: Webhooks, store: Store, reporter: Reporter) -> None:
-        self._settings, self._deliveries, self._reporter = settings, store.deliveries, reporter
+    def __init__(self, settings: Webhooks, store: Store, payloads: PayloadWriter) -> None:
+        self._settings, self._deliveries, self._payloads = settings, store.deliveries, payloads
         self._claim_s = SUMMARY_TIMEOUT_S + settings.timeout_s + SLACK_S
         self._attempts: dict[asyncio.Task[None], Delivery] = {}
         self._writing: set[str] = set()
-        self._stirred, self._closing = asyncio.Event(), False
-        self._courier = Courier(settings) if settings.url else None
-        self._looking: asyncio.Task[None] | None = None
-        if self._courier:
-            store.scribe.on_delivery = self._stirred.set
+        self._wake, self._closing = asyncio.Event(), False
+        self._sender = WebhookSender(settings) if settings.url else None
+        self._polling: asyncio.Task[None] | None = None
+        if self._sender:
+            store.log_writer.on_delivery = self._wake.set
 
     def start(self) -> None:
         """Only a worker that is ready should claim deliveries, since it must write summaries."""
-        if self._courier and not self._looking:
-            self._looking = asyncio.create_task(self._look(), name="webhooks")
+        if self._sender and not self._polling:
+            self._polling = asyncio.create_task(self._poll(), name="webhooks")
 
     async def announce_transfer(self, call_id: str, seq: int) -> None:
         """Return after the first attempt, or once the caller has waited long enough."""
-        if self._courier:
+        if self._sender:
             attempt = self._start(Delivery(call_id, seq, now()))
             await asyncio.wait([attempt], timeout=self._settings.transfer_wait_s)
 
     async def aclose(self) -> None:
         """What is due gets a few seconds. The rest stays stored, for any worker."""
         self._closing = True
-        self._stirred.set()
+        self._wake.set()
         with suppress(TimeoutError):
             async with asyncio.timeout(CLOSE_TIMEOUT_S):
                 while tasks := self._running():
@@ -63,17 +63,17 @@ class Dispatcher:
         if unfinished:
             with suppress(SegueError, TimeoutError):  # Then the claims lapse by themselves.
                 await asyncio.wait_for(self._deliveries.release(unfinished), RELEASE_TIMEOUT_S)
-        if self._courier:
-            await self._courier.aclose()
+        if self._sender:
+            await self._sender.aclose()
 
     def _running(self) -> list[asyncio.Task[None]]:
-        return [task for task in (self._looking, *self._attempts) if task and not task.done()]
+        return [task for task in (self._polling, *self._attempts) if task and not task.done()]
 
-    async def _look(self) -> None:
+    async def _poll(self) -> None:
         failing = False
         while True:
-            self._stirred.clear()
-            wait = float(LOOK_EVERY_S)
+            self._wake.clear()
+            wait = float(POLL_EVERY_S)
             try:
                 wait, failing = await self._start_due(), False
             except Exception as error:
@@ -81,27 +81,27 @@ class Dispatcher:
                     unexpected = not isinstance(error, SegueError)
                     logger.error("Webhooks have to wait: %s", error, exc_info=unexpected)
                 failing = True
-            if self._closing and not (self._attempts or self._stirred.is_set()):
+            if self._closing and not (self._attempts or self._wake.is_set()):
                 return
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._stirred.wait(), wait)
+                await asyncio.wait_for(self._wake.wait(), wait)
 
     async def _start_due(self) -> float:
         """Gives the seconds until it is worth looking again."""
         room = min(MAX_AT_ONCE - len(self._attempts), MAX_WRITING - len(self._writing))
         if room <= 0 or (due := await self._deliveries.next_due()) is None:
-            return LOOK_EVERY_S
+            return POLL_EVERY_S
         if (wait := (due - now()).total_seconds()) <= 0:
             for delivery in await self._deliveries.claim(room, self._claim_s):
                 self._start(delivery)
-        return min(max(wait, MIN_PAUSE_S), LOOK_EVERY_S)
+        return min(max(wait, MIN_PAUSE_S), POLL_EVERY_S)
 
     def _start(self, delivery: Delivery) -> asyncio.Task[None]:
         def done(task: asyncio.Task[None]) -> None:
             del self._attempts[task]
-            self._stirred.set()
+            self._wake.set()
             if error := not task.cancelled() and task.exception():
-                _complain(delivery, error)
+                _log_failure(delivery, error)
 
         task = asyncio.create_task(self._attempt(delivery), name=delivery.id)
         self._attempts[task] = delivery
@@ -111,17 +111,17 @@ class Dispatcher:
 
     async def _attempt(self, delivery: Delivery) -> None:
         """If the database fails it, it is made again when the claim lapses."""
-        assert self._courier
+        assert self._sender
         body, waits = None, self._settings.retry_after_s[delivery.failures :]
         try:
             if body := await self._write(delivery):
-                await self._courier.post(delivery.id, body.encode())
+                await self._sender.post(delivery.id, body.encode())
         except NotFound:  # The call has been deleted.
             pass
         except Unavailable:
             raise
         except Exception as error:
-            _complain(delivery, error)
+            _log_failure(delivery, error)
             if waits:
                 await self._deliveries.put_off(delivery, body, waits[0])
                 logger.info("Webhook %s will be tried again in %g s", delivery.id, waits[0])
@@ -131,13 +131,13 @@ class Dispatcher:
 
     async def _write(self, delivery: Delivery) -> str | None:
         try:
-            return delivery.body or await self._reporter.write(delivery)
+            return delivery.body or await self._payloads.write(delivery)
         finally:
             self._writing.discard(delivery.id)
-            self._stirred.set()
+            self._wake.set()
 
 
-def _complain(delivery: Delivery, error: BaseException) -> None:
+def _log_failure(delivery: Delivery, error: BaseException) -> None:
     if isinstance(error, SegueError):
         logger.warning("Webhook %s: %s", delivery.id, error)
     else:

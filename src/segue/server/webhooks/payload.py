@@ -10,11 +10,11 @@ from typing import Any
 from segue.call import log
 from segue.call.log.state import CallState, Turn, replay
 from segue.call.prompt.view import summary_view
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 from segue.errors import SegueError
 from segue.providers.catalog import Catalog
 from segue.registry.agents import Registry
-from segue.registry.call_setup import Booking
+from segue.registry.call_setup import CallSetup
 from segue.registry.directory import CallDirectory
 from segue.settings.webhooks import Webhooks
 from segue.store.calls import CallRow, Calls
@@ -29,7 +29,7 @@ SUMMARY_SHARE = 0.8
 """Of a transfer's wait. The rest is for the POST."""
 
 
-class Reporter:
+class PayloadWriter:
     def __init__(
         self, settings: Webhooks, calls: Calls, registry: Registry, catalog: Catalog
     ) -> None:
@@ -60,11 +60,11 @@ class Reporter:
         if not any(isinstance(item, Turn) and item.role == "user" and item.text for item in items):
             return None
         at = state.position
-        directory = CallDirectory(self._registry, Booking.model_validate(call.booking))
+        directory = CallDirectory(self._registry, CallSetup.model_validate(call.booking))
         agent = (await directory.resolve(at.origin, at.version or None)).agent
         async with aclosing(self._catalog.for_call(lambda *_: None)) as providers:
-            here = Placement(at, agent, await providers.prepare(agent, at.stage, speech=False))
-            async with aclosing(providers.generate(summary_view(state, here, COVER))) as chunks:
+            active = ActiveStage(at, agent, await providers.prepare(agent, at.stage, speech=False))
+            async with aclosing(providers.generate(summary_view(state, active, COVER))) as chunks:
                 words = [each async for each in chunks if isinstance(each, str)]
         return "".join(words).strip() or None
 

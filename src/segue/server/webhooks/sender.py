@@ -13,7 +13,7 @@ from segue.settings.webhooks import Webhooks
 from segue.tools.transport import HEADERS, explain
 
 
-class Courier:
+class WebhookSender:
     def __init__(self, settings: Webhooks) -> None:
         self._settings = settings
         # The address is the operator's own, so it may be private and needs no guard.

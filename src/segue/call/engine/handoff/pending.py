@@ -3,36 +3,36 @@
 from dataclasses import dataclass, field, replace
 
 from segue.agent import templates
-from segue.agent.handoff_options import Crossing
+from segue.agent.handoff_options import HandoffOptions
 from segue.call import log
-from segue.call.engine.agenda import Debt, Line
+from segue.call.engine.agenda import PendingReply, QueuedLine
 from segue.call.engine.handoff.summary import Summarizer
-from segue.call.events import Hop
+from segue.call.events import HandoffInfo
 from segue.call.log.state import CallState
 from segue.call.prompt import context_policy
 from segue.call.prompt.variables import scope_of
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 
 
 @dataclass(frozen=True)
-class Way:
+class Transition:
     """The way from one placement to the next."""
 
-    source: Placement
-    crossing: Crossing
-    target: Placement
+    source: ActiveStage
+    options: HandoffOptions
+    target: ActiveStage
     summary: str | None = None
     note: str | None = None
 
     @property
     def hooked(self) -> bool:
         """A hook on the way may change what the target is sent."""
-        leaves = bool(self.crossing.agent)
+        leaves = bool(self.options.agent)
         exits = any(hooks.on_exit for hooks in self.source.hooks(with_agent=leaves))
         return exits or any(hooks.on_enter for hooks in self.target.hooks(with_agent=leaves))
 
     def facts(self, state: CallState, handoff_id: str) -> list[log.Fact]:
-        brief = context_policy.brief(self.source, self.crossing, self.summary)
+        brief = context_policy.brief(self.source, self.options, self.summary)
         facts: list[log.Fact] = [log.HandoffCompleted(handoff_id, self.target.position, brief)]
         if self.source.privacy:
             # Only what the stage exported may be filled in.
@@ -45,43 +45,43 @@ class Way:
             facts.append(log.TurnAdded(f"{handoff_id}_note", "system", text))
         return facts
 
-    def debt(self, state: CallState, carried: Debt) -> Debt:
+    def first_reply(self, state: CallState, carried: PendingReply) -> PendingReply:
         """The target's first words: its greeting, or else a reply."""
-        crossing, target = self.crossing, self.target
-        greeting = target.stage.greeting or (target.agent.greeting if crossing.agent else None)
-        cue = templates.render(crossing.opening or "", scope_of(state, target)).strip()
+        options, target = self.options, self.target
+        greeting = target.stage.greeting or (target.agent.greeting if options.agent else None)
+        cue = templates.render(options.opening or "", scope_of(state, target)).strip()
         return replace(carried, greeting=greeting, cue=cue or None)
 
-    def foresee(self, state: CallState) -> CallState:
+    def state_after(self, state: CallState) -> CallState:
         if state.handoff is None:
             state = replace(state, handoff_seq=state.seq + 1, attempts=state.attempts + 1)
-        return state.supposing(*self.facts(state, ""))
+        return state.assuming(*self.facts(state, ""))
 
 
 @dataclass
-class Pending:
-    hop: Hop
-    crossing: Crossing
-    source: Placement
+class PendingHandoff:
+    info: HandoffInfo
+    options: HandoffOptions
+    source: ActiveStage
     started: float
-    debt: Debt
+    reply: PendingReply
     """The reply that the target will owe."""
     call_ids: list[str] = field(default_factory=list)
     """The model's calls that asked for it. None of them has its result yet."""
     summary: str | None = None
     note: str | None = None
     summarizer: Summarizer | None = None
-    announcement: Line | None = None
-    target: Placement | None = None
+    announcement: QueuedLine | None = None
+    target: ActiveStage | None = None
     prepare_ms: int = 0
     exiting: bool = False
     """`on_exit` has begun, so nothing can abort it now."""
 
     @property
-    def way(self) -> Way | None:
+    def transition(self) -> Transition | None:
         """None until the preparation is done."""
         writer = self.summarizer
         if self.target is None or (writer and not writer.done):
             return None
         summary = writer.text if writer else self.summary
-        return Way(self.source, self.crossing, self.target, summary, self.note)
+        return Transition(self.source, self.options, self.target, summary, self.note)

@@ -7,8 +7,8 @@ from segue.agent.model import Route
 from segue.call import events
 from segue.call.effects import ChooseRoute
 from segue.call.engine.agenda import Agenda
-from segue.call.engine.cached_query import Inquiry
-from segue.call.engine.context import Call
+from segue.call.engine.cached_query import CachedQuery
+from segue.call.engine.context import EngineContext
 from segue.call.engine.handoff.transaction import Handoffs
 from segue.call.inputs import Failed, Routed
 from segue.call.log import Decider
@@ -21,41 +21,41 @@ HISTORY_MESSAGES = 6
 RECALLED_TURNS = 4
 
 
-class Routing:
-    def __init__(self, call: Call, agenda: Agenda, handoffs: Handoffs) -> None:
+class RouterDecisions:
+    def __init__(self, call: EngineContext, agenda: Agenda, handoffs: Handoffs) -> None:
         self.scores: Mapping[str, float] = {}
         """From the last decision."""
         self._call, self._agenda, self._handoffs = call, agenda, handoffs
-        self._inquiry = Inquiry[RouteQuery, RouteChoice](call, ChooseRoute, self._read)
+        self._query = CachedQuery[RouteQuery, RouteChoice](call, ChooseRoute, self._read)
         self._closed: tuple[int, set[str]] = (0, set())
         self._passed: list[str] = []
 
     def candidates(self, decider: Decider = "router") -> list[Route]:
         call = self._call
-        every = open_routes.available(call.state, call.here, call.limits)
-        return [route for route in every if call.here.decider(route) == decider]
+        every = open_routes.available(call.state, call.active, call.limits)
+        return [route for route in every if call.active.decider(route) == decider]
 
     def needs_words(self) -> bool:
         """Whether a reply must wait for the transcript."""
-        here = self._call.here
-        return not here.traits.hears or bool(
-            here.stage.knowledge or here.turn_hooks or self.candidates()
+        active = self._call.active
+        return not active.traits.hears or bool(
+            active.stage.knowledge or active.turn_hooks or self.candidates()
         )
 
     def watch_guards(self) -> None:
         """Note the routes that are closed now, to know later that one has opened."""
         call = self._call
-        generation, closed = self._closed
-        if generation != call.state.generation:
+        stage_visit, closed = self._closed
+        if stage_visit != call.state.stage_visit:
             closed = set()
-        allowed = {route.id for route in open_routes.allowed(call.state, call.here)}
-        closed |= {route.id for route in call.here.stage.routes} - allowed
-        self._closed = (call.state.generation, closed)
+        allowed = {route.id for route in open_routes.allowed(call.state, call.active)}
+        closed |= {route.id for route in call.active.stage.routes} - allowed
+        self._closed = (call.state.stage_visit, closed)
 
     def decision(self, state: CallState, fresh: Collection[str]) -> RouteChoice | None:
         """The router's word on these turns, or None while it is thinking."""
         query = self.question(state, fresh, self.candidates())
-        return self._inquiry.ask(query) if query else RouteChoice(None)
+        return self._query.ask(query) if query else RouteChoice(None)
 
     def stays(self) -> bool:
         """Whether the active stage is to answer. If not, the router is thinking or has moved on."""
@@ -68,7 +68,7 @@ class Routing:
         self.scores = choice.scores or self.scores
         self._passed += agenda.unrouted
         agenda.unrouted.clear()
-        self._inquiry.forget()
+        self._query.forget()
         self._closed[1].clear()
         self.watch_guards()
         if route := next((each for each in self.candidates() if each.id == choice.route), None):
@@ -82,17 +82,17 @@ class Routing:
         return passed
 
     def _opened(self) -> list[Route]:
-        generation, closed = self._closed
-        current = generation == self._call.state.generation
+        stage_visit, closed = self._closed
+        current = stage_visit == self._call.state.stage_visit
         return [route for route in self.candidates() if current and route.id in closed]
 
     def _recall(self) -> RouteChoice | None:
         """A guard has opened, so what the caller asked for a moment ago may now be had."""
         call = self._call
-        turns = (item for item in visible(call.state, call.here) if isinstance(item, Turn))
+        turns = (item for item in visible(call.state, call.active) if isinstance(item, Turn))
         said = [turn.id for turn in islice((t for t in turns if t.role == "user"), RECALLED_TURNS)]
         query = self.question(call.state, said, self._opened())
-        return self._inquiry.ask(query) if query else RouteChoice(None)
+        return self._query.ask(query) if query else RouteChoice(None)
 
     def question(
         self, state: CallState, fresh: Collection[str], candidates: Sequence[Route]
@@ -101,7 +101,7 @@ class Routing:
         if not (fresh and candidates):
             return None
         fresh = set(fresh)
-        turns = (item for item in visible(state, call.here) if isinstance(item, Turn))
+        turns = (item for item in visible(state, call.active) if isinstance(item, Turn))
         recent = list(islice(turns, HISTORY_MESSAGES + 2 * len(fresh)))[::-1]
         if not (text := " ".join(turn.text or "" for turn in recent if turn.id in fresh).strip()):
             return None
@@ -111,7 +111,7 @@ class Routing:
             if turn.role != "system" and turn.text
         )[-HISTORY_MESSAGES:]
         worded = tuple(r.model_copy(update={"when": call.render(r.when)}) for r in candidates)
-        return RouteQuery(call.here.agent, call.here.position.stage, worded, history, text)
+        return RouteQuery(call.active.agent, call.active.position.stage, worded, history, text)
 
     def _read(self, answer: Routed | Failed) -> RouteChoice:
         if isinstance(answer, Routed):

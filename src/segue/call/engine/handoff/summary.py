@@ -1,13 +1,13 @@
 """Has the model write a summary, for a handoff that it did not ask for itself."""
 
 from segue.call import log
-from segue.call.engine.context import Call
+from segue.call.engine.context import EngineContext
 from segue.call.engine.output.drafts import Draft, Plan
 from segue.call.prompt.view import summary_view
 
 
 class Summarizer:
-    def __init__(self, call: Call, prompt: str) -> None:
+    def __init__(self, call: EngineContext, prompt: str) -> None:
         self._call, self._prompt = call, prompt
         self._awaited = call.state.untranscribed
         self._draft: Draft | None = None
@@ -25,7 +25,9 @@ class Summarizer:
         """Begin once there are words for the turns that led to the handoff."""
         call = self._call
         if self._draft is None and not self._awaited & call.state.untranscribed:
-            self._draft = Draft(call, Plan(summary_view(call.state, call.here, self._prompt), None))
+            self._draft = Draft(
+                call, Plan(summary_view(call.state, call.active, self._prompt), None)
+            )
 
     def close(self) -> None:
         if draft := self._draft:

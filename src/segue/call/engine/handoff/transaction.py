@@ -5,18 +5,18 @@ from dataclasses import replace
 from typing import Any
 
 from segue.agent import expressions, templates
-from segue.agent.handoff_options import Crossing
+from segue.agent.handoff_options import HandoffOptions
 from segue.agent.model import Greeting, Route
 from segue.agent.steps import Handoff
 from segue.call import events, log
 from segue.call.effects import Prepare
-from segue.call.engine.agenda import Agenda, Debt
-from segue.call.engine.context import Call
-from segue.call.engine.handoff.pending import Pending, Way
+from segue.call.engine.agenda import Agenda, PendingReply
+from segue.call.engine.context import EngineContext
+from segue.call.engine.handoff.pending import PendingHandoff, Transition
 from segue.call.engine.handoff.summary import Summarizer
 from segue.call.engine.steps.hooks import Hooks
-from segue.call.engine.steps.interpreter import Runs
-from segue.call.inputs import Failed, Prepared, Request
+from segue.call.engine.steps.interpreter import StepInterpreter
+from segue.call.inputs import CreateResponse, Failed, Prepared
 from segue.call.ports import ToolCall
 from segue.call.prompt import open_routes
 
@@ -27,53 +27,53 @@ BUSY = "another handoff was already under way."
 
 
 class Handoffs:
-    def __init__(self, call: Call, agenda: Agenda) -> None:
-        self.pending: Pending | None = None
+    def __init__(self, call: EngineContext, agenda: Agenda) -> None:
+        self.pending: PendingHandoff | None = None
         self._call, self._agenda = call, agenda
 
     def requested(
-        self, calls: Sequence[ToolCall], request: Request | None, waits_for: Iterable[str]
+        self, calls: Sequence[ToolCall], request: CreateResponse | None, waits_for: Iterable[str]
     ) -> bool:
         """Act on one reply's handoff calls. The first good one wins; says whether one did."""
         call = self._call
-        offered = open_routes.offered(call.state, call.here, call.limits)
+        offered = open_routes.offered(call.state, call.active, call.limits)
         for wanted in calls:
-            route = open_routes.chosen(call.here, offered, wanted)
+            route = open_routes.chosen(call.active, offered, wanted)
             if route is None:
                 names = ", ".join(each.id for each in offered) or "none"
                 self._answer(wanted.id, f"Error: {CLOSED} Open routes: {names}.")
-            elif self.pending and route is self.pending.crossing:
+            elif self.pending and route is self.pending.options:
                 self.pending.call_ids.append(wanted.id)
             elif self.pending:
                 self._answer(wanted.id, f"Error: {BUSY}")
             elif open_routes.spent(call.state, call.limits):
                 self._answer(wanted.id, _relay(LIMIT_REACHED))
             else:
-                debt = Debt(request, waits_for=frozenset(waits_for))
-                pending = self._start(route, "model", debt, call.scope(), wanted.id)
+                reply = PendingReply(request, waits_for=frozenset(waits_for))
+                pending = self._start(route, "model", reply, call.scope(), wanted.id)
                 pending.summary, pending.note = _word(wanted, "summary"), _word(wanted, "note")
                 pending.note = pending.note if route.note else None
-                if call.here.agent.handoff_tool == "single":
+                if call.active.agent.handoff_tool == "single":
                     self._summarize(pending, call.scope())
         return self.pending is not None
 
     def by_router(self, route: Route, scores: Mapping[str, float]) -> None:
         scope = self._call.scope()
-        debt = self._agenda.take() or Debt()
-        self._summarize(self._start(route, "router", debt, scope, scores=scores), scope)
+        reply = self._agenda.take() or PendingReply()
+        self._summarize(self._start(route, "router", reply, scope, scores=scores), scope)
 
-    def by_rule(self, step: Handoff, debt: Debt, scope: Mapping[str, Any]) -> str | None:
+    def by_rule(self, step: Handoff, reply: PendingReply, scope: Mapping[str, Any]) -> str | None:
         """Start the handoff of a `handoff` step, or say why not."""
         call, agenda = self._call, self._agenda
         if self.pending or agenda.ending:
             return BUSY if self.pending else "the call is ending."
-        if open_routes.guarded(call.state, call.here, step.to):
+        if open_routes.guarded(call.state, call.active, step.to):
             return CLOSED
         if open_routes.spent(call.state, call.limits):
             return _relay(LIMIT_REACHED)
-        owed = agenda.take() or debt
+        owed = agenda.take() or reply
         agenda.unrouted.clear()
-        pending = self._start(step, "rule", replace(owed, waits_for=debt.waits_for), scope)
+        pending = self._start(step, "rule", replace(owed, waits_for=reply.waits_for), scope)
         if step.summary is None:
             self._summarize(pending, scope)
         else:
@@ -83,7 +83,7 @@ class Handoffs:
     def interrupt(self) -> bool:
         """The caller has cut in. Says whether that aborted a handoff."""
         pending = self.pending
-        if pending is None or pending.exiting or not pending.crossing.cancel_on_interruption:
+        if pending is None or pending.exiting or not pending.options.cancel_on_interruption:
             return False
         self._abort("user_interruption", None, "The caller interrupted, so the handoff is off.")
         return True
@@ -92,75 +92,79 @@ class Handoffs:
         if self.pending:
             self._abort("error", "The call ended.", "Error: the call ended.")
 
-    def advance(self, runs: Runs, hooks: Hooks, *, speaking: bool, unsure: bool) -> bool:
+    def advance(
+        self, interpreter: StepInterpreter, hooks: Hooks, *, speaking: bool, unsure: bool
+    ) -> bool:
         """Commit once all is ready. `unsure` means a sound that may yet prove an interruption."""
         call, pending = self._call, self.pending
         if pending and pending.summarizer:
             pending.summarizer.advance()
-        if pending is None or (way := pending.way) is None:
+        if pending is None or (transition := pending.transition) is None:
             return False
-        crossing = pending.crossing
-        if not call.reached(pending.started + crossing.delay_ms) or speaking or self._agenda.lines:
+        options = pending.options
+        if not call.reached(pending.started + options.delay_ms) or speaking or self._agenda.lines:
             return False
         # A running tool may yet close the guard, and a private one must not outlive its stage.
-        held = call.here.privacy or (isinstance(crossing, Route) and crossing.requires)
-        if runs.blocking or (held and runs.active):
+        held = call.active.privacy or (isinstance(options, Route) and options.requires)
+        if interpreter.blocking or (held and interpreter.running):
             return False
         if pending.exiting:
-            self._commit(pending, way)
-            hooks.enter(with_agent=bool(crossing.agent))
-        elif unsure and crossing.cancel_on_interruption:
+            self._commit(pending, transition)
+            hooks.enter(with_agent=bool(options.agent))
+        elif unsure and options.cancel_on_interruption:
             return False
-        elif self._closed(crossing):
+        elif self._closed(options):
             self._fail(pending, "The route's guard no longer holds.")
         else:
             pending.exiting = True
-            hooks.exit(with_agent=bool(crossing.agent))
+            hooks.exit(with_agent=bool(options.agent))
         return True
 
-    def _closed(self, crossing: Crossing) -> bool:
+    def _closed(self, options: HandoffOptions) -> bool:
         call = self._call
-        if isinstance(crossing, Route):
-            return not expressions.holds(crossing.requires, call.scope())
-        return open_routes.guarded(call.state, call.here, crossing.to)
+        if isinstance(options, Route):
+            return not expressions.holds(options.requires, call.scope())
+        return open_routes.guarded(call.state, call.active, options.to)
 
     def _start(
         self,
-        crossing: Crossing,
+        options: HandoffOptions,
         decider: log.Decider,
-        debt: Debt,
+        reply: PendingReply,
         scope: templates.Scope,
         call_id: str | None = None,
         scores: Mapping[str, float] | None = None,
-    ) -> Pending:
-        call, here = self._call, self._call.here
-        hop = events.Hop(
+    ) -> PendingHandoff:
+        call, active = self._call, self._call.active
+        info = events.HandoffInfo(
             id=call.new_id("handoff"),
-            route=crossing.id if isinstance(crossing, Route) else crossing.agent or crossing.to,
+            route=options.id if isinstance(options, Route) else options.agent or options.to,
             call_id=call_id or call.new_id("call"),
-            source=here.position.stage,
-            target=crossing.to,
-            source_model=here.stage.model,
-            target_model=None if crossing.agent else here.agent.stage(crossing.to).model,
-            generation=call.state.generation,
+            source=active.position.stage,
+            target=options.to,
+            source_model=active.stage.model,
+            target_model=None if options.agent else active.agent.stage(options.to).model,
+            stage_visit=call.state.stage_visit,
         )
-        self.pending = Pending(hop, crossing, here, call.now, debt, [call_id] if call_id else [])
-        self._agenda.handed = debt.waits_for
+        self.pending = PendingHandoff(
+            info, options, active, call.now, reply, [call_id] if call_id else []
+        )
+        self._agenda.handed = reply.waits_for
         call.record(
-            log.HandoffStarted(hop.id, hop.route, crossing.to, hop.call_id, decider, scores or {})
+            log.HandoffStarted(info.id, info.route, options.to, info.call_id, decider, scores or {})
         )
-        call.emit(events.HandoffBegan(hop))
-        if crossing.announce:
-            words = templates.render(crossing.announce, scope)
+        call.emit(events.HandoffStarted(info))
+        if options.announce:
+            words = templates.render(options.announce, scope)
             self.pending.announcement = self._agenda.say(words, aside=True)
-        call.start(Prepare(hop.id, here, crossing.to, call.audio.speak), self._on_prepared)
+        call.start(Prepare(info.id, active, options.to, call.audio.speak), self._on_prepared)
         return self.pending
 
-    def _summarize(self, pending: Pending, scope: templates.Scope) -> None:
+    def _summarize(self, pending: PendingHandoff, scope: templates.Scope) -> None:
         call = self._call
-        if open_routes.wants_summary(call.here, pending.crossing):
+        if open_routes.wants_summary(call.active, pending.options):
             pending.summarizer = Summarizer(
-                call, open_routes.summary_prompt(pending.crossing, scope)
+                call, open_routes.summary_prompt(pending.options, scope)
             )
 
     def _on_prepared(self, answer: Prepared | Failed) -> None:
@@ -172,54 +176,56 @@ class Handoffs:
             pending.target = answer.target
             pending.prepare_ms = round(self._call.now - pending.started)
 
-    def _fail(self, pending: Pending, error: str) -> None:
+    def _fail(self, pending: PendingHandoff, error: str) -> None:
         self._abort("error", error, _relay(UNAVAILABLE))
         if pending.call_ids:
-            self._agenda.owe(pending.debt.request, pending.debt.waits_for)
+            self._agenda.request_reply(pending.reply.request, pending.reply.waits_for)
         else:
             # The model did not ask for this handoff, so it has no result to relay.
             self._agenda.say(UNAVAILABLE)
-            if pending.debt.greeting or pending.debt.news:
-                self._agenda.debt = self._agenda.debt or pending.debt
+            if pending.reply.greeting or pending.reply.news:
+                self._agenda.pending_reply = self._agenda.pending_reply or pending.reply
 
-    def _commit(self, pending: Pending, way: Way) -> None:
+    def _commit(self, pending: PendingHandoff, transition: Transition) -> None:
         call, self.pending = self._call, None
         if pending.summarizer:
             pending.summarizer.close()
         for call_id in pending.call_ids:
             call.record(log.ToolReturned(call.new_id("item"), call_id, "Handed over."))
-        for fact in way.facts(call.state, pending.hop.id):
+        for fact in transition.facts(call.state, pending.info.id):
             call.record_as(None, fact)
-        call.here = target = way.target
+        call.active = target = transition.target
         call.emit(call.session())
-        hop = replace(
-            pending.hop, target_model=target.stage.model, generation=call.state.generation
+        info = replace(
+            pending.info, target_model=target.stage.model, stage_visit=call.state.stage_visit
         )
-        call.emit(events.HandoffDone(hop, pending.prepare_ms, round(call.now - pending.started)))
-        if way.crossing.agent and target.agent.recording and not call.recorded:
+        call.emit(
+            events.HandoffCompleted(info, pending.prepare_ms, round(call.now - pending.started))
+        )
+        if transition.options.agent and target.agent.recording and not call.recorded:
             message = "This agent asks for recording, but the agent that answered has it off."
             call.emit(events.Notice("recording_unavailable", message))
-        self._agenda.debt = self._opening(pending, way)
+        self._agenda.pending_reply = self._opening(pending, transition)
 
-    def _opening(self, pending: Pending, way: Way) -> Debt | None:
+    def _opening(self, pending: PendingHandoff, transition: Transition) -> PendingReply | None:
         """What the target owes: the handoff's own debt, with whatever has come up since."""
-        carried, since = pending.debt, self._agenda.debt or Debt()
+        carried, since = pending.reply, self._agenda.pending_reply or PendingReply()
         request = carried.request or since.request
-        if self._agenda.debt and self._agenda.unhooked:
+        if self._agenda.pending_reply and self._agenda.unhooked:
             # The caller has spoken again, and one reply serves both.
             return replace(since, request=request)
         carried = replace(carried, request=request, news=carried.news or since.news)
-        if way.crossing.reply == "auto":
-            return way.debt(self._call.state, carried)
+        if transition.options.reply == "auto":
+            return transition.first_reply(self._call.state, carried)
         if carried.news:
             return replace(carried, greeting=None, cue=None)
         # A client that asked for a response and has had none gets an empty one.
-        return Debt(request, Greeting()) if request and not pending.call_ids else None
+        return PendingReply(request, Greeting()) if request and not pending.call_ids else None
 
     def _abort(self, reason: log.AbortReason, error: str | None, output: str) -> None:
         call, pending, self.pending = self._call, self.pending, None
         assert pending is not None
-        call.cancel(pending.hop.id)
+        call.cancel(pending.info.id)
         self._agenda.handed = frozenset()
         if pending.summarizer:
             pending.summarizer.close()
@@ -227,8 +233,8 @@ class Handoffs:
             self._agenda.lines.remove(pending.announcement)
         for call_id in pending.call_ids:
             self._answer(call_id, output)
-        call.record(log.HandoffAborted(pending.hop.id, reason, error))
-        call.emit(events.HandoffFailed(pending.hop, reason, error))
+        call.record(log.HandoffAborted(pending.info.id, reason, error))
+        call.emit(events.HandoffAborted(pending.info, reason, error))
 
     def _answer(self, call_id: str, output: str) -> None:
         self._call.record(log.ToolReturned(self._call.new_id("item"), call_id, output, "error"))

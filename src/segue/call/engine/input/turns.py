@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from segue.call import events, inputs, log
 from segue.call.engine.agenda import Agenda
-from segue.call.engine.context import Call
+from segue.call.engine.context import EngineContext
 
 UNTRANSCRIBED = "[not transcribed]"
 
@@ -31,12 +31,12 @@ class _Sound:
     answered: bool = False
     heard: inputs.Transcribed | None = None
     silenced_agent: bool = False
-    overheard: str | None = None
+    interim: str | None = None
     private: str | None = None
 
 
 class Turns:
-    def __init__(self, call: Call, agenda: Agenda, interrupt: Callable[[], bool]) -> None:
+    def __init__(self, call: EngineContext, agenda: Agenda, interrupt: Callable[[], bool]) -> None:
         self._call, self._agenda, self._interrupt = call, agenda, interrupt
         self._sounds: dict[str, _Sound] = {}
 
@@ -56,18 +56,18 @@ class Turns:
         if len(self._sounds) != 1 or not (detection and detection.create_response):
             return None
         (sound,) = self._sounds.values()
-        text = (sound.overheard or "").strip()
-        same_stage = sound.private in (None, self._call.here.privacy)
+        text = (sound.interim or "").strip()
+        same_stage = sound.private in (None, self._call.active.privacy)
         return (sound.id, text) if sound.announced and same_stage and words_in(text) else None
 
     def started(self, started: inputs.SoundStarted) -> None:
         self._sounds[started.id] = _Sound(
-            started.id, started.at_ms, private=self._call.here.privacy
+            started.id, started.at_ms, private=self._call.active.privacy
         )
 
-    def overheard(self, heard: inputs.Overheard) -> None:
+    def interim(self, heard: inputs.InterimTranscript) -> None:
         if sound := self._sounds.get(heard.id):
-            sound.overheard = heard.text
+            sound.interim = heard.text
             words = words_in(heard.text or "")
             if words and not _MURMUR.fullmatch(words):
                 self._confirm(sound)
@@ -85,14 +85,14 @@ class Turns:
             self._sounds[ended.id] = _Sound(ended.id, -1, announced=True)
         sound = self._sounds[ended.id]
         sound.ended = ended
-        sound.private = sound.private or ended.private or self._call.here.privacy
+        sound.private = sound.private or ended.private or self._call.active.privacy
         if ended.manual:
             self._confirm(sound)
 
     def dropped(self, sound_id: str) -> None:
         sound = self._sounds.pop(sound_id, None)
         if sound and sound.silenced_agent:
-            self._agenda.owe()
+            self._agenda.request_reply()
 
     def transcribed(self, heard: inputs.Transcribed) -> None:
         if sound := self._sounds.get(heard.id):
@@ -105,7 +105,7 @@ class Turns:
         in_order = True
         for sound in self._sounds.values():
             if not sound.ended:
-                sound.private = sound.private or self._call.here.privacy
+                sound.private = sound.private or self._call.active.privacy
             if not sound.announced and not interruptible:
                 self._announce(sound)
             elif not sound.announced and sound.heard:
@@ -146,7 +146,7 @@ class Turns:
             call.emit(events.SpeechStopped(sound.id, ended.at_ms))
         previous = call.last_item_id()
         turn = log.TurnAdded(sound.id, "user", None, spoken=True)
-        call.record_as(sound.private or call.here.privacy, turn)
+        call.record_as(sound.private or call.active.privacy, turn)
         call.emit(events.ItemAdded(call.turn(sound.id), previous))
         sound.committed = True
         if at_once:
@@ -168,11 +168,11 @@ class Turns:
         elif words_in(heard.text):
             self._answer(sound, ended)
         elif sound.silenced_agent:
-            self._agenda.owe()
+            self._agenda.request_reply()
 
     def _answer(self, sound: _Sound, ended: inputs.SoundEnded) -> None:
         sound.answered = True
         self._agenda.caller_spoke(sound.id)
         detection = self._call.audio.turn_detection
         if detection and detection.create_response and not ended.manual:
-            self._agenda.owe()
+            self._agenda.request_reply()

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from segue.call import log
 from segue.call.effects import Generate
-from segue.call.engine.context import Call
-from segue.call.engine.output.synthesis import Delivery, Speech
+from segue.call.engine.context import EngineContext
+from segue.call.engine.output.synthesis import SpeechSettings, Synthesis
 from segue.call.inputs import Failed, Generated
 from segue.call.ports import Finish, ToolCall, Usage, View
 from segue.call.prompt import token_budget
@@ -21,12 +21,12 @@ class Plan:
 
     source: View | str
     """A view to generate from, or fixed words."""
-    delivery: Delivery | None
+    speech_settings: SpeechSettings | None
     ask: log.Ask | None = field(default=None, compare=False)
 
 
 class Draft:
-    def __init__(self, call: Call, plan: Plan) -> None:
+    def __init__(self, call: EngineContext, plan: Plan) -> None:
         self.view = plan.source if isinstance(plan.source, View) else None
         self.plan = plan
         self.text = ""
@@ -37,13 +37,15 @@ class Draft:
         self.first_token_at: float | None = None
         self._call = call
         self._own_voice = bool(self.view and self.view.voice)
-        how = plan.delivery
+        settings = plan.speech_settings
         self.speech = (
-            Speech(call, how, own_voice=self._own_voice, streamed=bool(self.view)) if how else None
+            Synthesis(call, settings, own_voice=self._own_voice, streamed=bool(self.view))
+            if settings
+            else None
         )
         self._job = call.new_id("gen")
         if isinstance(plan.source, View):
-            form = plan.delivery.format if plan.delivery else call.audio.output
+            form = plan.speech_settings.format if plan.speech_settings else call.audio.output
             call.start(Generate(self._job, plan.source, form), self._on_chunk)
         else:
             self._add(plan.source)
@@ -106,13 +108,13 @@ class Draft:
 class Drafts:
     """The drafts made ahead of need. One is used only if its plan turns out exactly right."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: EngineContext) -> None:
         self._call = call
         self._ahead: list[Draft] = []
 
     def begin(self, plan: Plan) -> None:
         # A model that keeps the conversation itself can follow only one line of it.
-        if not self._call.here.traits.hears and all(draft.plan != plan for draft in self._ahead):
+        if not self._call.active.traits.hears and all(draft.plan != plan for draft in self._ahead):
             self._ahead.append(Draft(self._call, plan))
             if len(self._ahead) > MAX_AHEAD:
                 self._waste(self._ahead.pop(0))
@@ -121,7 +123,7 @@ class Drafts:
         draft = next((d for d in self._ahead if d.plan == plan and not d.failure), None)
         if draft:
             self._ahead.remove(draft)
-        elif self._call.here.traits.shares_cpu:
+        elif self._call.active.traits.shares_cpu:
             self.discard()
         return draft or Draft(self._call, plan)
 

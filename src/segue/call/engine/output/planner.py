@@ -4,69 +4,75 @@ from segue.agent import templates
 from segue.agent.tools import Source
 from segue.call import events
 from segue.call.effects import Search
-from segue.call.engine.agenda import Debt, Line
-from segue.call.engine.cached_query import Inquiry
-from segue.call.engine.context import Call
+from segue.call.engine.agenda import PendingReply, QueuedLine
+from segue.call.engine.cached_query import CachedQuery
+from segue.call.engine.context import EngineContext
 from segue.call.engine.output.drafts import Plan
-from segue.call.engine.output.synthesis import Delivery
-from segue.call.inputs import Done, Failed, Request
+from segue.call.engine.output.synthesis import SpeechSettings
+from segue.call.inputs import CreateResponse, Failed, JobDone
 from segue.call.log import Ask
 from segue.call.log.state import CallState, Turn
 from segue.call.prompt.context_policy import visible
 from segue.call.prompt.variables import scope_of
 from segue.call.prompt.view import build_view, hints_of, voice_of
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 
 
 class Planner:
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: EngineContext) -> None:
         self._call = call
-        self._knowledge = Inquiry[tuple[tuple[Source, ...], str], tuple[str, ...]](
+        self._knowledge = CachedQuery[tuple[tuple[Source, ...], str], tuple[str, ...]](
             call, lambda job, question: Search(job, *question), self._passages
         )
 
-    def line(self, line: Line) -> Plan:
+    def line(self, line: QueuedLine) -> Plan:
         call = self._call
-        delivery = self._delivery(call.state, call.here, Request())
+        speech_settings = self._speech_settings(call.state, call.active, CreateResponse())
         if not line.generated:
-            return Plan(line.text, delivery)
-        ask = Ask(cue=line.text, tools=False, speak=delivery is not None)
-        return Plan(build_view(call.state, call.here, call.limits, ask), delivery, ask)
+            return Plan(line.text, speech_settings)
+        ask = Ask(cue=line.text, tools=False, speak=speech_settings is not None)
+        return Plan(build_view(call.state, call.active, call.limits, ask), speech_settings, ask)
 
-    def reply(self, state: CallState, here: Placement, debt: Debt, steps: int) -> Plan | None:
+    def reply(
+        self, state: CallState, active: ActiveStage, reply: PendingReply, steps: int
+    ) -> Plan | None:
         """The plan for `debt` at `here`, where the call need not be yet. None during a search."""
-        request, cue = debt.request or Request(), debt.cue
-        delivery = self._delivery(state, here, request)
+        request, cue = reply.request or CreateResponse(), reply.cue
+        speech_settings = self._speech_settings(state, active, request)
         passages: tuple[str, ...] | None = ()
-        if greeting := debt.greeting:
-            words = templates.render(greeting.text or greeting.prompt or "", scope_of(state, here))
+        if greeting := reply.greeting:
+            words = templates.render(
+                greeting.text or greeting.prompt or "", scope_of(state, active)
+            )
             if not greeting.prompt:
-                return Plan(words, delivery)
+                return Plan(words, speech_settings)
             cue = words
-        elif here.stage.knowledge and state.untranscribed:
+        elif active.stage.knowledge and state.untranscribed:
             return None
-        elif here.stage.knowledge and (question := _question(state, here)):
-            passages = self._knowledge.ask((here.stage.knowledge, question))
+        elif active.stage.knowledge and (question := _question(state, active)):
+            passages = self._knowledge.ask((active.stage.knowledge, question))
         if passages is None:
             return None
         tools = steps < self._call.limits.max_steps and not greeting
-        ask = Ask(request.overrides, cue, tools, delivery is not None, passages)
-        return Plan(build_view(state, here, self._call.limits, ask), delivery, ask)
+        ask = Ask(request.overrides, cue, tools, speech_settings is not None, passages)
+        return Plan(build_view(state, active, self._call.limits, ask), speech_settings, ask)
 
-    def _delivery(self, state: CallState, here: Placement, request: Request) -> Delivery | None:
+    def _speech_settings(
+        self, state: CallState, active: ActiveStage, request: CreateResponse
+    ) -> SpeechSettings | None:
         audio = self._call.audio
         if not (audio.speak if request.speak is None else request.speak):
             return None
-        voice = voice_of(state, here, request.overrides)
-        return Delivery(audio.output, voice, hints_of(state, here, "").language)
+        voice = voice_of(state, active, request.overrides)
+        return SpeechSettings(audio.output, voice, hints_of(state, active, "").language)
 
-    def _passages(self, answer: Done | Failed) -> tuple[str, ...]:
-        if isinstance(answer, Done):
+    def _passages(self, answer: JobDone | Failed) -> tuple[str, ...]:
+        if isinstance(answer, JobDone):
             return answer.passages
         self._call.emit(events.Notice("knowledge_failed", answer.error))
         return ()
 
 
-def _question(state: CallState, here: Placement) -> str | None:
-    turns = (item for item in visible(state, here) if isinstance(item, Turn))
+def _question(state: CallState, active: ActiveStage) -> str | None:
+    turns = (item for item in visible(state, active) if isinstance(item, Turn))
     return next((turn.text for turn in turns if turn.role == "user"), None)

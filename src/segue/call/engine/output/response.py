@@ -1,12 +1,12 @@
 """A promoted draft, on its way to the caller."""
 
 from segue.call import events, log
-from segue.call.engine.agenda import Line
-from segue.call.engine.context import Call
+from segue.call.engine.agenda import QueuedLine
+from segue.call.engine.context import EngineContext
 from segue.call.engine.output.drafts import Draft
-from segue.call.engine.output.synthesis import Speech, heard_text
+from segue.call.engine.output.synthesis import Synthesis, heard_text
 from segue.call.events import AudioSent, TextSent
-from segue.call.inputs import Request
+from segue.call.inputs import CreateResponse
 from segue.call.ports import Usage
 
 CHUNK_MS = 100
@@ -15,7 +15,7 @@ LEAD_MS = 150
 
 
 class Playback:
-    def __init__(self, call: Call, speech: Speech) -> None:
+    def __init__(self, call: EngineContext, speech: Synthesis) -> None:
         self.sent_ms = 0.0
         self._call, self._speech = call, speech
         self._plays_until = 0.0
@@ -64,7 +64,11 @@ class Playback:
 
 class Response:
     def __init__(
-        self, call: Call, draft: Draft, request: Request | None, line: Line | None
+        self,
+        call: EngineContext,
+        draft: Draft,
+        request: CreateResponse | None,
+        line: QueuedLine | None,
     ) -> None:
         self.id = call.new_id("resp")
         self.draft, self.request = draft, request
@@ -76,13 +80,13 @@ class Response:
         self.aside = bool(line and line.aside)
         ask = draft.plan.ask
         self._call = call
-        self._sent = log.Sent(call.state.seq, ask, call.here.traits) if ask else None
+        self._sent = log.Sent(call.state.seq, ask, call.active.traits) if ask else None
         self._shown = 0
         self._started = call.now
         self._first_output: int | None = None
-        how = draft.plan.delivery
+        settings = draft.plan.speech_settings
         metadata = request.metadata if request else None
-        form, voice = (how.format, how.voice.name) if how else (None, None)
+        form, voice = (settings.format, settings.voice.name) if settings else (None, None)
         call.emit(events.ResponseStarted(self.id, form, voice, metadata))
 
     def deliver(self, *, paused: bool) -> None:

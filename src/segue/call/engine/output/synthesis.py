@@ -8,7 +8,7 @@ from segue.audio.codec import sample_width
 from segue.audio.sentences import Splitter
 from segue.audio.speakable import speakable
 from segue.call.effects import Synthesize
-from segue.call.engine.context import Call
+from segue.call.engine.context import EngineContext
 from segue.call.inputs import Failed, Synthesized
 
 AHEAD_MS = 6000
@@ -43,7 +43,7 @@ def heard_text(segments: list[Segment], heard_ms: float) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Delivery:
+class SpeechSettings:
     """How a draft is to sound. It is fixed when the draft is made, whatever changes later."""
 
     format: AudioFormat
@@ -51,15 +51,22 @@ class Delivery:
     language: str | None
 
 
-class Speech:
-    def __init__(self, call: Call, delivery: Delivery, *, own_voice: bool, streamed: bool) -> None:
-        self.delivery = delivery
+class Synthesis:
+    def __init__(
+        self,
+        call: EngineContext,
+        speech_settings: SpeechSettings,
+        *,
+        own_voice: bool,
+        streamed: bool,
+    ) -> None:
+        self.speech_settings = speech_settings
         self.unsent = bytearray()
         self.error: str | None = None
         # A model that speaks for itself gives one long segment, with no sentence marks.
         self.segments = [Segment("")] if own_voice else []
-        self.width = sample_width(delivery.format.encoding)
-        self.bytes_per_ms = delivery.format.rate * self.width / 1000
+        self.width = sample_width(speech_settings.format.encoding)
+        self.bytes_per_ms = speech_settings.format.rate * self.width / 1000
         self._call, self._own_voice = call, own_voice
         self._splitter = Splitter(first_clause=streamed)
         self._next = 0
@@ -95,8 +102,10 @@ class Speech:
             return
         while not self.made and len(self.unsent) < AHEAD_MS * self.bytes_per_ms:
             if words := speakable(self.segments[self._next].text):
-                self._job, how = self._call.new_id("tts"), self.delivery
-                job = Synthesize(self._job, words, how.voice, how.language, how.format)
+                self._job, settings = self._call.new_id("tts"), self.speech_settings
+                job = Synthesize(
+                    self._job, words, settings.voice, settings.language, settings.format
+                )
                 self._call.start(job, self._on_audio)
                 return
             self._finish_segment()

@@ -8,39 +8,39 @@ from typing import Any
 from segue.agent.steps import Steps
 from segue.call import events, log
 from segue.call.engine.agenda import Agenda
-from segue.call.engine.context import Call
-from segue.call.engine.steps.interpreter import Run, Runs
+from segue.call.engine.context import EngineContext
+from segue.call.engine.steps.interpreter import StepInterpreter, StepRun
 from segue.call.log.state import Turn
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 
 TIMEOUT_MS = 120_000
 
 
 class Hooks:
-    def __init__(self, call: Call, agenda: Agenda, runs: Runs) -> None:
-        self._call, self._agenda, self._runs = call, agenda, runs
+    def __init__(self, call: EngineContext, agenda: Agenda, interpreter: StepInterpreter) -> None:
+        self._call, self._agenda, self._interpreter = call, agenda, interpreter
         self._failed_on_turn = -1
         self._stage_left = self._agent_left = 0
         """The generation in which each `on_exit` last ran."""
 
     def enter(self, *, with_agent: bool) -> None:
-        here = self._call.here
-        first, own = here.agent.hooks.on_enter if with_agent else (), here.stage.hooks.on_enter
-        if first and here.privacy:
-            self.start("on_enter", first, here=here.for_agent, then=own)
+        active = self._call.active
+        first, own = active.agent.hooks.on_enter if with_agent else (), active.stage.hooks.on_enter
+        if first and active.privacy:
+            self.start("on_enter", first, active=active.for_agent, then=own)
         else:
             self.start("on_enter", first, own)
 
     def exit(self, *, with_agent: bool) -> None:
         """Each runs once, even if the call ends while a handoff is leaving."""
-        here, generation = self._call.here, self._call.state.generation
+        active, stage_visit = self._call.active, self._call.state.stage_visit
         # Apart, so that one that fails does not stop the other's tidying.
-        if self._stage_left != generation:
-            self._stage_left = generation
-            self.start("on_exit", here.stage.hooks.on_exit)
-        if with_agent and self._agent_left != generation:
-            self._agent_left = generation
-            self.start("on_exit", here.agent.hooks.on_exit, here=here.for_agent)
+        if self._stage_left != stage_visit:
+            self._stage_left = stage_visit
+            self.start("on_exit", active.stage.hooks.on_exit)
+        if with_agent and self._agent_left != stage_visit:
+            self._agent_left = stage_visit
+            self.start("on_exit", active.agent.hooks.on_exit, active=active.for_agent)
 
     def before_reply(self) -> bool:
         """Run the turn hook on what the caller has newly said. Says whether it started."""
@@ -50,31 +50,31 @@ class Hooks:
         words = " ".join(
             turn.text
             for turn in turns
-            if isinstance(turn, Turn) and turn.text and turn.private in (None, call.here.privacy)
+            if isinstance(turn, Turn) and turn.text and turn.private in (None, call.active.privacy)
         )
-        lists = call.here.turn_hooks
+        lists = call.active.turn_hooks
         if words:
             self.start("on_user_turn_completed", *lists, args={"user_message": words})
         return bool(words) and bool(lists)
 
     def advance(self) -> bool:
         """Apologize for a failure, and run `on_failure` if it is due."""
-        agenda, here = self._agenda, self._call.here
+        agenda, active = self._agenda, self._call.active
         if not agenda.failed:
             return False
         agenda.failed, agenda.failures = False, agenda.failures + 1
-        hook = here.stage.hooks.on_failure or here.agent.hooks.on_failure
+        hook = active.stage.hooks.on_failure or active.agent.hooks.on_failure
         # Once a turn at most, since the hook's own lines can fail too.
         if hook and agenda.failures >= hook.after and self._failed_on_turn != agenda.turns:
             self._failed_on_turn = agenda.turns
-            agenda.say(hook.say or here.agent.apology, aside=True)
+            agenda.say(hook.say or active.agent.apology, aside=True)
             self.start(
                 "on_failure",
                 hook.steps,
-                here=here if here.stage.hooks.on_failure else here.for_agent,
+                active=active if active.stage.hooks.on_failure else active.for_agent,
             )
-        elif not (agenda.lines or agenda.ending or self._runs.blocking):
-            agenda.say(here.agent.apology, aside=True)
+        elif not (agenda.lines or agenda.ending or self._interpreter.blocking):
+            agenda.say(active.agent.apology, aside=True)
         return True
 
     def start(
@@ -82,30 +82,30 @@ class Hooks:
         name: str,
         *lists: Steps,
         args: Mapping[str, Any] | None = None,
-        here: Placement | None = None,
+        active: ActiveStage | None = None,
         then: Steps = (),
     ) -> None:
         """`then` follows as the stage's own run, where the lists would have gone on."""
         call = self._call
         if steps := [step for each in lists for step in each]:
             deadline, ran = call.now + TIMEOUT_MS, partial(self._ran, then)
-            run = Run(
+            run = StepRun(
                 call.new_id("hook"),
-                here or call.here,
+                active or call.active,
                 deque(steps),
                 deadline,
                 ran,
                 args or {},
                 name,
             )
-            self._runs.active.append(run)
+            self._interpreter.running.append(run)
 
-    def _ran(self, then: Steps, run: Run) -> None:
-        debt = self._agenda.debt
-        self._call.record_as(run.here.privacy, log.HookRan(run.hook or "", run.error))
+    def _ran(self, then: Steps, run: StepRun) -> None:
+        reply = self._agenda.pending_reply
+        self._call.record_as(run.active.privacy, log.HookRan(run.hook or "", run.error))
         if run.error:
             self._call.emit(events.Notice("hook_failed", f"{run.hook}: {run.error}"))
-        if run.answered and run.hook != "on_exit" and debt and not debt.greeting:
-            self._agenda.debt = None
+        if run.answered and run.hook != "on_exit" and reply and not reply.greeting:
+            self._agenda.pending_reply = None
         if not (run.error or self._call.state.handoff or self._agenda.ending):
             self.start(run.hook or "", then)

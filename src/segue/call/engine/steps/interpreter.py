@@ -10,33 +10,33 @@ from segue.agent import expressions, templates
 from segue.agent.steps import Check, Handoff, Http, Mcp, Python, Step, Transfer
 from segue.call import log
 from segue.call.effects import Dial, Invoke
-from segue.call.engine.agenda import Agenda, Debt
-from segue.call.engine.context import Call
-from segue.call.inputs import Done, Failed
+from segue.call.engine.agenda import Agenda, PendingReply
+from segue.call.engine.context import EngineContext
+from segue.call.inputs import Failed, JobDone
 from segue.call.log.transfers import failure
 from segue.call.prompt.variables import scope_of, with_value
 from segue.call.services import Invocation
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 
 NO_RESULT = "it gave no result in time. Whether it ran is unknown."
 REPLY = "Say what comes next, briefly."
 MAX_VALUE_CHARACTERS = 1_000_000
 
-HandOff = Callable[[Handoff, Debt, Mapping[str, Any]], str | None]
+StartHandoff = Callable[[Handoff, PendingReply, Mapping[str, Any]], str | None]
 """Starts a handoff by rule, or says why not."""
 
 
 @dataclass(eq=False)
-class Run:
+class StepRun:
     id: str
-    here: Placement
+    active: ActiveStage
     todo: deque[Step | Mcp]
     deadline: float
-    finished: Callable[["Run"], None]
+    finished: Callable[["StepRun"], None]
     args: Mapping[str, Any] = field(default_factory=dict)
     hook: str | None = None
     tool: str = ""
-    debt: Debt = field(default_factory=Debt)
+    reply: PendingReply = field(default_factory=PendingReply)
     """What a handoff's target would owe."""
     tooldata: dict[str, Any] = field(default_factory=dict)
     shown: list[Any] = field(default_factory=list)
@@ -49,19 +49,19 @@ class Run:
     actions: int = 0
 
 
-class Runs:
-    def __init__(self, call: Call, agenda: Agenda, hand_off: HandOff) -> None:
-        self.active: list[Run] = []
-        self._call, self._agenda, self._hand_off = call, agenda, hand_off
+class StepInterpreter:
+    def __init__(self, call: EngineContext, agenda: Agenda, start_handoff: StartHandoff) -> None:
+        self.running: list[StepRun] = []
+        self._call, self._agenda, self._start_handoff = call, agenda, start_handoff
 
     @property
     def blocking(self) -> bool:
         """No reply may start while a hook runs or a phone rings."""
-        return any(run.hook or run.dialling for run in self.active)
+        return any(run.hook or run.dialling for run in self.running)
 
     def advance(self, *, speaking: bool) -> bool:
         hooked = False
-        for run in self.active:
+        for run in self.running:
             # Hooks take turns, so that each sees what the one before it wrote.
             if run.hook and hooked:
                 continue
@@ -75,27 +75,31 @@ class Runs:
             return True
         return False
 
-    def stop(self, run: Run, why: str) -> None:
+    def stop(self, run: StepRun, why: str) -> None:
         self._call.cancel(run.job)
         run.status, run.error = "unknown", why
         self._finish(run)
 
     def leave_ringing(self) -> None:
         """Let go of transfers with no result, for whoever learns their outcome to settle."""
-        for run in [run for run in self.active if run.dialling]:
+        for run in [run for run in self.running if run.dialling]:
             self._call.cancel(run.job)
-            self.active.remove(run)
+            self.running.remove(run)
 
-    def _finish(self, run: Run) -> None:
-        self.active.remove(run)
+    def _finish(self, run: StepRun) -> None:
+        self.running.remove(run)
         run.finished(run)
 
-    def _step(self, run: Run, speaking: bool) -> bool:
+    def _step(self, run: StepRun, speaking: bool) -> bool:
         step = run.todo[0]
         if isinstance(step, Step) and step.transfer and speaking:
             return False
         run.todo.popleft()
-        scope = {**scope_of(self._call.state, run.here), "args": run.args, "tooldata": run.tooldata}
+        scope = {
+            **scope_of(self._call.state, run.active),
+            "args": run.args,
+            "tooldata": run.tooldata,
+        }
         if isinstance(step, Mcp):
             self._invoke(run, step, scope, "abort")
         elif action := step.http or step.python:
@@ -116,20 +120,20 @@ class Runs:
             self._speak(run, step, scope)
         return True
 
-    def _speak(self, run: Run, step: Step, scope: templates.Scope) -> None:
+    def _speak(self, run: StepRun, step: Step, scope: templates.Scope) -> None:
         call = self._call
         if step.say:
             self._agenda.say(templates.render(step.say, scope))
         elif note := step.add_message:
             turn = log.TurnAdded(call.new_id("item"), note.role, templates.render(note.text, scope))
-            call.record_as(run.here.privacy, turn)
+            call.record_as(run.active.privacy, turn)
         elif step.generate_reply:
             cue = templates.render(step.generate_reply.instructions, scope).strip()
             self._agenda.say(cue or REPLY, generated=True)
             run.answered = True
 
     def _invoke(
-        self, run: Run, action: Http | Python | Mcp, scope: templates.Scope, on_error: str
+        self, run: StepRun, action: Http | Python | Mcp, scope: templates.Scope, on_error: str
     ) -> None:
         call = self._call
         run.job, run.answered, run.actions = call.new_id("run"), False, run.actions + 1
@@ -144,7 +148,7 @@ class Runs:
             run.hook or run.tool,
         )
 
-        def answered(answer: Done | Failed) -> None:
+        def answered(answer: JobDone | Failed) -> None:
             run.job = None
             if isinstance(answer, Failed):
                 run.status = "unknown" if answer.unknown else run.status
@@ -158,7 +162,7 @@ class Runs:
 
         call.start(Invoke(run.job, invocation), answered)
 
-    def _fail(self, run: Run, error: str, on_error: str) -> None:
+    def _fail(self, run: StepRun, error: str, on_error: str) -> None:
         if on_error == "continue":
             run.tooldata = {**run.tooldata, "error": error}
             run.shown.append({"error": error})
@@ -166,7 +170,7 @@ class Runs:
             run.status, run.error = "error" if run.status == "ok" else run.status, error
             run.todo.clear()
 
-    def _assign(self, run: Run, values: Mapping[str, Any]) -> None:
+    def _assign(self, run: StepRun, values: Mapping[str, Any]) -> None:
         if len(templates.as_text(values)) > MAX_VALUE_CHARACTERS:
             self._fail(run, f"a value is over {MAX_VALUE_CHARACTERS:,} characters.", "abort")
             return
@@ -175,35 +179,39 @@ class Runs:
             if root == "tooldata":
                 run.tooldata = with_value(run.tooldata, [key, *rest], value)
             else:
-                old = scope_of(self._call.state, run.here)["userdata"].get(key)
+                old = scope_of(self._call.state, run.active)["userdata"].get(key)
                 self._write(run, {key: with_value(old, rest, value)})
 
-    def _write(self, run: Run, values: Mapping[str, Any]) -> None:
-        here = run.here
-        exported = {name.removeprefix("userdata.") for name in here.stage.exports}
-        kept = {name: v for name, v in values.items() if here.privacy and name not in exported}
+    def _write(self, run: StepRun, values: Mapping[str, Any]) -> None:
+        active = run.active
+        exported = {name.removeprefix("userdata.") for name in active.stage.exports}
+        kept = {name: v for name, v in values.items() if active.privacy and name not in exported}
         shared = {name: value for name, value in values.items() if name not in kept}
-        for private, part in ((here.privacy, kept), (None, shared)):
+        for private, part in ((active.privacy, kept), (None, shared)):
             if part:
                 self._call.record_as(private, log.UserdataSet(part))
 
-    def _leave(self, run: Run, handoff: Handoff, scope: templates.Scope, on_error: str) -> None:
+    def _leave(self, run: StepRun, handoff: Handoff, scope: templates.Scope, on_error: str) -> None:
         # No handoff commits while a hook runs.
-        moved = not run.hook and run.here is not self._call.here
-        why = "the call has moved on since." if moved else self._hand_off(handoff, run.debt, scope)
+        moved = not run.hook and run.active is not self._call.active
+        why = (
+            "the call has moved on since."
+            if moved
+            else self._start_handoff(handoff, run.reply, scope)
+        )
         if why:
             self._fail(run, why, on_error)
         else:
             run.answered = True
             run.todo.clear()
 
-    def _dial(self, run: Run, transfer: Transfer) -> None:
+    def _dial(self, run: StepRun, transfer: Transfer) -> None:
         call = self._call
         run.job, run.dialling = call.new_id("dial"), True
         call.record(log.TransferBegan(transfer.to, transfer.timeout_s, transfer.on_failure, run.id))
         call.start(Dial(run.job, transfer), partial(self._dialled, run, transfer))
 
-    def _dialled(self, run: Run, transfer: Transfer, answer: Done | Failed) -> None:
+    def _dialled(self, run: StepRun, transfer: Transfer, answer: JobDone | Failed) -> None:
         run.job, run.dialling = None, False
         error = answer.error if isinstance(answer, Failed) else None
         self._call.record(log.TransferTried(transfer.to, error))
@@ -212,7 +220,7 @@ class Runs:
         if not error or transfer.on_failure == "end_call":
             self._end_call(run, "ended" if error else "transferred")
 
-    def _end_call(self, run: Run, reason: str) -> None:
+    def _end_call(self, run: StepRun, reason: str) -> None:
         self._agenda.ending = self._agenda.ending or reason
         run.answered = True
         run.todo.clear()

@@ -3,12 +3,12 @@
 from segue.agent.tools import Tool
 from segue.call import events, log
 from segue.call.engine.agenda import Agenda
-from segue.call.engine.context import Call
+from segue.call.engine.context import EngineContext
 from segue.call.inputs import AddToolCall, AddToolResult
 
 
 class ClientTools:
-    def __init__(self, call: Call, agenda: Agenda) -> None:
+    def __init__(self, call: EngineContext, agenda: Agenda) -> None:
         self.deadlines: dict[str, float] = {}
         self._call, self._agenda = call, agenda
         self._siblings: frozenset[str] | None = None
@@ -37,12 +37,12 @@ class ClientTools:
             message = f"The tool call '{call_id}' {cause}."
             raise events.Refusal("invalid_tool_call_id", message, "item.call_id")
         self._settle(log.ToolReturned(item_id, call_id, result.output))
-        batch, debt = state.tool_use(call_id).batch, self._agenda.debt
+        batch, reply = state.tool_use(call_id).batch, self._agenda.pending_reply
         running = map(state.tool_use, state.open_calls)
         self._siblings = frozenset(
             use.call_id for use in running if use.batch == batch and use.runner == "server"
         )
-        self._released = bool(debt and call_id in debt.waits_for)
+        self._released = bool(reply and call_id in reply.waits_for)
 
     def follow_up(self) -> tuple[frozenset[str] | None, bool]:
         """What the latest result means for the client's next request, which uses that up.
@@ -60,7 +60,7 @@ class ClientTools:
             if call.reached(deadline):
                 output = "Error: the tool gave no result in time. Whether it ran is unknown."
                 self._settle(log.ToolReturned(call.new_id("item"), call_id, output, "unknown"))
-                self._agenda.owe().news = True
+                self._agenda.request_reply().news = True
                 return True
         return False
 

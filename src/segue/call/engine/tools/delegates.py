@@ -9,15 +9,15 @@ from typing import Any
 
 from segue.agent.tools import Delegate
 from segue.call import events, log
-from segue.call.effects import Consult
+from segue.call.effects import RunDelegate
 from segue.call.engine.agenda import Agenda
-from segue.call.engine.context import Call
-from segue.call.inputs import Consulted, Failed
+from segue.call.engine.context import EngineContext
+from segue.call.inputs import DelegateReported, Failed
 from segue.call.log.state import Turn
 from segue.call.ports import Message
 from segue.call.prompt.context_policy import visible
 from segue.call.prompt.variables import scope_of
-from segue.call.stage import Placement
+from segue.call.stage import ActiveStage
 
 STARTED = "It is working on this in the background. Its answer will follow; do not guess it."
 ACKNOWLEDGE = "Tell the caller in a few words that this is being worked on."
@@ -31,7 +31,7 @@ MAX_ANSWER_CHARACTERS = 16_000
 class _Job:
     started: log.DelegateStarted
     delegate: Delegate
-    here: Placement
+    active: ActiveStage
     query: str
     deadline: float
     reported: float
@@ -41,7 +41,7 @@ class _Job:
 
 
 class Delegates:
-    def __init__(self, call: Call, agenda: Agenda) -> None:
+    def __init__(self, call: EngineContext, agenda: Agenda) -> None:
         self._call, self._agenda = call, agenda
         self._jobs: dict[str, _Job] = {}
         self._quiet_since: float | None = None
@@ -49,7 +49,7 @@ class Delegates:
     def forward(self, call_id: str, arguments: Mapping[str, Any], *, spoke: bool) -> bool:
         """Answer a call to the delegates' tool. Says whether the model must reply to the result."""
         call, name, query = self._call, arguments["subagent_name"], arguments["query"]
-        delegate, running = call.here.stage.delegates[name], self._jobs.get(name)
+        delegate, running = call.active.stage.delegates[name], self._jobs.get(name)
         if arguments.get("stop") or (running and running.query == query):
             stops = running and arguments.get("stop")
             if running and stops:
@@ -62,7 +62,7 @@ class Delegates:
         started = log.DelegateStarted(call.new_id("consult"), call_id, name)
         deadline, awaited = call.now + delegate.timeout_s * 1000, call.state.untranscribed
         self._jobs[name] = job = _Job(
-            started, delegate, call.here, query, deadline, call.now, awaited
+            started, delegate, call.active, query, deadline, call.now, awaited
         )
         call.record(log.ToolReturned(call.new_id("item"), call_id, STARTED))
         call.record(started)
@@ -108,22 +108,22 @@ class Delegates:
         if job.awaited is None or job.awaited & call.state.untranscribed:
             return
         job.awaited = None
-        consult = Consult(
+        work = RunDelegate(
             job.started.id,
             delegate.agent or job.started.name,
             delegate.version,
-            (*self._history(job.here), Message("user", job.query)),
-            scope_of(call.state, job.here),
-            private=bool(job.here.privacy),
+            (*self._history(job.active), Message("user", job.query)),
+            scope_of(call.state, job.active),
+            private=bool(job.active.privacy),
         )
-        call.start(consult, partial(self._heard_from, job))
+        call.start(work, partial(self._heard_from, job))
 
-    def _history(self, here: Placement) -> list[Message]:
-        turns = (item for item in visible(self._call.state, here) if isinstance(item, Turn))
+    def _history(self, active: ActiveStage) -> list[Message]:
+        turns = (item for item in visible(self._call.state, active) if isinstance(item, Turn))
         public = (Message(t.role, t.text) for t in turns if t.text and not t.private)
         return list(islice(public, HISTORY_MESSAGES))[::-1]
 
-    def _heard_from(self, job: _Job, answer: Consulted | Failed) -> None:
+    def _heard_from(self, job: _Job, answer: DelegateReported | Failed) -> None:
         if isinstance(answer, Failed):
             self._report(job, "failed", f"failed: {answer.error}")
         elif answer.end:
@@ -136,12 +136,12 @@ class Delegates:
         call = self._call
         self._end(job, end)
         text = f"Tell the caller about this. The background job given to {job.started.name} {words}"
-        call.record_as(job.here.privacy, log.TurnAdded(call.new_id("item"), "system", text))
+        call.record_as(job.active.privacy, log.TurnAdded(call.new_id("item"), "system", text))
         if self._may_tell(job):
-            self._agenda.owe().news = True
+            self._agenda.request_reply().news = True
 
     def _may_tell(self, job: _Job) -> bool:
-        return job.here.privacy in (None, self._call.here.privacy)
+        return job.active.privacy in (None, self._call.active.privacy)
 
     def _end(self, job: _Job, end: log.DelegateEnd) -> None:
         call, started = self._call, job.started

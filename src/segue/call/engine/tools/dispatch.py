@@ -9,13 +9,13 @@ from segue.agent import expressions
 from segue.agent.json_schema import argument_fault
 from segue.agent.tools import DELEGATE_TOOL, Tool
 from segue.call import log
-from segue.call.engine.agenda import Agenda, Debt
-from segue.call.engine.context import Call
+from segue.call.engine.agenda import Agenda, PendingReply
+from segue.call.engine.context import EngineContext
 from segue.call.engine.handoff.transaction import Handoffs
 from segue.call.engine.tools.client import ClientTools
 from segue.call.engine.tools.delegates import Delegates
 from segue.call.engine.tools.server import ServerTools
-from segue.call.inputs import Request
+from segue.call.inputs import CreateResponse
 from segue.call.log.state import ToolUse, Turn
 from segue.call.ports import ToolCall, View
 from segue.call.prompt import open_routes
@@ -27,7 +27,7 @@ MADE_UP = "unknown_tool"
 class ToolCalls:
     def __init__(
         self,
-        call: Call,
+        call: EngineContext,
         agenda: Agenda,
         handoffs: Handoffs,
         server: ServerTools,
@@ -43,41 +43,41 @@ class ToolCalls:
         calls: Sequence[ToolCall],
         view: View,
         batch: str,
-        request: Request | None,
+        request: CreateResponse | None,
         spoke: bool,
     ) -> None:
         call, agenda = self._call, self._agenda
         agenda.steps += 1
         for_handoff: list[ToolCall] = []
-        debt, reply = Debt(request), False
+        reply, needs_reply = PendingReply(request), False
         for wanted in calls:
             if not wanted.id or wanted.id in call.state.calls:
                 wanted = replace(wanted, id=call.new_id("call"))
-            if view.tool_choice != "none" and open_routes.is_handoff_tool(call.here, wanted.name):
+            if view.tool_choice != "none" and open_routes.is_handoff_tool(call.active, wanted.name):
                 self._record(wanted, "handoff", batch)
                 for_handoff.append(wanted)
             elif fault := self._fault(wanted, view):
                 # A private call's name is stored, and one that the model made up could be anything.
-                if call.here.privacy and all(tool.name != wanted.name for tool in view.tools):
+                if call.active.privacy and all(tool.name != wanted.name for tool in view.tools):
                     wanted = replace(wanted, name=MADE_UP)
                 self._record(wanted, "server", batch)
                 call.record(log.ToolReturned(call.new_id("item"), wanted.id, fault, "error"))
-                reply = True
-            elif wanted.name == DELEGATE_TOOL and call.here.stage.delegates:
+                needs_reply = True
+            elif wanted.name == DELEGATE_TOOL and call.active.stage.delegates:
                 self._record(wanted, "server", batch)
                 arguments = open_routes.arguments_of(wanted) or {}
-                reply |= self._delegates.forward(wanted.id, arguments, spoke=spoke)
+                needs_reply |= self._delegates.forward(wanted.id, arguments, spoke=spoke)
             else:
-                self._run(wanted, batch, debt)
-        if self._handoffs.requested(for_handoff, request, debt.waits_for):
+                self._run(wanted, batch, reply)
+        if self._handoffs.requested(for_handoff, request, reply.waits_for):
             return
         # A client asks for the reply to its own results.
-        if not (reply or for_handoff) or debt.waits_for & self._client.deadlines.keys():
+        if not (needs_reply or for_handoff) or reply.waits_for & self._client.deadlines.keys():
             return
         if agenda.steps > call.limits.max_steps:
             agenda.failed = True
         else:
-            agenda.owe(request, debt.waits_for)
+            agenda.request_reply(request, reply.waits_for)
 
     def advance(self, *, quiet: bool) -> bool:
         """`quiet`: nobody is speaking, or about to."""
@@ -91,7 +91,7 @@ class ToolCalls:
         return self._client.advance()
 
     def _may_mention(self, call_id: str) -> bool:
-        state, privacy = self._call.state, self._call.here.privacy
+        state, privacy = self._call.state, self._call.active.privacy
         return call_id in state.open_calls and state.tool_use(call_id).private in (None, privacy)
 
     def _fault(self, wanted: ToolCall, view: View) -> str | None:
@@ -101,7 +101,7 @@ class ToolCalls:
         if spec is None:
             names = ", ".join(tool.name for tool in view.tools) or "none"
             return f"Error: you have no tool named '{wanted.name[:64]}'. Your tools: {names}."
-        tool = self._call.here.tools.get(wanted.name) or Tool()
+        tool = self._call.active.tools.get(wanted.name) or Tool()
         if not expressions.holds(tool.requires, self._call.scope()):
             return f"Error: '{wanted.name}' is not available now."
         if fault := argument_fault(spec.parameters, open_routes.arguments_of(wanted)):
@@ -129,14 +129,14 @@ class ToolCalls:
         turns = (item for item in newer if isinstance(item, Turn) and item.role == "user")
         return any(turn.text is None or re.search(r"\w", turn.text) for turn in turns)
 
-    def _run(self, wanted: ToolCall, batch: str, debt: Debt) -> None:
+    def _run(self, wanted: ToolCall, batch: str, reply: PendingReply) -> None:
         call, previous = self._call, self._call.last_item_id()
-        tool = call.here.tools.get(wanted.name) or Tool()
+        tool = call.active.tools.get(wanted.name) or Tool()
         wanted = replace(wanted, arguments=wanted.arguments.strip() or "{}")
         self._record(wanted, "server" if tool.on_server else "client", batch)
-        debt.waits_for |= {wanted.id}
+        reply.waits_for |= {wanted.id}
         if tool.on_server:
-            self._server.start(wanted.id, tool, open_routes.arguments_of(wanted) or {}, debt)
+            self._server.start(wanted.id, tool, open_routes.arguments_of(wanted) or {}, reply)
         else:
             self._client.start(wanted.id, tool, previous)
         usual = INTERIM if tool.on_server and call.audio.speak else ""

@@ -9,9 +9,9 @@ from segue.agent import templates
 from segue.agent.steps import Mcp, Step
 from segue.agent.tools import Tool
 from segue.call import events, log
-from segue.call.engine.agenda import Agenda, Debt
-from segue.call.engine.context import Call
-from segue.call.engine.steps.interpreter import Run, Runs
+from segue.call.engine.agenda import Agenda, PendingReply
+from segue.call.engine.context import EngineContext
+from segue.call.engine.steps.interpreter import StepInterpreter, StepRun
 from segue.call.log.state import Turn
 from segue.call.prompt.token_budget import CUT
 
@@ -21,14 +21,16 @@ GOODBYE = "The call is about to end. Say a short goodbye."
 
 
 class ServerTools:
-    def __init__(self, call: Call, agenda: Agenda, runs: Runs) -> None:
-        self._call, self._agenda, self._runs = call, agenda, runs
+    def __init__(self, call: EngineContext, agenda: Agenda, interpreter: StepInterpreter) -> None:
+        self._call, self._agenda, self._interpreter = call, agenda, interpreter
 
     @property
     def full(self) -> bool:
-        return len(self._runs.active) >= MAX_RUNNING
+        return len(self._interpreter.running) >= MAX_RUNNING
 
-    def start(self, call_id: str, tool: Tool, arguments: Mapping[str, Any], debt: Debt) -> None:
+    def start(
+        self, call_id: str, tool: Tool, arguments: Mapping[str, Any], reply: PendingReply
+    ) -> None:
         """`debt` is the reply that the whole batch of calls will be owed."""
         call, use = self._call, self._call.state.tool_use(call_id)
         todo: deque[Step | Mcp] = deque(tool.steps or ())
@@ -36,20 +38,22 @@ class ServerTools:
             todo.append(tool.mcp or Step(http=tool.http, python=tool.python))
         finished = partial(self._finished, call_id, tool)
         deadline = call.now + tool.timeout_s * 1000
-        self._runs.active.append(
-            Run(use.id, call.here, todo, deadline, finished, arguments, tool=use.name, debt=debt)
+        self._interpreter.running.append(
+            StepRun(
+                use.id, call.active, todo, deadline, finished, arguments, tool=use.name, reply=reply
+            )
         )
         call.emit(events.ServerToolMoved(use))
 
-    def _finished(self, call_id: str, tool: Tool, run: Run) -> None:
+    def _finished(self, call_id: str, tool: Tool, run: StepRun) -> None:
         call, agenda = self._call, self._agenda
         call.record(log.ToolReturned(call.new_id("item"), call_id, _output(run), run.status))
         call.emit(events.ServerToolMoved(call.state.tool_use(call_id)))
         if agenda.ending == "ended" and run.answered and not (agenda.lines or self._has_spoken()):
             agenda.say(GOODBYE, generated=True)
         elif run.error or not (run.answered or tool.silent):
-            debt = agenda.owe(run.debt.request, run.debt.waits_for)
-            debt.news |= run.status != "ok" or call_id not in agenda.handed
+            reply = agenda.request_reply(run.reply.request, run.reply.waits_for)
+            reply.news |= run.status != "ok" or call_id not in agenda.handed
 
     def _has_spoken(self) -> bool:
         turns = (
@@ -59,7 +63,7 @@ class ServerTools:
         return last is not None and last.role == "assistant"
 
 
-def _output(run: Run) -> str:
+def _output(run: StepRun) -> str:
     if run.error:
         text = f"Error: {run.error}"
     else:

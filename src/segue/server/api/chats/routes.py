@@ -13,8 +13,8 @@ from segue.registry.call_setup import CallRequest, book
 from segue.registry.definition import Invalid
 from segue.server.api.agents import lines
 from segue.server.api.chats import sse
-from segue.server.api.chats.view import Reading, Shape
-from segue.server.chats import status as standing
+from segue.server.api.chats.view import ChatView, Shape
+from segue.server.chats import status as chat_status
 from segue.server.errors import Reply
 from segue.server.http.auth import Principal
 from segue.server.http.dependencies import (
@@ -23,9 +23,9 @@ from segue.server.http.dependencies import (
     Anyone,
     Caller,
     Page,
+    PageRange,
     Paging,
     TheRuntime,
-    Window,
 )
 from segue.server.runtime import Runtime
 from segue.store.calls import CallRow
@@ -53,12 +53,12 @@ class Message(Schema):
     files: tuple[Any, ...] = ()
 
 
-async def _chat(who: Anyone, runtime: TheRuntime, chat_id: str) -> Reading:
+async def _chat(who: Anyone, runtime: TheRuntime, chat_id: str) -> ChatView:
     rows = await runtime.store.calls.page(1, kind="chat", id=chat_id, owner=_only(who))
     return _found(runtime, rows, f"chat '{chat_id[:200]}'")
 
 
-async def _conversation(who: Anyone, runtime: TheRuntime, conversation_id: str) -> Reading:
+async def _conversation(who: Anyone, runtime: TheRuntime, conversation_id: str) -> ChatView:
     rows = await runtime.store.calls.page(
         1, kind="chat", conversation_id=conversation_id, owner=_only(who)
     )
@@ -68,13 +68,13 @@ async def _conversation(who: Anyone, runtime: TheRuntime, conversation_id: str) 
 async def _item_window(
     limit: Annotated[int, Query(ge=1, le=500)] = 200,
     offset: Annotated[int, Query(ge=0, le=MAX_NUMBER)] = 0,
-) -> Window:
-    return Window(limit, offset)
+) -> PageRange:
+    return PageRange(limit, offset)
 
 
-Chat = Annotated[Reading, Depends(_chat)]
-Conversation = Annotated[Reading, Depends(_conversation)]
-ItemPaging = Annotated[Window, Depends(_item_window)]
+Chat = Annotated[ChatView, Depends(_chat)]
+Conversation = Annotated[ChatView, Depends(_conversation)]
+ItemPaging = Annotated[PageRange, Depends(_item_window)]
 Order = Literal["asc", "desc"]
 
 
@@ -89,14 +89,14 @@ async def create_chat(who: Caller, runtime: TheRuntime, body: NewChat) -> Shape:
         raise Invalid(f"'{agent.name}' is a {agent.channel} agent, and a chat needs a text agent.")
     if body.contact_key and (agent_id := booked.booking.seats[0].agent_id):
         same = {"contact": body.contact_key, "agent_id": agent_id, "owner": _only(who)}
-        for earlier in await _rows(runtime, Window(SCAN, 0), "open", **same):
+        for earlier in await _rows(runtime, PageRange(SCAN, 0), "open", **same):
             await runtime.chats.end(earlier.id, "replaced")
     metadata = {"chat": {"created_at": time.time()}}
     row = await runtime.calls.create(
         booked.booking, "chat", who.id, contact=body.contact_key, metadata=metadata
     )
     warnings = [each for each in booked.warnings if each.level == "warning"]
-    return Reading(runtime.chats, row).chat() | {"warnings": lines(warnings)}
+    return ChatView(runtime.chats, row).chat() | {"warnings": lines(warnings)}
 
 
 @router.get("/chats")
@@ -111,7 +111,7 @@ async def list_chats(
 ) -> Page[Shape]:
     equal = {"agent_id": agent_id, "contact": contact_key, "owner": _only(who)}
     rows = [] if metadata else await _rows(runtime, window, status, **equal)  # No chat has any.
-    return window.page([(await Reading(runtime.chats, row).refresh()).chat() for row in rows])
+    return window.page([(await ChatView(runtime.chats, row).refresh()).chat() for row in rows])
 
 
 @router.get("/chats/{chat_id}")
@@ -156,7 +156,7 @@ async def end_chat(_: Caller, runtime: TheRuntime, chat: Chat) -> Shape:
 
 @router.delete("/chats/{chat_id}", status_code=204)
 async def delete_chat(_: Admin, runtime: TheRuntime, chat: Chat) -> None:
-    if not standing.ending(chat.row):
+    if not chat_status.ending(chat.row):
         raise Conflict("The chat is open. End it first.")
     await runtime.calls.delete(chat.row.id)
 
@@ -172,7 +172,7 @@ async def list_conversations(
 ) -> Page[Shape]:
     equal = {"agent_id": agent_id, "contact": contact_key, "owner": _only(who)}
     rows = [] if status == "inactive" else await _rows(runtime, window, "all", **equal)
-    return window.page([await get_conversation(Reading(runtime.chats, row)) for row in rows])
+    return window.page([await get_conversation(ChatView(runtime.chats, row)) for row in rows])
 
 
 @router.get("/conversations/{conversation_id}")
@@ -203,14 +203,14 @@ def _only(who: Principal) -> str | None:
     return None if who.scope in ("admin", "read") else who.id
 
 
-def _found(runtime: Runtime, rows: list[CallRow], what: str) -> Reading:
+def _found(runtime: Runtime, rows: list[CallRow], what: str) -> ChatView:
     if not rows:
         raise NotFound(f"There is no {what}.")
-    return Reading(runtime.chats, rows[0])
+    return ChatView(runtime.chats, rows[0])
 
 
 async def _rows(
-    runtime: Runtime, window: Window, status: ChatStatus, **equal: Any
+    runtime: Runtime, window: PageRange, status: ChatStatus, **equal: Any
 ) -> list[CallRow]:
     calls = runtime.store.calls
     if status == "all":
@@ -219,7 +219,7 @@ async def _rows(
     found: list[CallRow] = []
     for offset in count(0, SCAN):
         rows = await calls.page(SCAN, offset, kind="chat", **equal)
-        found += [row for row in rows if bool(standing.ending(row)) == (status == "ended")]
+        found += [row for row in rows if bool(chat_status.ending(row)) == (status == "ended")]
         if len(rows) < SCAN or len(found) >= sum(window.span):
             break
     return found[window.offset : sum(window.span)]

@@ -7,7 +7,7 @@ from contextlib import suppress
 from fastapi.responses import StreamingResponse
 
 from segue.errors import SegueError
-from segue.server.api.chats.view import Reading, Shape
+from segue.server.api.chats.view import ChatView, Shape
 from segue.server.chats import status
 from segue.server.chats.transcript import Item
 from segue.store.columns import dumps
@@ -16,39 +16,37 @@ KEEP_ALIVE_S = 15
 SNAPSHOT_ITEMS = 200
 
 
-def conversation_events(reading: Reading) -> StreamingResponse:
+def conversation_events(view: ChatView) -> StreamingResponse:
     """A snapshot, then all that happens until the chat ends."""
-    items, turn = reading.transcript.items, status.answering(reading.row)
+    items, turn = view.transcript.items, status.answering(view.row)
     start = next((n for n, item in enumerate(items) if item.unfinished), len(items))
     snapshot = {
         "event": "conversation.snapshot",
-        "conversation": reading.conversation(),
-        "items": [reading.item(item) for item in items[:start] if item.shown][-SNAPSHOT_ITEMS:],
+        "conversation": view.conversation(),
+        "items": [view.item(item) for item in items[:start] if item.shown][-SNAPSHOT_ITEMS:],
         "activity": {"state": "running" if turn else "idle"},
     }
-    teller = _Teller(reading, start, turn if turn in reading.transcript.by_id else None)
+    cursor = _EventCursor(view, start, turn if turn in view.transcript.by_id else None)
 
     def finished() -> bool:
-        return bool(status.ending(reading.row)) and not teller.turn
+        return bool(status.ending(view.row)) and not cursor.turn
 
-    return _response(teller, [snapshot], finished, list)
+    return _response(cursor, [snapshot], finished, list)
 
 
-def turn_events(
-    reading: Reading, message_id: str, result: Callable[[], Shape]
-) -> StreamingResponse:
+def turn_events(view: ChatView, message_id: str, result: Callable[[], Shape]) -> StreamingResponse:
     """One turn, and then what the JSON reply would have been."""
-    transcript = reading.transcript
-    teller = _Teller(reading, transcript.items.index(transcript.by_id[message_id]), None)
+    transcript = view.transcript
+    cursor = _EventCursor(view, transcript.items.index(transcript.by_id[message_id]), None)
 
     def finished() -> bool:
-        return teller.turn != message_id
+        return cursor.turn != message_id
 
-    return _response(teller, [], finished, lambda: [{"event": "turn.result", **result()}])
+    return _response(cursor, [], finished, lambda: [{"event": "turn.result", **result()}])
 
 
 def _response(
-    teller: "_Teller",
+    cursor: "_EventCursor",
     first: list[Shape],
     finished: Callable[[], bool],
     last: Callable[[], list[Shape]],
@@ -57,7 +55,7 @@ def _response(
         frames, sent_at = first, time.monotonic()
         with suppress(SegueError):  # The chat or the database has gone. The client may reconnect.
             while True:
-                frames += teller.news()
+                frames += cursor.new_events()
                 over = finished()
                 frames += last() if over else []
                 if frames or time.monotonic() - sent_at > KEEP_ALIVE_S:
@@ -65,7 +63,7 @@ def _response(
                     frames, sent_at = [], time.monotonic()
                 if over:
                     return
-                await teller.reading.changed()
+                await cursor.view.changed()
 
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
     return StreamingResponse(body(), media_type="text/event-stream", headers=headers)
@@ -77,16 +75,16 @@ def _frame(shape: Shape) -> str:
     return f"event: {shape['event']}\ndata: {text}\n\n"
 
 
-class _Teller:
+class _EventCursor:
     """Knows how far one client has been told, so nothing has to be queued for it."""
 
-    def __init__(self, reading: Reading, start: int, turn: str | None) -> None:
-        self.reading, self.turn = reading, turn
+    def __init__(self, view: ChatView, start: int, turn: str | None) -> None:
+        self.view, self.turn = view, turn
         self._next = start
         self._said: dict[str, str] = {}
 
-    def news(self) -> Iterator[Shape]:
-        reading, items = self.reading, self.reading.transcript.items
+    def new_events(self) -> Iterator[Shape]:
+        view, items = self.view, self.view.transcript.items
         while self._next < len(items):
             item = items[self._next]
             if item.is_input:
@@ -94,20 +92,20 @@ class _Teller:
             elif item.is_reply and self.turn and not item.private:
                 yield from self._words(item)
             if item.unfinished:
-                if status.answering(reading.row):
+                if status.answering(view.row):
                     return
                 break
             self._next += 1
             if item.shown:
-                yield {"event": "item.created", **reading.item(item)}
+                yield {"event": "item.created", **view.item(item)}
             if item.is_input:
                 self.turn = item.id
                 yield self._lifecycle({"status": "running"})
         yield from self._finish()
 
     def _words(self, item: Item) -> Iterator[Shape]:
-        window = self.reading.desk.windows.get(self.reading.row.id)
-        text = item.text or (window.texts.get(item.id, "") if window else "")
+        live_chat = self.view.manager.live.get(self.view.row.id)
+        text = item.text or (live_chat.texts.get(item.id, "") if live_chat else "")
         if more := text[len(self._said.get(item.id, "")) :]:
             about = {"trigger_item_id": self.turn}
             if not self._said:
@@ -117,21 +115,21 @@ class _Teller:
             yield {"event": "assistant.delta", "text": gap + more, **about}
 
     def _finish(self) -> Iterator[Shape]:
-        if self.turn is None or (verdict := self.reading.verdict(self.turn))["status"] == "running":
+        if self.turn is None or (verdict := self.view.verdict(self.turn))["status"] == "running":
             return
         if self._said:
             yield {
                 "event": "assistant.completed",
                 "text": "\n\n".join(self._said.values()),
                 "item_ids": list(self._said),
-                "session_id": self.reading.row.id,
+                "session_id": self.view.row.id,
                 "trigger_item_id": self.turn,
             }
-        answers = self.reading.transcript.answers(self.turn)
+        answers = self.view.transcript.answers(self.turn)
         yield self._lifecycle(verdict | {"item_ids": [item.id for item in answers]})
         self.turn, self._said = None, {}
 
     def _lifecycle(self, fields: Shape) -> Shape:
         blank = dict.fromkeys(("error", "item_ids", "superseded_by_item_id"))
-        ids = {"turn_id": self.turn, "session_id": self.reading.row.id}
+        ids = {"turn_id": self.turn, "session_id": self.view.row.id}
         return {"event": "turn", **ids, **blank, **fields}

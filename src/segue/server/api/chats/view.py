@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from segue.agent.handoff_options import AGENT_PREFIX
-from segue.server.chats import status as standing
-from segue.server.chats.manager import Desk
-from segue.server.chats.status import Standing, Status
+from segue.server.chats import status as chat_status
+from segue.server.chats.manager import ChatManager
+from segue.server.chats.status import ChatStatusRecord, Status
 from segue.server.chats.transcript import Item, Transcript
 from segue.store.calls import CallRow
 
@@ -27,40 +27,42 @@ _UNUSED = dict.fromkeys(
 )
 
 
-class Reading:
-    def __init__(self, desk: Desk, row: CallRow) -> None:
-        self.desk, self.row = desk, row
-        self.transcript = Transcript(desk.calls, row.id)
-        self._bell = desk.bell(row.id)
+class ChatView:
+    def __init__(self, manager: ChatManager, row: CallRow) -> None:
+        self.manager, self.row = manager, row
+        self.transcript = Transcript(manager.calls, row.id)
+        self._change_event = manager.change_event(row.id)
         self._read_at = 0.0
 
-    async def refresh(self) -> "Reading":
-        self._bell, self._read_at = self.desk.bell(self.row.id), time.monotonic()
+    async def refresh(self) -> "ChatView":
+        self._change_event, self._read_at = self.manager.change_event(self.row.id), time.monotonic()
         while True:
             # The row first: if it calls a turn done, the log then has all of that turn.
-            self.row = await self.desk.calls.get(self.row.id)
+            self.row = await self.manager.calls.get(self.row.id)
             newest = self.transcript.newest
             await self.transcript.catch_up()
             # Otherwise the message may have come after the row was read.
-            if self.transcript.newest in (newest, Standing.of(self.row).turn):
+            if self.transcript.newest in (newest, ChatStatusRecord.of(self.row).turn):
                 return self
 
     async def changed(self) -> None:
         """Wait until there may be something new, and read it."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._bell.wait(), POLL_S)
-        window, recent = self.desk.windows.get(self.row.id), time.monotonic() - self._read_at
-        if window and window.writing in self.transcript.by_id and recent < POLL_S:
-            self._bell = self.desk.bell(self.row.id)  # Only more words, which are not stored yet.
+            await asyncio.wait_for(self._change_event.wait(), POLL_S)
+        live_chat, recent = self.manager.live.get(self.row.id), time.monotonic() - self._read_at
+        if live_chat and live_chat.writing in self.transcript.by_id and recent < POLL_S:
+            self._change_event = self.manager.change_event(
+                self.row.id
+            )  # Only more words, which are not stored yet.
         else:
             await self.refresh()
 
     def outcome(self, message_id: str) -> tuple[Status, str | None]:
-        return standing.outcome(self.row, message_id, self.transcript.errors.get(message_id))
+        return chat_status.outcome(self.row, message_id, self.transcript.errors.get(message_id))
 
     def verdict(self, message_id: str) -> Shape:
         status, error = self.outcome(message_id)
-        newer = Standing.of(self.row).superseded.get(message_id)
+        newer = ChatStatusRecord.of(self.row).superseded.get(message_id)
         return {"status": status, "error": error, "superseded_by_item_id": newer}
 
     def turn(self, message_id: str, live: Mapping[str, str]) -> Shape:
@@ -70,7 +72,7 @@ class Reading:
             self.item(each) | ({"text": live.get(each.id)} if each.private else {})
             for each in items
         )
-        status = "ended" if standing.ending(self.row) else "open"
+        status = "ended" if chat_status.ending(self.row) else "open"
         return {"input": message, "items": answers, "chat_status": status} | self.verdict(
             message_id
         )
@@ -109,7 +111,7 @@ class Reading:
         }
 
     def chat(self) -> Shape:
-        row, ended = self.row, standing.ending(self.row)
+        row, ended = self.row, chat_status.ending(self.row)
         return self._common() | {
             "id": row.id,
             "conversation_id": row.conversation_id,
@@ -143,7 +145,7 @@ class Reading:
             "contact_key": self.row.contact,
             "userdata": self.row.booking["userdata"] | self.transcript.userdata,
             "metadata": {},
-            "created_at": _iso(Standing.of(self.row).created_at),
+            "created_at": _iso(ChatStatusRecord.of(self.row).created_at),
         }
 
     def _time(self, item: Item) -> str:

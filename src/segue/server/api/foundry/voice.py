@@ -5,7 +5,7 @@ from fastapi import WebSocket
 from segue.server.api.foundry.agents import make_router
 from segue.server.errors import ApiError
 from segue.server.http.dependencies import Anyone, TheRuntime
-from segue.server.transports.realtime.routes import Dial, answer, json_fields
+from segue.server.transports.realtime.routes import ConnectRequest, answer, json_fields
 
 PREFIX = "/{name}/endpoint/protocols/voice"
 
@@ -28,5 +28,7 @@ async def voice(socket: WebSocket, runtime: TheRuntime, who: Anyone, name: str) 
     choices = {"": None, "true": True, "false": False}
     if (store := query.get("store", "").lower()) not in choices:
         raise ApiError(400, "store: should be true or false.")
-    dial = Dial(name, query.get("agent_session_id"), asked, choices[store], store != "false")
-    await answer(socket, runtime, who, dial)
+    connect = ConnectRequest(
+        name, query.get("agent_session_id"), asked, choices[store], store != "false"
+    )
+    await answer(socket, runtime, who, connect)

@@ -6,9 +6,9 @@ from contextlib import AbstractAsyncContextManager, suppress
 from fastapi import WebSocket, WebSocketDisconnect
 
 from segue.call import events
-from segue.call.events import Ended, Event, Refusal, Session
+from segue.call.events import Ended, Event, Refusal, SessionUpdated
 from segue.errors import SegueError
-from segue.server.calls.live_call import MOVED, Line, Watcher
+from segue.server.calls.live_call import MOVED, LiveCall, Watcher
 from segue.server.calls.time_limits import IDLE, TIME_LIMIT
 from segue.server.transports.realtime.inbound import Inbound
 from segue.server.transports.realtime.outbound import Outbound
@@ -21,7 +21,7 @@ FRAMES_IN_A_ROW, SMALL_FRAME = 8, 8192
 NORMAL, POLICY, SERVER_ERROR, SERVER_RESTART = 1000, 1008, 1011, 1012
 
 _OF_THE_LOG = (
-    Session,
+    SessionUpdated,
     events.ItemAdded,
     events.ItemRemoved,
     events.ItemTruncated,
@@ -31,10 +31,10 @@ _OF_THE_LOG = (
     events.ResultAdded,
     events.ServerToolMoved,
 )
-"""The events that say something has happened for good. A handoff ends with a `Session`."""
+"""The events that say something has happened for good. A handoff ends with a `SessionUpdated`."""
 
 
-class Socket:
+class RealtimeConnection:
     def __init__(
         self, socket: WebSocket, call_id: str, settings: Settings, *, trusted: bool
     ) -> None:
@@ -45,14 +45,14 @@ class Socket:
         self._closing: tuple[int, str] | None = None
         self.watcher = Watcher(self._tell, self._out.opened)
 
-    async def serve(self, call: AbstractAsyncContextManager[Line]) -> None:
+    async def serve(self, call: AbstractAsyncContextManager[LiveCall]) -> None:
         offered = SUBPROTOCOL in self._socket.scope.get("subprotocols", ())
         await self._socket.accept(SUBPROTOCOL if offered else None)
         try:
-            async with call as line:
-                self._out.audio_clock = lambda: line.runner.listener.heard_ms
-                await self._converse(line)
-            if line.handed_back and self._closing == (NORMAL, MOVED):
+            async with call as live_call:
+                self._out.audio_clock = lambda: live_call.runner.listener.heard_ms
+                await self._converse(live_call)
+            if live_call.handed_back and self._closing == (NORMAL, MOVED):
                 self._closing = (SERVER_RESTART, MOVED)
         except SegueError as error:
             self._refuse(SERVER_ERROR, "server_error", str(error))
@@ -63,16 +63,16 @@ class Socket:
             async with asyncio.timeout(CLOSE_TIMEOUT_S):
                 await self._socket.close(*self._closing or ())
 
-    async def _converse(self, line: Line) -> None:
+    async def _converse(self, live_call: LiveCall) -> None:
         async with asyncio.TaskGroup() as group:
-            work = (self._read(line), self._write(line), self._outbox.abandoned())
+            work = (self._read(live_call), self._write(live_call), self._outbox.abandoned())
             tasks = [group.create_task(each) for each in work]
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             for task in tasks:
                 task.cancel()
 
-    async def _read(self, line: Line) -> None:
-        inbound = Inbound(line.runner, self._out, trusted=self._trusted)
+    async def _read(self, live_call: LiveCall) -> None:
+        inbound = Inbound(live_call.runner, self._out, trusted=self._trusted)
         rate = Rate(self._limits.events_per_s)
         frames = 0
         while (message := await self._socket.receive())["type"] == "websocket.receive":
@@ -88,14 +88,14 @@ class Socket:
             if not (frames := frames + 1) % FRAMES_IN_A_ROW or len(text or "") > SMALL_FRAME:
                 await asyncio.sleep(0)
         if message.get("code") == SERVER_RESTART:
-            line.reason = MOVED
+            live_call.reason = MOVED
 
-    async def _write(self, line: Line | None) -> None:
+    async def _write(self, live_call: LiveCall | None) -> None:
         with suppress(WebSocketDisconnect, RuntimeError):
             async for frame in self._outbox:
                 if frame != COMMIT:
                     await self._socket.send_text(frame)
-                elif line and not await line.commit(self._commit_wait_s):
+                elif live_call and not await live_call.commit(self._commit_wait_s):
                     return
 
     def _tell(self, event: Event) -> None:

@@ -76,7 +76,7 @@ class Inbound:
         self._permit(options.privileged(asked, "session"))
         self._runner.feed(change)
         self._warn(asked, "session")
-        if asked.model not in (None, now.here.agent.name, now.here.stage.model):
+        if asked.model not in (None, now.active.agent.name, now.active.stage.model):
             self._out.tell(Notice("ignored_parameter", "session.model: the agent sets the model"))
 
     async def _respond(self, event: dict[str, Any]) -> None:
@@ -149,7 +149,7 @@ class Inbound:
             raise Refusal("forbidden", f"{param}: needs a full key, not a call token", param)
 
     def _need_audio(self) -> None:
-        if self._runner.call.here.agent.channel == "text":
+        if self._runner.call.active.agent.channel == "text":
             raise Refusal("invalid_value", "This is a text agent: it takes no audio.", "audio")
 
     def _warn(self, asked: client_events.Options, param: str) -> None:

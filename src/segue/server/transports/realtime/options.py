@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from segue.agent.model import AudioFormat, Voice
 from segue.agent.rules import schema_fault
 from segue.call import inputs
-from segue.call.events import Refusal, Session
+from segue.call.events import Refusal, SessionUpdated
 from segue.call.log import Overrides
 from segue.call.ports import ToolSpec
 from segue.call.prompt.view import merge
@@ -51,7 +51,7 @@ def privileged(options: client_events.Options, param: str) -> str | None:
     return next((f"{param}.{key}" for key, value in keys.items() if value is not None), None)
 
 
-def configure(options: client_events.SessionOptions, now: Session) -> inputs.Configure:
+def configure(options: client_events.SessionOptions, now: SessionUpdated) -> inputs.Configure:
     changes: dict[str, object] = {}
     for side in ("input", "output"):
         if form := getattr(options.audio, side).format:
@@ -64,7 +64,7 @@ def configure(options: client_events.SessionOptions, now: Session) -> inputs.Con
     return inputs.Configure(now.audio.model_copy(update=changes), overrides)
 
 
-def request(options: client_events.ResponseOptions, now: Session) -> inputs.Request:
+def request(options: client_events.ResponseOptions, now: SessionUpdated) -> inputs.CreateResponse:
     if options.conversation != "auto" or options.input is not None:
         key = "response.input" if options.conversation == "auto" else "response.conversation"
         raise Refusal(
@@ -74,10 +74,10 @@ def request(options: client_events.ResponseOptions, now: Session) -> inputs.Requ
     if form and _format(form, f"{key}.rate") != now.audio.output:
         raise Refusal("unsupported_parameter", f"{key}: set the format with session.update", key)
     speak = "audio" in options.output_modalities if options.output_modalities else None
-    return inputs.Request(_overrides(options, now, "response"), speak, options.metadata)
+    return inputs.CreateResponse(_overrides(options, now, "response"), speak, options.metadata)
 
 
-def _overrides(options: client_events.Options, now: Session, param: str) -> Overrides:
+def _overrides(options: client_events.Options, now: SessionUpdated, param: str) -> Overrides:
     output, heard = options.audio.output, options.audio.input.transcription
     voice = None
     if output.voice or output.speed:

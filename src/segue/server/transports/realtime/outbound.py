@@ -9,7 +9,7 @@ from typing import Any
 from pydantic_core import PydanticSerializationError, to_json
 
 from segue.call import events
-from segue.call.events import Session
+from segue.call.events import SessionUpdated
 from segue.call.log.state import Item, ToolUse, Turn
 from segue.server.transports.realtime import server_objects
 from segue.server.transports.realtime.server_objects import Json
@@ -41,11 +41,11 @@ class Outbound:
             frame = json.dumps(event, ensure_ascii=False).encode(errors="replace").decode()
         self._write(frame)
 
-    def opened(self, now: Session) -> None:
+    def opened(self, now: SessionUpdated) -> None:
         first = self._session(now) | {"handoff": None}
         self.send("session.created", session=first, conversation_id=self._conversation_id)
         # Foundry's clients wait for this to learn the first stage.
-        if len(now.here.agent.stages) > 1 or now.here.stage.routes:
+        if len(now.active.agent.stages) > 1 or now.active.stage.routes:
             self.tell(now)
 
     def refuse(self, refusal: events.Refusal, event_id: str | None = None) -> None:
@@ -77,17 +77,21 @@ class Outbound:
                 self._client_called(event)
             case events.ResponseEnded():
                 self._response_ended(event)
-            case Session():
+            case SessionUpdated():
                 self.send("session.updated", session=self._session(event))
-            case events.HandoffBegan():
-                self.send("session.handoff.started", **server_objects.hop(event.hop))
-            case events.HandoffDone():
+            case events.HandoffStarted():
+                self.send("session.handoff.started", **server_objects.handoff_fields(event.info))
+            case events.HandoffCompleted():
                 times = {"prepare_duration_ms": event.prepare_ms, "duration_ms": event.total_ms}
-                self.send("session.handoff.completed", **server_objects.hop(event.hop), **times)
-            case events.HandoffFailed():
+                self.send(
+                    "session.handoff.completed",
+                    **server_objects.handoff_fields(event.info),
+                    **times,
+                )
+            case events.HandoffAborted():
                 error = {"error": _failure("handoff_failed", event.error)} if event.error else {}
-                hop = server_objects.hop(event.hop)
-                self.send("session.handoff.aborted", **hop, reason=event.reason, **error)
+                info = server_objects.handoff_fields(event.info)
+                self.send("session.handoff.aborted", **info, reason=event.reason, **error)
             case events.ServerToolMoved() if self._trusted:
                 kind = "completed" if event.use.result else "started"
                 self.send(f"session.tool.{kind}", **server_objects.server_tool(event.use))
@@ -106,7 +110,7 @@ class Outbound:
             case _:
                 self._conversation(event)
 
-    def _session(self, now: Session) -> Json:
+    def _session(self, now: SessionUpdated) -> Json:
         return server_objects.session(
             now if self._trusted else server_objects.public(now), self._call_id
         )

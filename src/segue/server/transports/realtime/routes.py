@@ -7,7 +7,7 @@ from fastapi import APIRouter, WebSocket
 from pydantic import ValidationError
 
 from segue.agent.problems import explain, near_miss
-from segue.registry.call_setup import Booking, CallRequest, book
+from segue.registry.call_setup import CallRequest, CallSetup, book
 from segue.registry.definition import Malformed
 from segue.server.calls.manager import new_call_id
 from segue.server.errors import ApiError
@@ -15,7 +15,7 @@ from segue.server.http.auth import Principal
 from segue.server.http.body import parse_json
 from segue.server.http.dependencies import Anyone, TheRuntime
 from segue.server.runtime import Runtime
-from segue.server.transports.realtime.connection import Socket
+from segue.server.transports.realtime.connection import RealtimeConnection
 from segue.store.calls import CallRow
 from segue.store.columns import now
 from segue.store.errors import NotFound
@@ -23,7 +23,7 @@ from segue.store.keys import Token
 
 
 @dataclass(frozen=True)
-class Dial:
+class ConnectRequest:
     agent: str
     session_id: str | None = None
     asked: dict[str, Any] = field(default_factory=dict)
@@ -37,67 +37,77 @@ def json_fields(**given: str | None) -> dict[str, Any]:
     return {name: parse_json(text, name) for name, text in given.items() if text}
 
 
-async def answer(socket: WebSocket, runtime: Runtime, who: Principal, dial: Dial) -> None:
+async def answer(
+    socket: WebSocket, runtime: Runtime, who: Principal, connect: ConnectRequest
+) -> None:
     """Whatever is raised before the socket is accepted becomes an HTTP refusal."""
     calls, token = runtime.calls, who.token
     if token is None:
         who.need("call")
-    elif dial.asked or dial.listed or not dial.may_record:
+    elif connect.asked or connect.listed or not connect.may_record:
         raise ApiError(403, "A call token fixes the agent and its values when it is made.")
-    if dial.session_id and (call := await _stored(runtime, who, dial)):
+    if connect.session_id and (call := await _stored(runtime, who, connect)):
         if calls.admission.draining:  # A call that was just moved may not have left its place.
             calls.admission.check()
         with calls.admission.place(call.id, call.owner):
-            client = Socket(socket, call.id, runtime.settings, trusted=token is None)
+            client = RealtimeConnection(socket, call.id, runtime.settings, trusted=token is None)
             await client.serve(calls.resume(call.id, client.watcher, check=calls.check_resumable))
         return
     id = token.call_id if token else new_call_id()
     with calls.admission.place(id, who.id):
-        call = await (_redeem(runtime, token, dial) if token else _book(runtime, who, dial, id))
-        client = Socket(socket, id, runtime.settings, trusted=token is None)
+        call = await (
+            _redeem(runtime, token, connect) if token else _book(runtime, who, connect, id)
+        )
+        client = RealtimeConnection(socket, id, runtime.settings, trusted=token is None)
         await client.serve(calls.run(call, client.watcher))
 
 
-async def _stored(runtime: Runtime, who: Principal, dial: Dial) -> CallRow | None:
-    missing = NotFound(f"There is no call '{(dial.session_id or '')[:200]}' for this credential.")
+async def _stored(runtime: Runtime, who: Principal, connect: ConnectRequest) -> CallRow | None:
+    missing = NotFound(
+        f"There is no call '{(connect.session_id or '')[:200]}' for this credential."
+    )
     try:
-        call = await runtime.store.calls.get(dial.session_id or "")
+        call = await runtime.store.calls.get(connect.session_id or "")
     except NotFound:
-        if who.token and who.token.call_id == dial.session_id:
+        if who.token and who.token.call_id == connect.session_id:
             return None  # A client may always send the id that came with its token.
         raise missing from None
     if not who.owns(call):
         raise missing
-    if dial.agent != call.agent and not await _names(runtime, dial.agent, call.agent_id):
+    if connect.agent != call.agent and not await _names(runtime, connect.agent, call.agent_id):
         raise ApiError(409, f"That call is with the agent '{call.agent}'.")
     runtime.calls.check_resumable(call)
     return call
 
 
-async def _redeem(runtime: Runtime, token: Token, dial: Dial) -> CallRow:
+async def _redeem(runtime: Runtime, token: Token, connect: ConnectRequest) -> CallRow:
     if token.expires_at < now():
         raise ApiError(401, "The call token has expired.", "token_expired")
-    booking = Booking.model_validate(token.booking)
-    seat = booking.seats[0]
-    if dial.agent != seat.name and not await _names(runtime, dial.agent, seat.agent_id):
+    booking = CallSetup.model_validate(token.booking)
+    pinned = booking.seats[0]
+    if connect.agent != pinned.name and not await _names(runtime, connect.agent, pinned.agent_id):
         raise ApiError(403, "The call token is for another agent.")
     columns = {"id": token.call_id, "token_id": token.id, **token.columns}
     return await runtime.calls.create(booking, "socket", token.key_id, **columns)
 
 
-async def _book(runtime: Runtime, who: Principal, dial: Dial, id: str) -> CallRow:
-    named = {} if "agent_team" in dial.asked else {"agent_id": await _agent_id(runtime, dial.agent)}
+async def _book(runtime: Runtime, who: Principal, connect: ConnectRequest, id: str) -> CallRow:
+    named = (
+        {}
+        if "agent_team" in connect.asked
+        else {"agent_id": await _agent_id(runtime, connect.agent)}
+    )
     try:
-        request = CallRequest.model_validate(named | dial.asked)
+        request = CallRequest.model_validate(named | connect.asked)
     except ValidationError as error:
         raise Malformed("The address is not valid", explain(CallRequest, error)) from None
     who.may_book(request)
     booking = (await book(runtime.registry, request)).booking
-    seat, listed = booking.seats[0], dial.listed
-    if listed is None and seat.agent_id and seat.version:
-        version = await runtime.store.agents.version(seat.agent_id, seat.version)
+    pinned, listed = booking.seats[0], connect.listed
+    if listed is None and pinned.agent_id and pinned.version:
+        version = await runtime.store.agents.version(pinned.agent_id, pinned.version)
         listed = version.source["document"].get("store") is True
-    columns = {"id": id, "listed": bool(listed), "recorded": dial.may_record}
+    columns = {"id": id, "listed": bool(listed), "recorded": connect.may_record}
     return await runtime.calls.create(booking, "socket", who.id, **columns)
 
 
@@ -128,5 +138,5 @@ async def realtime(socket: WebSocket, runtime: TheRuntime, who: Anyone) -> None:
     asked = json_fields(**{name: query.get(name) for name in ("vars", "userdata", "agent_team")})
     if version := query.get("agent_version"):
         asked["agent_version"] = version
-    dial = Dial(query.get("model", ""), query.get("agent_session_id"), asked)
-    await answer(socket, runtime, who, dial)
+    connect = ConnectRequest(query.get("model", ""), query.get("agent_session_id"), asked)
+    await answer(socket, runtime, who, connect)

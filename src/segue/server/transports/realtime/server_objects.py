@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from segue.agent.model import AudioFormat, TurnDetection
-from segue.call.events import Hop, Session
+from segue.call.events import HandoffInfo, SessionUpdated
 from segue.call.log.state import Item, ToolUse, Turn
 from segue.call.ports import ToolSpec, Usage
 
@@ -17,8 +17,8 @@ def audio_format(form: AudioFormat) -> Json:
     )
 
 
-def session(now: Session, call_id: str) -> Json:
-    stage, client = now.here.stage, now.overrides
+def session(now: SessionUpdated, call_id: str) -> Json:
+    stage, client = now.active.stage, now.overrides
     choice = client.tool_choice or stage.tool_choice
     named = choice not in ("auto", "none", "required")
     heard = {"model": now.hints.model, "language": now.hints.language}
@@ -26,7 +26,7 @@ def session(now: Session, call_id: str) -> Json:
         "type": "realtime",
         "object": "realtime.session",
         "id": call_id,
-        "model": now.here.agent.name,
+        "model": now.active.agent.name,
         "instructions": now.instructions,
         "output_modalities": ["audio" if now.audio.speak else "text"],
         "tools": [_tool(tool) for tool in now.tools],
@@ -48,9 +48,9 @@ def session(now: Session, call_id: str) -> Json:
     }
 
 
-def public(now: Session) -> Session:
+def public(now: SessionUpdated) -> SessionUpdated:
     """The session less the author's words, and the tools that the client does not run."""
-    run_here = {name for name, tool in now.here.tools.items() if not tool.on_server}
+    run_here = {name for name, tool in now.active.tools.items() if not tool.on_server}
     tools = tuple(tool for tool in now.tools if tool.name in run_here)
     return replace(now, instructions="", tools=tools, handoff_tools=())
 
@@ -78,15 +78,15 @@ def _tool(tool: ToolSpec) -> Json:
     }
 
 
-def _handoff(now: Session) -> Json:
-    agent = now.here.agent
+def _handoff(now: SessionUpdated) -> Json:
+    agent = now.active.agent
     stages = {name: agent.stage(name) for name in agent.stage_names}
     single = agent.handoff_tool == "single" and now.handoff_tools
     return {
         "pipeline_family": "realtime" if agent.pipeline == "realtime" else "cascaded",
-        "active_node_id": now.here.position.stage,
-        "node_generation": now.generation,
-        "transfer_count": now.transfers,
+        "active_node_id": now.active.position.stage,
+        "node_generation": now.stage_visit,
+        "transfer_count": now.handoffs,
         "attempt_count": now.attempts,
         "available_edge_ids": [route.id for route in now.routes],
         "transfer_tool": _tool(now.handoff_tools[0]) if single else None,
@@ -110,7 +110,7 @@ def _handoff(now: Session) -> Json:
     }
 
 
-def hop(each: Hop) -> Json:
+def handoff_fields(each: HandoffInfo) -> Json:
     return {
         "handoff_id": each.id,
         "edge_id": each.route,
@@ -119,7 +119,7 @@ def hop(each: Hop) -> Json:
         "from_model": each.source_model or "default",
         "to_model": each.target_model or "default",
         "tool_call_id": each.call_id,
-        "node_generation": each.generation,
+        "node_generation": each.stage_visit,
     }
 
 

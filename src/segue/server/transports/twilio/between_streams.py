@@ -83,8 +83,10 @@ async def finish(runtime: Runtime, id: str, reason: str) -> None:
             await calls.change(id, lambda _: {"ended_at": now(), "end_reason": reason})
             return
         try:
-            async with runtime.calls.resume(id, Watcher(lambda _: None), check=check_open) as line:
-                line.reason = reason
+            async with runtime.calls.resume(
+                id, Watcher(lambda _: None), check=check_open
+            ) as live_call:
+                live_call.reason = reason
         except SegueError as error:
             if is_open(call := await calls.get(id)):
                 logger.warning("Call %s ends without on_exit. %s", id, error)

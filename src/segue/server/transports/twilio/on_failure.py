@@ -9,7 +9,7 @@ from segue.agent.model import Agent
 from segue.call import log
 from segue.call.log.state import replay
 from segue.call.prompt.variables import system_vars
-from segue.registry.call_setup import Booking
+from segue.registry.call_setup import CallSetup
 from segue.registry.directory import CallDirectory
 from segue.server.runtime import Runtime
 from segue.server.transports.twilio import twiml
@@ -23,7 +23,7 @@ def for_new_call(agent: Agent, facts: Mapping[str, str]) -> list[Element]:
 async def for_stored_call(
     runtime: Runtime, call: CallRow, entries: Sequence[log.Entry]
 ) -> list[Element]:
-    directory = CallDirectory(runtime.registry, Booking.model_validate(call.booking))
+    directory = CallDirectory(runtime.registry, CallSetup.model_validate(call.booking))
     if not entries:
         return for_new_call((await directory.opening()).agent, call.metadata)
     state = replay(entries)

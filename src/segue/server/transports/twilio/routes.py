@@ -18,7 +18,7 @@ from segue.errors import SegueError
 from segue.server.http.dependencies import TheRuntime
 from segue.server.runtime import Runtime
 from segue.server.transports.twilio import between_streams, on_failure, stream, twiml
-from segue.server.transports.twilio.signing import PREFIX, Signed
+from segue.server.transports.twilio.signing import PREFIX, TwilioRequest
 from segue.store.calls import CallRow
 from segue.store.errors import Conflict, NotFound
 
@@ -35,13 +35,13 @@ CAUSES = {"busy": "The line was busy.", "no-answer": "Nobody answered."}
 router = APIRouter(prefix=PREFIX, include_in_schema=False)
 
 
-async def _signed(connection: HTTPConnection, runtime: TheRuntime) -> Signed:
-    signed = Signed(connection, runtime.settings)
-    await signed.verify()
-    return signed
+async def _verified(connection: HTTPConnection, runtime: TheRuntime) -> TwilioRequest:
+    twilio = TwilioRequest(connection, runtime.settings)
+    await twilio.verify()
+    return twilio
 
 
-Carrier = Annotated[Signed, Depends(_signed)]
+Twilio = Annotated[TwilioRequest, Depends(_verified)]
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ class Leg:
 
 
 @router.post("/voice")
-async def voice(runtime: TheRuntime, carrier: Carrier, agent: str | None = None) -> Response:
-    id, facts = between_streams.call_id(carrier.form), between_streams.facts_of(carrier.form)
+async def voice(runtime: TheRuntime, twilio: Twilio, agent: str | None = None) -> Response:
+    id, facts = between_streams.call_id(twilio.form), between_streams.facts_of(twilio.form)
     booked = None
     try:
         booked = await between_streams.choose(runtime, agent, facts)
@@ -73,29 +73,29 @@ async def voice(runtime: TheRuntime, carrier: Carrier, agent: str | None = None)
         columns = {"id": id, "contact": facts["human_phone_number"] or None, "metadata": facts}
         call = await runtime.calls.create(booked.booking, "phone", between_streams.OWNER, **columns)
     except Conflict:
-        return twiml.reply(twiml.redirect(carrier.url("next", Leg(id).onward())))
+        return twiml.reply(twiml.redirect(twilio.url("next", Leg(id).onward())))
     except SegueError as error:
         logger.warning("A phone call is turned away. %s", error)
         return _turn_away(runtime, on_failure.for_new_call(booked.agent, facts) if booked else [])
-    return _connect(carrier, call, Leg(id))
+    return _connect(twilio, call, Leg(id))
 
 
 @router.websocket("/stream/{call}")
-async def media(socket: WebSocket, runtime: TheRuntime, carrier: Carrier, call: str) -> None:
-    await stream.serve(socket, runtime, carrier, call)
+async def media(socket: WebSocket, runtime: TheRuntime, twilio: Twilio, call: str) -> None:
+    await stream.serve(socket, runtime, twilio, call)
 
 
 @router.post("/next")
 async def go_on(
-    runtime: TheRuntime, carrier: Carrier, leg: Annotated[Leg, Depends()], later: BackgroundTasks
+    runtime: TheRuntime, twilio: Twilio, leg: Annotated[Leg, Depends()], later: BackgroundTasks
 ) -> Response:
     """A stream has closed, or a transfer's dialling is over."""
     tries = 0 if time.time() - leg.since >= STEADY_S else leg.tries
-    leg = replace(leg, tries=tries, outcome=carrier.form.get("DialCallStatus", leg.outcome))
+    leg = replace(leg, tries=tries, outcome=twilio.form.get("DialCallStatus", leg.outcome))
     spent = leg.tries >= len(PAUSES_S) or leg.legs >= MAX_LEGS
     try:
         if leg.transfer:
-            if last_word := await _after_dialling(runtime, carrier, leg, later):
+            if last_word := await _after_dialling(runtime, twilio, leg, later):
                 return last_word
             leg = Leg(leg.call, leg.legs, leg.tries)
         call = await runtime.store.calls.get(leg.call)
@@ -103,9 +103,9 @@ async def go_on(
             return twiml.reply(twiml.hang_up())
         entries = await runtime.calls.entries(call.id)
         if ringing := transfers.ringing(entries):
-            return await _dial(runtime, carrier, call, leg, entries[ringing[0] - 1])
+            return await _dial(runtime, twilio, call, leg, entries[ringing[0] - 1])
         if not spent:
-            return _connect(carrier, call, leg)
+            return _connect(twilio, call, leg)
         logger.error("Call %s: no worker kept its phone stream", call.id)
         later.add_task(between_streams.finish, runtime, call.id, LOST)
         return _turn_away(runtime, await on_failure.for_stored_call(runtime, call, entries))
@@ -115,12 +115,12 @@ async def go_on(
         logger.warning("Call %s: %s", leg.call, error)
         if spent:
             return _turn_away(runtime, [])
-        return twiml.reply(*twiml.pause(2), twiml.redirect(carrier.url("next", leg.onward())))
+        return twiml.reply(*twiml.pause(2), twiml.redirect(twilio.url("next", leg.onward())))
 
 
 @router.post("/answered", status_code=204)
 async def answered(
-    runtime: TheRuntime, _: Carrier, call: str, transfer: int, later: BackgroundTasks
+    runtime: TheRuntime, _: Twilio, call: str, transfer: int, later: BackgroundTasks
 ) -> None:
     """A person has picked up."""
     with suppress(NotFound):
@@ -129,23 +129,23 @@ async def answered(
 
 
 @router.post("/status", status_code=204)
-async def status(runtime: TheRuntime, carrier: Carrier, later: BackgroundTasks) -> None:
-    if carrier.form.get("CallStatus") in ("completed", "failed", "canceled"):
+async def status(runtime: TheRuntime, twilio: Twilio, later: BackgroundTasks) -> None:
+    if twilio.form.get("CallStatus") in ("completed", "failed", "canceled"):
         later.add_task(
-            between_streams.close_if_abandoned, runtime, between_streams.call_id(carrier.form)
+            between_streams.close_if_abandoned, runtime, between_streams.call_id(twilio.form)
         )
 
 
-def _connect(carrier: Signed, call: CallRow, leg: Leg) -> Response:
+def _connect(twilio: TwilioRequest, call: CallRow, leg: Leg) -> Response:
     return twiml.reply(
         *twiml.pause(PAUSES_S[leg.tries]),
-        twiml.connect(carrier.stream_url(call), carrier.ticket(call)),
-        twiml.redirect(carrier.url("next", leg.onward())),
+        twiml.connect(twilio.stream_url(call), twilio.ticket(call)),
+        twiml.redirect(twilio.url("next", leg.onward())),
     )
 
 
 async def _dial(
-    runtime: Runtime, carrier: Signed, call: CallRow, leg: Leg, entry: log.Entry
+    runtime: Runtime, twilio: TwilioRequest, call: CallRow, leg: Leg, entry: log.Entry
 ) -> Response:
     began = entry.fact
     assert isinstance(began, log.TransferBegan)
@@ -153,20 +153,20 @@ async def _dial(
     # The stream that led here did its job, so only the dialling counts as a try.
     tries, last_resort = max(0, leg.tries - 1), began.on_failure == "end_call"
     leg = replace(leg, tries=tries, transfer=entry.seq, last_resort=last_resort)
-    over = carrier.url("next", leg.onward())
-    picked_up = carrier.url("answered", {"call": call.id, "transfer": entry.seq})
+    over = twilio.url("next", leg.onward())
+    picked_up = twilio.url("answered", {"call": call.id, "transfer": entry.seq})
     return twiml.reply(twiml.dial(began.to, began.timeout_s, over=over, answered=picked_up))
 
 
 async def _after_dialling(
-    runtime: Runtime, carrier: Signed, leg: Leg, later: BackgroundTasks
+    runtime: Runtime, twilio: TwilioRequest, leg: Leg, later: BackgroundTasks
 ) -> Response | None:
     """None if the stage keeps the call."""
     error: str | None = CAUSES.get(leg.outcome, "The number could not be reached.")
     reason = "ended" if leg.last_resort else None
     if leg.outcome in ANSWERED:
         error, reason = None, "transferred"
-    elif carrier.form.get("CallStatus") == "completed":
+    elif twilio.form.get("CallStatus") == "completed":
         error, reason = "The caller has hung up.", "hung_up"
     if await between_streams.settle(runtime, leg.call, leg.transfer, error) and reason:
         later.add_task(between_streams.finish, runtime, leg.call, reason)

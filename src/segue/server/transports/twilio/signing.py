@@ -21,7 +21,7 @@ RETRIES = "#rc=3&rp=ct,rt,5xx"
 """Has the carrier ask again if a worker dies under a request. It is neither sent nor signed."""
 
 
-class Signed:
+class TwilioRequest:
     """One request from the carrier, and the addresses by which the carrier knows this server."""
 
     def __init__(self, connection: HTTPConnection, settings: Settings) -> None:

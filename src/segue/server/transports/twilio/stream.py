@@ -10,13 +10,13 @@ from segue.agent.model import AudioFormat, TurnDetection
 from segue.agent.steps import Transfer
 from segue.call import events, inputs
 from segue.errors import SegueError
-from segue.server.calls.live_call import MOVED, Line, Watcher
+from segue.server.calls.live_call import MOVED, LiveCall, Watcher
 from segue.server.runtime import Runtime
 from segue.server.transports.keypad import Keypad
 from segue.server.transports.twilio import frames
 from segue.server.transports.twilio.between_streams import check_open
 from segue.server.transports.twilio.playout import Playout
-from segue.server.transports.twilio.signing import Signed
+from segue.server.transports.twilio.signing import TwilioRequest
 from segue.server.transports.websocket import COMMIT, Outbox, Rate
 from segue.settings import Settings
 from segue.store.calls import CallRow
@@ -29,7 +29,7 @@ MULAW = AudioFormat(encoding="pcmu", rate=8000)
 NO_CLIENT = "Error: this tool cannot be used on a phone call. Go on without it."
 
 
-async def serve(socket: WebSocket, runtime: Runtime, signed: Signed, call_id: str) -> None:
+async def serve(socket: WebSocket, runtime: Runtime, twilio: TwilioRequest, call_id: str) -> None:
     """However the stream closes, the carrier's next request finds out why from the stored call."""
     await socket.accept()
     code = 1000
@@ -38,7 +38,7 @@ async def serve(socket: WebSocket, runtime: Runtime, signed: Signed, call_id: st
             stream = Stream(socket, start.stream, runtime.settings)
 
             def check(call: CallRow) -> None:
-                signed.check_ticket(call, start.parameters.get("ticket", ""))
+                twilio.check_ticket(call, start.parameters.get("ticket", ""))
                 if call.metadata.get("call_sid") != start.call:
                     raise SegueError("The stream is another call's.")
                 check_open(call)
@@ -46,8 +46,10 @@ async def serve(socket: WebSocket, runtime: Runtime, signed: Signed, call_id: st
             # Also before resuming, which stops the call if it runs here.
             check(call := await runtime.store.calls.get(call_id))
             watcher, facts = Watcher(stream.tell, carrier=stream), call.metadata
-            async with runtime.calls.resume(call_id, watcher, check=check, facts=facts) as line:
-                await stream.carry(line)
+            async with runtime.calls.resume(
+                call_id, watcher, check=check, facts=facts
+            ) as live_call:
+                await stream.carry(live_call)
     except SegueError as error:
         logger.warning("Call %s: the phone stream is closed. %s", call_id[:80], error)
         code = 1008
@@ -72,7 +74,7 @@ async def _receive(socket: WebSocket) -> frames.Frame | None:
 
 
 class Stream:
-    _line: Line
+    _live_call: LiveCall
 
     def __init__(self, socket: WebSocket, stream: str, settings: Settings) -> None:
         self._socket, self._settings = socket, settings
@@ -82,9 +84,9 @@ class Stream:
         self._ended = asyncio.Event()
         self._suspended = self._leaving = self._hung_up = False
 
-    async def carry(self, line: Line) -> None:
-        self._line, call = line, line.runner.call
-        keypad = Keypad(line.runner, self._settings.phone.keypad_pause_s)
+    async def carry(self, live_call: LiveCall) -> None:
+        self._live_call, call = live_call, live_call.runner.call
+        keypad = Keypad(live_call.runner, self._settings.phone.keypad_pause_s)
         # A phone cannot commit a turn or ask for a response, whatever the agent leaves to clients.
         detection = call.audio.turn_detection or TurnDetection()
         detection = detection.model_copy(update={"create_response": True})
@@ -103,17 +105,17 @@ class Stream:
             self._feed(*self._playout.clear())
             # Without a `stop`, only the stream has gone, and the caller is on the way back.
             if not (self._hung_up or self._ended.is_set()):
-                line.reason = MOVED
+                live_call.reason = MOVED
 
     async def transfer(self, transfer: Transfer) -> None:
         """Dialling ends the stream, so this only suspends the call, which then cancels it."""
         self._leaving = True
         try:
             await self._playout.played()
-            await self._line.flush()
+            await self._live_call.flush()
             if self._hung_up:
                 raise SegueError("The caller has hung up.")
-            self._line.move()
+            self._live_call.move()
             await asyncio.Future()
         finally:
             self._leaving = False
@@ -127,7 +129,7 @@ class Stream:
             case events.AudioSent():
                 self._playout.play(event.audio)
             case events.SpeechStarted():
-                detection = self._line.runner.call.audio.turn_detection
+                detection = self._live_call.runner.call.audio.turn_detection
                 if detection and detection.interrupt_response:
                     self._soon(*self._playout.clear())
             case events.ClientCalled():
@@ -142,7 +144,7 @@ class Stream:
             await self._playout.played()
 
     async def _read(self, keypad: Keypad) -> None:
-        runner, rate = self._line.runner, Rate(self._settings.limits.events_per_s)
+        runner, rate = self._live_call.runner, Rate(self._settings.limits.events_per_s)
         try:
             while frame := await _receive(self._socket):
                 if not rate.allows():
@@ -167,7 +169,7 @@ class Stream:
             async for frame in self._outbox:
                 if frame != COMMIT:
                     await self._socket.send_text(frame)
-                elif not await self._line.commit(self._settings.commit_wait_s):
+                elif not await self._live_call.commit(self._settings.commit_wait_s):
                     return
         # The reader may yet find a `stop` among the frames that came before the close.
         await asyncio.sleep(CLOSE_TIMEOUT_S)
@@ -181,9 +183,9 @@ class Stream:
         due, self._due = self._due, []
         self._feed(*due)
         if any(isinstance(each, inputs.AddToolResult) for each in due):
-            self._feed(inputs.Request())
+            self._feed(inputs.CreateResponse())
 
     def _feed(self, *due: inputs.Input) -> None:
         for each in due:
             with suppress(events.Refusal):  # The call has moved on, and no longer needs it.
-                self._line.runner.feed(each)
+                self._live_call.runner.feed(each)
