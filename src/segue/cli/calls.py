@@ -11,7 +11,7 @@ from typing import Annotated, Any, TextIO
 import typer
 from pydantic import ValidationError
 
-from segue.analytics import export as forms
+from segue.analytics.export import CSV_COLUMNS, csv_row, json_line
 from segue.analytics.filters import Filter
 from segue.analytics.timeline import Timeline
 from segue.cli.common import reports
@@ -66,7 +66,7 @@ def list_calls(
 
     async def work(archive: Archive) -> None:
         found = await archive.analytics.calls(wanted, limit, offset)
-        typer.echo(forms.json_line(found) if json else reports.call_list(found))
+        typer.echo(json_line(found) if json else reports.call_list(found))
 
     with_archive(data_dir, work)
 
@@ -85,11 +85,11 @@ def show(
     async def work(archive: Archive) -> None:
         if response is None:
             timeline = await archive.timeline(id)
-            typer.echo(forms.json_line(timeline) if json else reports.timeline(timeline))
+            typer.echo(json_line(timeline) if json else reports.timeline(timeline))
         else:
             call, entries = await archive.store.calls.get(id), await archive.store.calls.entries(id)
             view = await archive.analytics.view(call, entries, response)
-            typer.echo(forms.json_line(view) if json else reports.view(view))
+            typer.echo(json_line(view) if json else reports.view(view))
 
     with_archive(data_dir, work, summarized=False)
 
@@ -118,12 +118,12 @@ def export(
     async def write(timelines: AsyncIterator[Timeline], file: TextIO) -> None:
         table = csv.writer(file, quoting=csv.QUOTE_ALL)
         if as_csv:
-            table.writerow(forms.CSV_COLUMNS)
+            table.writerow(CSV_COLUMNS)
         async for timeline in timelines:
             if as_csv:
-                table.writerow(forms.csv_row(timeline))
+                table.writerow(csv_row(timeline))
             else:
-                file.write(forms.json_line(timeline) + "\n")
+                file.write(json_line(timeline) + "\n")
 
     async def work(archive: Archive) -> None:
         known = await archive.analytics.keyed(wanted)  # A wrong name must leave no file behind.
@@ -155,7 +155,7 @@ def stats(
 
     async def work(archive: Archive) -> None:
         funnel = await archive.analytics.funnel(cohort)
-        typer.echo(forms.json_line(funnel) if json else reports.funnel(funnel))
+        typer.echo(json_line(funnel) if json else reports.funnel(funnel))
 
     with_archive(data_dir, work)
 

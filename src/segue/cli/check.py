@@ -16,8 +16,8 @@ from segue.formats import AgentFile, check_file
 from segue.providers.local import llama
 from segue.providers.selection import speech_to_speech
 from segue.providers.selection.targets import TargetResolver
-from segue.review import graph as shape
 from segue.review import review
+from segue.review.graph import one_prompt_tokens, stage_tokens
 from segue.review.mermaid import mermaid
 from segue.routing.encoder import Encoder
 from segue.settings import load_settings
@@ -88,8 +88,8 @@ def _line(file: AgentFile, problem: Problem) -> int:
 
 
 def _sizes(agent: Agent) -> Iterator[str]:
-    whole = shape.one_prompt_tokens(agent)
-    sizes = {name: shape.stage_tokens(agent, name) for name in agent.stages}
+    whole = one_prompt_tokens(agent)
+    sizes = {name: stage_tokens(agent, name) for name in agent.stages}
     width = max(*map(len, sizes), len("one big prompt"))
     yield "  Estimated tokens sent on each turn, before the history:"
     for name, size in sizes.items():

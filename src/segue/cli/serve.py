@@ -18,8 +18,8 @@ from segue.server.calls.drain import drain
 from segue.server.cluster.supervisor import Supervisor
 from segue.server.cluster.worker import Plan
 from segue.server.process import hosting
-from segue.server.process import tls as certificates
 from segue.server.process.event_loop import settle
+from segue.server.process.tls import chain
 from segue.server.studio.signin import sessions_of
 from segue.server.telemetry import logs
 from segue.settings import Settings, load_settings
@@ -71,11 +71,11 @@ async def _serve(settings: Settings, files: list[AgentFile]) -> None:
 
 async def _supervise(settings: Settings, files: list[AgentFile]) -> None:
     with hosting.bind(settings) as listener, tempfile.TemporaryDirectory() as folder:
-        chain = await asyncio.to_thread(certificates.chain, settings)
-        async with hosting.prepare(settings, files, listener, chain) as server:
+        certificates = await asyncio.to_thread(chain, settings)
+        async with hosting.prepare(settings, files, listener, certificates) as server:
             await _introduce(server)
         agents = server.runtime.served
-        plan = Plan(dict(settings), agents, listener, chain, Path(folder), _start_logging)
+        plan = Plan(dict(settings), agents, listener, certificates, Path(folder), _start_logging)
         supervisor = Supervisor(plan, settings.workers, lambda: _announce(server.url, files))
         _on_sigterm(supervisor.drain)
         await supervisor.run()

@@ -3,72 +3,65 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
 
 from segue.agent.model import Agent
 from segue.agent.problems import Problem, errors_in
 from segue.errors import SegueError
 from segue.formats import knowledge
 from segue.formats.document import Document, read_document
-from segue.formats.foundry import translate as foundry
-from segue.formats.talkifai import schema
-from segue.formats.talkifai import translate as talkifai
-from segue.formats.talqing import schema as talqing_schema
-from segue.formats.talqing import translate as talqing
-from segue.formats.translation import StoredTools, read_native
+from segue.formats.format import Data, Format
+from segue.formats.foundry import FOUNDRY
+from segue.formats.native import NATIVE
+from segue.formats.talkifai import TALKIFAI
+from segue.formats.talkifai.translate import add_subagents, function_ids
+from segue.formats.talqing import TALQING
+from segue.formats.translation import StoredTools
 
 __all__ = ["read_agent"]
 
-Format = Literal["native", "foundry", "talqing", "talkifai"]
+FORMATS: dict[str, Format] = {
+    "native": NATIVE,
+    "foundry": FOUNDRY,
+    "talqing": TALQING,
+    "talkifai": TALKIFAI,
+}
+"""The names are stored with each draft and version. In detection, the first entry wins a tie."""
 
 MAX_REPORTED = 200
 
-_NATIVE = set(Agent.model_fields)
-_TALQING = set(talqing_schema.Config.model_fields)
-_TALKIFAI = {field.alias for field in schema.Parent.model_fields.values()}
+
+def detect(data: Data) -> str:
+    """The name of the format that fits best. A document with only shared keys is native."""
+
+    def score(name: str) -> int:
+        shared = {key for other in FORMATS if other != name for key in FORMATS[other].keys}
+        return len((data.keys() & FORMATS[name].keys) - shared) + FORMATS[name].detect(data)
+
+    return max(FORMATS, key=score)
 
 
-def detect(data: Mapping[str, Any]) -> Format:
-    """The format with most keys of its own here. With none, all would mean the same."""
-    if {"kind", "subagent_config", "model_type"} & data.keys():
-        return "foundry"
-    shapes = (("tools", list), ("vars", list), ("recording", dict), ("stt", dict))
-    scores: dict[Format, int] = {
-        "native": len(data.keys() & (_NATIVE - _TALQING - _TALKIFAI)),
-        "talqing": len(data.keys() & (_TALQING - _NATIVE - _TALKIFAI))
-        + sum(isinstance(data.get(key), shape) for key, shape in shapes),
-        "talkifai": len(data.keys() & (_TALKIFAI - _NATIVE - _TALQING - {"id"})),
-    }
-    return "native" if "stages" in data else max(scores, key=scores.__getitem__)
-
-
-def tool_ids(form: Format, data: Mapping[str, Any]) -> list[str]:
+def tool_ids(form: str, data: Data) -> list[str]:
     """Whatever in the document may be a stored tool's id, for `translate`'s `tools`."""
-    own = talqing.tool_ids(data) if form == "talqing" else []
-    return list(dict.fromkeys(own + talkifai.function_ids(data)))
+    # An agent in any format may have subagents, which name stored tools in TalkifAI's way.
+    return list(dict.fromkeys([*FORMATS[form].tool_ids(data), *function_ids(data)]))
 
 
 def translate(
-    form: Format, data: Mapping[str, Any], name: str, tools: StoredTools = None
+    form: str, data: Data, name: str, tools: StoredTools = None
 ) -> tuple[Agent, list[Problem]]:
     """The agent that a document describes. With errors, it is only what could be read."""
-    if form == "talkifai":
-        return talkifai.translate({"name": name, **data}, tools)
+    if FORMATS[form].reads_subagents:
+        return FORMATS[form].translate(data, name, tools)
     own = {key: value for key, value in data.items() if key != "subagents"}
-    if form == "foundry":
-        parent, problems = foundry.translate(own, name)
-    elif form == "talqing":
-        parent, problems = talqing.translate({"name": name, **own}, tools)
-    else:
-        parent, problems = read_native({"name": name, **own})
-    return talkifai.extend(parent, problems, data, tools)
+    parent, problems = FORMATS[form].translate(own, name, tools)
+    return add_subagents(parent, problems, data, tools)
 
 
 @dataclass(frozen=True)
 class AgentFile:
     path: Path
     document: Document
-    format: Format
+    format: str
     agent: Agent
     problems: list[Problem]
 

@@ -4,6 +4,7 @@ import logging
 import stat
 import unicodedata
 from pathlib import Path
+from typing import Any
 
 from segue.agent.model import Agent
 from segue.agent.problems import Problem
@@ -34,6 +35,21 @@ def attach(agent: Agent, folder: Path) -> tuple[Agent, list[Problem]]:
             else:
                 agent = agent.model_copy(update={"knowledge": filled.knowledge})
     return agent, problems
+
+
+def inline(document: dict[str, Any], agent: Agent) -> dict[str, Any]:
+    """`document`, with the texts that `attach` read in place of its `knowledge` file names."""
+    if not any(owner.knowledge for _, owner in agent.owners()):
+        return document
+    whole = agent.document()
+    if stages := document.get("stages"):
+        filled = {name: _with_texts(stage, whole["stages"][name]) for name, stage in stages.items()}
+        document = document | {"stages": filled}
+    return _with_texts(document, whole)
+
+
+def _with_texts(written: dict[str, Any], read: dict[str, Any]) -> dict[str, Any]:
+    return written | {"knowledge": read["knowledge"]} if read.get("knowledge") else written
 
 
 def _read(path: Path) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from segue import formats
 from segue.agent.model import Agent
 from segue.agent.problems import Problem
-from segue.formats.talqing.translate import selections
 from segue.registry.definition import Compiled, Definition
 from segue.registry.references import clause
 from segue.store.definitions import DefinitionStore, Document
@@ -29,7 +28,7 @@ class Compiler:
         unpublished: list[Problem] = []
         asked = {
             each["tool_id"]: each["tool_version"]
-            for each in (selections(document) if form == "talqing" else ())
+            for each in formats.FORMATS[form].pinned_tools(document)
             if isinstance(each.get("tool_version"), int)
         }
         for id in formats.tool_ids(form, document):

@@ -27,7 +27,7 @@ class Malformed(Invalid):
 
 @dataclass(frozen=True)
 class Definition:
-    format: formats.Format
+    format: str
     document: Document
 
     @classmethod

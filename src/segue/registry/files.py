@@ -8,11 +8,10 @@ from dataclasses import replace
 from segue.agent.model import Agent
 from segue.agent.problems import errors_in
 from segue.errors import SegueError
-from segue.formats import AgentFile, tool_ids
+from segue.formats import FORMATS, AgentFile, tool_ids
 from segue.registry.agents import Registry, new_version_of
 from segue.registry.definition import Compiled, Definition
 from segue.store.columns import dumps
-from segue.store.definitions import Document
 
 logger = logging.getLogger(__name__)
 
@@ -54,28 +53,9 @@ async def _read(registry: Registry, given: Agent | AgentFile) -> tuple[Definitio
     if isinstance(given, Agent):
         agent, definition = given, Definition("native", given.document())
     else:
-        agent, definition = given.agent, Definition(given.format, _document(given))
+        agent = given.agent
+        document = FORMATS[given.format].stored_document(given.document.data, agent)
+        definition = Definition(given.format, document)
     if tool_ids(definition.format, definition.document):
         return definition, await registry.compiler.compile(definition, agent.name)
     return definition, Compiled(agent, [], list(registry.compiler.check(agent)), {})
-
-
-def _document(file: AgentFile) -> Document:
-    """It holds the text of any files that it names, or the API could never publish it again."""
-    agent, data = file.agent, dict(file.document.data)
-    if file.format == "foundry":
-        return data
-    document: Document = {"name": agent.name} | data
-    if file.format == "talqing" or not any(owner.knowledge for _, owner in agent.owners()):
-        return document
-    whole = agent.document()
-    if file.format == "native" and not data.get("subagents"):
-        return whole
-    # The subagents stay a list, for their routes to edit.
-    if stages := data.get("stages"):
-        document["stages"] = {n: _with_texts(s, whole["stages"][n]) for n, s in stages.items()}
-    return _with_texts(document, whole)
-
-
-def _with_texts(written: Document, read: Document) -> Document:
-    return written | {"knowledge": read["knowledge"]} if read.get("knowledge") else written

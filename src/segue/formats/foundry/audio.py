@@ -1,15 +1,15 @@
 """The audio settings of a Foundry voice agent."""
 
 from segue.agent.problems import Place
-from segue.formats.foundry import schema as wire
+from segue.formats.foundry import schema
 from segue.formats.translation import Native, Translation
 
 _UNUSED_VOICE_KEYS = [
-    key for key in wire.VoiceFields.model_fields if key not in ("voice", "voice_type", "speed")
+    key for key in schema.VoiceFields.model_fields if key not in ("voice", "voice_type", "speed")
 ]
 
 
-def audio(definition: wire.Definition, out: Translation) -> Native:
+def audio(definition: schema.Definition, out: Translation) -> Native:
     audio, place = definition.audio, ("audio", "input")
     out.ignore(audio.input, place, ("noise_reduction", "echo_cancellation"))
     out.ignore(audio.output, ("audio", "output"), ("output_audio_timestamp_types",))
@@ -39,6 +39,6 @@ def audio(definition: wire.Definition, out: Translation) -> Native:
     return native
 
 
-def voice(fields: wire.VoiceFields, out: Translation, place: Place) -> Native:
+def voice(fields: schema.VoiceFields, out: Translation, place: Place) -> Native:
     out.ignore(fields, place, _UNUSED_VOICE_KEYS)
     return {"name": fields.voice, "speed": fields.speed}

@@ -4,15 +4,14 @@ import re
 
 from segue.agent import templates
 from segue.agent.problems import Place
-from segue.formats.foundry import schema as wire
-from segue.formats.foundry import tools
+from segue.formats.foundry import schema, tools
 from segue.formats.translation import Native, Translation
 
 _HANDLEBARS = re.compile(r"\{\{\{?([^{}]{0,200})\}\}\}?|\{\{")
 
 
 class Conduct:
-    def __init__(self, definition: wire.Common, out: Translation) -> None:
+    def __init__(self, definition: schema.Common, out: Translation) -> None:
         self.definition, self.out = definition, out
         self.tools: dict[str, Native] = {}
         self.interim = tools.interim(definition.interim_response, out, ("interim_response",))
@@ -54,7 +53,7 @@ class Conduct:
 
         return _HANDLEBARS.sub(convert, text)
 
-    def stage(self, owner: wire.Conduct, stage: str, place: Place) -> Native:
+    def stage(self, owner: schema.Conduct, stage: str, place: Place) -> Native:
         own = (*place, "interim_response")
         interim = tools.interim(owner.interim_response, self.out, own) or self.interim
         keys: list[str] = []

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from segue.agent import templates
 from segue.agent.problems import Place
-from segue.formats.foundry import schema as wire
+from segue.formats.foundry import schema
 from segue.formats.translation import Native, Translation
 
 _KEYS = {
@@ -18,7 +18,7 @@ _KEYS = {
 _DELEGATE_KEYS = {"when": "agent_capabilities", "version": "agent_version"}
 
 
-def tool(source: wire.Tool, out: Translation, place: Place) -> Native | None:
+def tool(source: schema.Tool, out: Translation, place: Place) -> Native | None:
     if source.type not in _KEYS:
         out.error((*place, "type"), f"tools of type '{source.type}' are not supported")
         return None
@@ -43,7 +43,7 @@ def tool(source: wire.Tool, out: Translation, place: Place) -> Native | None:
     return None
 
 
-def interim(source: wire.Interim | None, out: Translation, place: Place) -> Native:
+def interim(source: schema.Interim | None, out: Translation, place: Place) -> Native:
     """The keys that it gives to each tool."""
     if source is None:
         return {}
@@ -61,7 +61,7 @@ def interim(source: wire.Interim | None, out: Translation, place: Place) -> Nati
     }
 
 
-def delegates(members: Sequence[wire.Delegate], out: Translation) -> Native:
+def delegates(members: Sequence[schema.Delegate], out: Translation) -> Native:
     place = ("subagent_config", "subagents")
     out.map(("delegates",), place)
     if not members:
@@ -87,7 +87,7 @@ def delegates(members: Sequence[wire.Delegate], out: Translation) -> Native:
     return made
 
 
-def _mcp(source: wire.Tool, out: Translation, place: Place) -> Native:
+def _mcp(source: schema.Tool, out: Translation, place: Place) -> Native:
     if not source.server_url:
         out.error((*place, "server_url"), "is required")
     if source.require_approval not in (None, "never"):
@@ -97,7 +97,7 @@ def _mcp(source: wire.Tool, out: Translation, place: Place) -> Native:
         out.error((*place, "project_connection_id"), message)
     if source.response_scheduling in ("interrupt", "skip_if_busy"):
         out.warn((*place, "response_scheduling"), "has no effect: the answer waits for a pause")
-    allowed = source.allowed_tools or wire.ToolFilter()
+    allowed = source.allowed_tools or schema.ToolFilter()
     if allowed.read_only:
         out.error((*place, "allowed_tools", "read_only"), "is not supported; list the tool names")
     bearer = {"Authorization": f"Bearer {source.authorization}"} if source.authorization else {}
@@ -112,7 +112,7 @@ def _mcp(source: wire.Tool, out: Translation, place: Place) -> Native:
     }
 
 
-def _transfer(source: wire.Tool, out: Translation, place: Place) -> Native:
+def _transfer(source: schema.Tool, out: Translation, place: Place) -> Native:
     if not source.targets:
         out.error((*place, "targets"), "needs at least one target")
     steps: list[Native] = []

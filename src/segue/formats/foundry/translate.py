@@ -7,8 +7,7 @@ from typing import Any
 from segue.agent import templates
 from segue.agent.model import SOLE_STAGE, Agent
 from segue.agent.problems import Place, Problem
-from segue.formats.foundry import audio, tools
-from segue.formats.foundry import schema as wire
+from segue.formats.foundry import audio, schema, tools
 from segue.formats.foundry.common import Conduct
 from segue.formats.translation import Native, Translation
 
@@ -29,11 +28,11 @@ def translate(data: Mapping[str, Any], name: str) -> tuple[Agent, list[Problem]]
     out = Translation()
     out.map(("stages", SOLE_STAGE), ())
     if data.get("kind") == "prompt":
-        return out.finish(_text_agent(out.read(wire.Prompt, data), name, out))
-    return out.finish(_Translator(out.read(wire.Definition, data), out).agent(name))
+        return out.finish(_text_agent(out.read(schema.Prompt, data), name, out))
+    return out.finish(_Translator(out.read(schema.Definition, data), out).agent(name))
 
 
-def _text_agent(top: wire.Prompt, name: str, out: Translation) -> Native:
+def _text_agent(top: schema.Prompt, name: str, out: Translation) -> Native:
     if not top.model:
         out.error(("model",), "is required")
     out.ignore(top, (), ("top_p", "text", "harness", "skills"))
@@ -58,7 +57,7 @@ def _is_inline(config: Mapping[str, Any], out: Translation) -> bool:
 
 
 class _Translator:
-    def __init__(self, definition: wire.Definition, out: Translation) -> None:
+    def __init__(self, definition: schema.Definition, out: Translation) -> None:
         self.definition, self.out = definition, out
         self.conduct = Conduct(definition, out)
         self.condition_ids: set[str] = set()
@@ -90,9 +89,9 @@ class _Translator:
         if (config := top.subagent_config) is not None:
             at = ("subagent_config",)
             if _is_inline(config, out):
-                inline = out.read(wire.SubagentConfig, config, at)
+                inline = out.read(schema.SubagentConfig, config, at)
                 return native | self.subagents(inline, native["voice"])
-            members = out.read(wire.DelegateConfig, config, at).subagents
+            members = out.read(schema.DelegateConfig, config, at).subagents
             native["delegates"] = tools.delegates(members, out)
         return native | {"stages": {SOLE_STAGE: self.conduct.stage(top, SOLE_STAGE, ())}}
 
@@ -108,11 +107,11 @@ class _Translator:
             self.out.warn(("greeting", "tool_choice"), "has no effect: a greeting calls no tool")
         return {key: self.conduct.template(text, ("greeting", key))}
 
-    def subagents(self, config: wire.SubagentConfig, voice: Any) -> Native:
+    def subagents(self, config: schema.SubagentConfig, voice: Any) -> Native:
         out, members = self.out, config.subagents
         place: Place = ("subagent_config", "subagents")
         if not 2 <= len(members) <= MAX_SUBAGENTS:
-            message = f"needs 2 to {MAX_SUBAGENTS} subagents, counting {wire.ENTRYPOINT}"
+            message = f"needs 2 to {MAX_SUBAGENTS} subagents, counting {schema.ENTRYPOINT}"
             out.error(place, message)
         if self.definition.tools:
             out.warn(("tools",), "are never offered: each inline subagent has only its own tools")
@@ -122,8 +121,8 @@ class _Translator:
         stages: Native = {}
         for index, member in enumerate(members):
             at = (*place, index)
-            if index == 0 and member.id != wire.ENTRYPOINT:
-                out.error((*at, "id"), f"the first subagent must be {wire.ENTRYPOINT}")
+            if index == 0 and member.id != schema.ENTRYPOINT:
+                out.error((*at, "id"), f"the first subagent must be {schema.ENTRYPOINT}")
             elif member.id in stages:
                 out.error((*at, "id"), f"two subagents have the id '{member.id}'")
             elif index and not _ID.fullmatch(member.id):
@@ -138,7 +137,7 @@ class _Translator:
         return {"voice": voice, "stages": stages, "limits": config.handoff_policy.model_dump()}
 
     def stage(
-        self, member: wire.Subagent, key: str, place: Place, voiced: wire.VoiceFields
+        self, member: schema.Subagent, key: str, place: Place, voiced: schema.VoiceFields
     ) -> Native:
         out = self.out
         out.map(("stages", key), place, {"voice": "audio_output"})
@@ -164,7 +163,9 @@ class _Translator:
             "routes": routes,
         }
 
-    def route(self, condition: wire.Condition, place: Place, voiced: wire.VoiceFields) -> Native:
+    def route(
+        self, condition: schema.Condition, place: Place, voiced: schema.VoiceFields
+    ) -> Native:
         if condition.id in self.condition_ids:
             self.out.error((*place, "id"), f"two conditions have the id '{condition.id}'")
         self.condition_ids.add(condition.id)

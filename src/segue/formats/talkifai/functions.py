@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from segue.agent import templates
 from segue.agent.problems import Place
-from segue.formats.talkifai import schema as wire
-from segue.formats.talqing import schema
-from segue.formats.talqing import tools as talqing_tools
+from segue.formats.talkifai import schema
+from segue.formats.talqing.schema import Tool
+from segue.formats.talqing.tools import native_tool
 from segue.formats.translation import Native, StoredTools, Translation
 
 
@@ -18,7 +18,7 @@ class Functions:
         tools: Native,
         out: Translation,
         stored: StoredTools,
-        defined: Sequence[wire.Function] = (),
+        defined: Sequence[schema.Function] = (),
         farewell: str = "",
     ) -> None:
         self.tools, self.out, self.stored, self.farewell = tools, out, stored, farewell
@@ -28,7 +28,7 @@ class Functions:
             for name in (function.id, function.name)
         }
 
-    def of(self, member: wire.Member, place: Place) -> list[str]:
+    def of(self, member: schema.Member, place: Place) -> list[str]:
         """The keys of the tools that this parent or subagent enables."""
         keys = []
         for listed, names, add in (
@@ -73,15 +73,13 @@ class Functions:
             return name
         if not (document := self.out.stored(self.stored, name, place)):
             return None
-        source = self.out.read(schema.Tool, document, place)
+        source = self.out.read(Tool, document, place)
         if source.name not in self.tools:
-            self.tools[source.name] = talqing_tools.tool(
-                source, self.out, ("tools", source.name), place
-            )
+            self.tools[source.name] = native_tool(source, self.out, ("tools", source.name), place)
         return source.name
 
 
-def _request(function: wire.Function) -> Native:
+def _request(function: schema.Function) -> Native:
     properties = (function.parameters or {}).get("properties")
     names = properties if isinstance(properties, dict) else {}
     carrier = "query" if function.method.upper() in ("GET", "DELETE") else "body"

@@ -7,7 +7,7 @@ from typing import Any
 from segue.agent import templates
 from segue.agent.model import SOLE_STAGE, Agent, slug
 from segue.agent.problems import Problem, errors_in
-from segue.formats.talkifai import schema as wire
+from segue.formats.talkifai import schema
 from segue.formats.talkifai.functions import Functions
 from segue.formats.translation import Native, StoredTools, Translation
 
@@ -43,7 +43,7 @@ def function_ids(data: Mapping[str, Any]) -> list[str]:
 
 def translate(data: Mapping[str, Any], stored: StoredTools) -> tuple[Agent, list[Problem]]:
     out = Translation()
-    parent = out.read(wire.Parent, {k: v for k, v in data.items() if k != "subagents"})
+    parent = out.read(schema.Parent, {k: v for k, v in data.items() if k != "subagents"})
     out.ignore(parent, (), ("realtime_provider", "mode"))
     for ours, theirs in (_KEYS | {"greeting": "greetingMessage"}).items():
         out.map((ours,), (theirs,))
@@ -75,7 +75,7 @@ def translate(data: Mapping[str, Any], stored: StoredTools) -> tuple[Agent, list
     return out.finish(native)
 
 
-def extend(
+def add_subagents(
     parent: Agent, problems: list[Problem], data: Mapping[str, Any], stored: StoredTools
 ) -> tuple[Agent, list[Problem]]:
     """Add the document's subagents to a parent that was read in another format."""
@@ -96,8 +96,10 @@ def extend(
     return agent, kept + [p for p in found if p.level == "error" or p.place[:1] == ("subagents",)]
 
 
-def _children(data: Mapping[str, Any], allowed: bool, out: Translation) -> Sequence[wire.Subagent]:
-    children = out.read(wire.Subagents, {"subagents": data.get("subagents")}).subagents
+def _children(
+    data: Mapping[str, Any], allowed: bool, out: Translation
+) -> Sequence[schema.Subagent]:
+    children = out.read(schema.Subagents, {"subagents": data.get("subagents")}).subagents
     if children and not allowed:
         out.error(("subagents",), PIPELINE_ONLY)
         return ()
@@ -107,7 +109,7 @@ def _children(data: Mapping[str, Any], allowed: bool, out: Translation) -> Seque
     return children
 
 
-def _adopt(native: Native, children: Sequence[wire.Subagent], functions: Functions) -> None:
+def _adopt(native: Native, children: Sequence[schema.Subagent], functions: Functions) -> None:
     """Make each subagent a stage, reached from the parent's first stage and from its siblings."""
     out, stages = functions.out, native["stages"]
     entry, parent = next(iter(stages.items()))
@@ -145,7 +147,7 @@ def _adopt(native: Native, children: Sequence[wire.Subagent], functions: Functio
                 routes.append(route)
 
 
-def _greeting(parent: wire.Parent) -> Native | None:
+def _greeting(parent: schema.Parent) -> Native | None:
     if parent.greeting_type == "userFirst":
         return None
     if parent.greeting_message.strip():

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 
-from segue.formats.talqing import schema as wire
+from segue.formats.talqing import schema
 from segue.formats.translation import Native, Translation
 
 _SWITCHED = ("analysis", "background_audio", "keypad_input", "noise_cancellation")
 _GOODBYE = "The caller has gone quiet. Say a brief goodbye."
 
 
-def media(config: wire.Config, out: Translation) -> Native:
+def media(config: schema.Config, out: Translation) -> Native:
     _unsupported(config, out)
     realtime = config.realtime if config.channel != "text" else None
     voiced, tts = realtime or config.tts, config.tts
@@ -39,7 +39,7 @@ def media(config: wire.Config, out: Translation) -> Native:
     }
 
 
-def on_silence(config: wire.Config, out: Translation) -> Native | None:
+def on_silence(config: schema.Config, out: Translation) -> Native | None:
     if not config.silence.enabled:
         return None
     renamed = {"after_s": "timeout", "reprompts": "max_check_ins"}
@@ -51,14 +51,14 @@ def on_silence(config: wire.Config, out: Translation) -> Native | None:
     }
 
 
-def _unsupported(config: wire.Config, out: Translation) -> None:
+def _unsupported(config: schema.Config, out: Translation) -> None:
     out.ignore(config, (), ("max_duration_seconds", "elapsed_time", "inbound_webhook"))
     out.ignore(config.llm, ("llm",), ("builtin_tools", "fallback", "hosts", "priority"))
     out.ignore(config.stt, ("stt",), ("fallback",))
     out.ignore(config.tts, ("tts",), ("fallback", "similarity_boost", "stability"))
     turns, at = config.turn_handling, "turn_handling"
     out.ignore(turns.endpointing, (at, "endpointing"), ("max_silence_duration",))
-    tuning = [key for key in wire.Interruption.model_fields if key != "enabled"]
+    tuning = [key for key in schema.Interruption.model_fields if key != "enabled"]
     out.ignore(turns.interruption, (at, "interruption"), tuning)
     if _is_on(turns.preemptive_generation):
         out.ignore(turns, (at,), ("preemptive_generation",))

@@ -6,20 +6,20 @@ from typing import Any
 from segue.agent import templates
 from segue.agent.problems import Place, near_miss
 from segue.agent.schema import Schema
-from segue.formats.talqing import schema as wire
+from segue.formats.talqing import schema
 from segue.formats.translation import Native, Translation
 
-CROSSING_KEYS = {"announce": "message", "opening": "instructions"}
+HANDOFF_KEYS = {"announce": "message", "opening": "instructions"}
 
 _CONFIGS: dict[str, type[Schema]] = {
-    "http": wire.Http,
-    "if": wire.If,
-    "set_variable": wire.SetVariable,
-    "say": wire.Say,
-    "generate_reply": wire.GenerateReply,
-    "add_message": wire.AddMessage,
-    "handoff": wire.Handoff,
-    "transfer": wire.Transfer,
+    "http": schema.Http,
+    "if": schema.If,
+    "set_variable": schema.SetVariable,
+    "say": schema.Say,
+    "generate_reply": schema.GenerateReply,
+    "add_message": schema.AddMessage,
+    "handoff": schema.Handoff,
+    "transfer": schema.Transfer,
     "end_call": Schema,
 }
 _REFUSED = {
@@ -29,15 +29,15 @@ _REFUSED = {
 }
 
 
-def tool(source: wire.Tool, out: Translation, native: Place, place: Place) -> Native:
+def native_tool(source: schema.Tool, out: Translation, native: Place, place: Place) -> Native:
     """The native tool, which will stand at `native`. Its source stands at `place`."""
     out.map(native, place, {"parameters": "json_schema"})
     out.ignore(source, place, ("disable_interruptions",))
     if source.long_running_task:
         message = "only raises the time limit to an hour: the agent waits for the result"
         out.warn((*place, "long_running_task"), message)
-        refuse(source, "handoff", "a long-running tool cannot hand off", out, place)
-    listed = steps(source.operations, out, (*native, "steps"), (*place, "operations"))
+        refuse_operation(source, "handoff", "a long-running tool cannot hand off", out, place)
+    listed = native_steps(source.operations, out, (*native, "steps"), (*place, "operations"))
     waits = sum(step["http"]["timeout_s"] for step in _flat(listed) if "http" in step)
     return {
         "description": source.description,
@@ -48,14 +48,16 @@ def tool(source: wire.Tool, out: Translation, native: Place, place: Place) -> Na
     }
 
 
-def refuse(source: wire.Tool, kind: str, why: str, out: Translation, place: Place) -> None:
+def refuse_operation(
+    source: schema.Tool, kind: str, why: str, out: Translation, place: Place
+) -> None:
     for at, operation in _walk(source.operations, (*place, "operations")):
         if operation.kind == kind:
             out.error((*at, "kind"), why)
 
 
-def steps(
-    operations: Sequence[wire.Operation], out: Translation, native: Place, place: Place
+def native_steps(
+    operations: Sequence[schema.Operation], out: Translation, native: Place, place: Place
 ) -> list[Native]:
     out.map(native, place)
     listed: list[Native] = []
@@ -76,15 +78,15 @@ def steps(
         listed.append(
             {
                 kind: _body(operation, config, out, (*ours, kind), theirs),
-                "then": steps(operation.then, out, (*ours, "then"), (*theirs, "then")),
-                "else": steps(operation.otherwise, out, (*ours, "else"), (*theirs, "else")),
+                "then": native_steps(operation.then, out, (*ours, "then"), (*theirs, "then")),
+                "else": native_steps(operation.otherwise, out, (*ours, "else"), (*theirs, "else")),
                 "on_error": operation.on_error,
             }
         )
     return listed
 
 
-def options(source: wire.Crossing, agent_id: str | None, member: str | None) -> Native:
+def handoff_options(source: schema.Crossing, agent_id: str | None, member: str | None) -> Native:
     return {
         "to": f"agent:{agent_id.strip()}" if agent_id else f"team:{(member or '').strip()}",
         "context": source.context,
@@ -95,11 +97,11 @@ def options(source: wire.Crossing, agent_id: str | None, member: str | None) -> 
 
 
 def _body(
-    operation: wire.Operation, config: Schema, out: Translation, native: Place, place: Place
+    operation: schema.Operation, config: Schema, out: Translation, native: Place, place: Place
 ) -> Any:
     at = (*place, "config")
     match config:
-        case wire.Http():
+        case schema.Http():
             save = {}
             for index, field in enumerate(operation.publish_fields):
                 path = field.path.removeprefix("$").strip(".") or "."
@@ -108,28 +110,28 @@ def _body(
                 save[name] = path
             request = {key: value for key, value in config if key != "timeout"}
             return request | {"timeout_s": config.timeout, "save": save, "silent": operation.silent}
-        case wire.If():
+        case schema.If():
             return dict(config)
-        case wire.SetVariable():
+        case schema.SetVariable():
             out.map((*native, f"{config.store}.{config.key}"), (*at, "key"))
             return {f"{config.store}.{config.key}": config.value}
-        case wire.Say() | wire.GenerateReply():
+        case schema.Say() | schema.GenerateReply():
             out.ignore(config, at, ("wait_for_playback",))
-            return config.text if isinstance(config, wire.Say) else config.instructions
-        case wire.AddMessage():
+            return config.text if isinstance(config, schema.Say) else config.instructions
+        case schema.AddMessage():
             if config.scope == "turn":
                 out.warn((*at, "scope"), "has no effect: the message stays in the conversation")
             return config.text
-        case wire.Handoff():
-            out.map(native, at, CROSSING_KEYS)
+        case schema.Handoff():
+            out.map(native, at, HANDOFF_KEYS)
             if bool(config.target_agent_id) == bool(config.agent_name):
                 out.error(at, "needs exactly one of target_agent_id and agent_name")
                 return {"to": "team:unknown"}
             if config.context == "summary" and not config.summary.strip():
                 out.error((*at, "summary"), "is required under context summary")
-            made = options(config, config.target_agent_id, config.agent_name)
+            made = handoff_options(config, config.target_agent_id, config.agent_name)
             return made | {"summary": config.summary or None}
-        case wire.Transfer():
+        case schema.Transfer():
             if config.mode == "warm":
                 out.error((*at, "mode"), "a warm transfer is not supported; use cold")
             out.map(native, (*at, "destination"))
@@ -142,8 +144,8 @@ def _body(
 
 
 def _walk(
-    operations: Sequence[wire.Operation], place: Place
-) -> Iterator[tuple[Place, wire.Operation]]:
+    operations: Sequence[schema.Operation], place: Place
+) -> Iterator[tuple[Place, schema.Operation]]:
     for index, operation in enumerate(operations):
         yield (*place, index), operation
         yield from _walk(operation.then, (*place, index, "then"))

@@ -7,9 +7,14 @@ from typing import Any
 from segue.agent import templates
 from segue.agent.model import Agent, slug
 from segue.agent.problems import Place, Problem
-from segue.formats.talqing import media
-from segue.formats.talqing import schema as wire
-from segue.formats.talqing import tools as talqing_tools
+from segue.formats.talqing import media, schema
+from segue.formats.talqing.tools import (
+    HANDOFF_KEYS,
+    handoff_options,
+    native_steps,
+    native_tool,
+    refuse_operation,
+)
 from segue.formats.translation import Native, StoredTools, Translation
 
 HOOKS = ("on_enter", "on_exit", "on_user_turn_completed")
@@ -33,21 +38,21 @@ def tool_ids(config: Mapping[str, Any]) -> list[str]:
 
 def translate(data: Any, tools: StoredTools) -> tuple[Agent, list[Problem]]:
     out = Translation()
-    return out.finish(_Translator(out.read(wire.Config, data), out, tools).agent())
+    return out.finish(_Translator(out.read(schema.Config, data), out, tools).agent())
 
 
 def translate_tool(data: Any) -> tuple[Agent, list[Problem]]:
     """A tool by itself, as a text agent that has only that tool."""
     out = Translation()
-    source = out.read(wire.Tool, data)
-    tool = talqing_tools.tool(source, out, ("tools", source.name), ())
+    source = out.read(schema.Tool, data)
+    tool = native_tool(source, out, ("tools", source.name), ())
     agent, problems = out.finish({"name": "tool", "channel": "text", "tools": {source.name: tool}})
     # Variables belong to the agents that will use it.
     return agent, [p for p in problems if "is not declared under vars" not in p.message]
 
 
 class _Translator:
-    def __init__(self, config: wire.Config, out: Translation, stored: StoredTools) -> None:
+    def __init__(self, config: schema.Config, out: Translation, stored: StoredTools) -> None:
         self.config, self.out, self.stored = config, out, stored
         self.reserved = {tool.type: "a built-in tool" for tool in config.llm.builtin_tools}
 
@@ -117,9 +122,7 @@ class _Translator:
             for source, at in self.chosen(chosen, ("tools", index)):
                 if source.name in tools:
                     self.out.error(("tools", index), f"two tools are named '{source.name}'")
-                tools[source.name] = talqing_tools.tool(
-                    source, self.out, ("tools", source.name), at
-                )
+                tools[source.name] = native_tool(source, self.out, ("tools", source.name), at)
         for index, server in enumerate(self.config.mcps):
             if server.integration_id or not (mcp := server.mcp):
                 message = "Segue has no integrations; define the server here, under mcp"
@@ -139,16 +142,16 @@ class _Translator:
         for hook in HOOKS:
             for source, at in self.chosen(getattr(self.config, hook), (hook,)):
                 self.reserved[source.name] = f"the {hook} hook's tool"
-                talqing_tools.refuse(source, "transfer", "a hook cannot transfer", self.out, at)
-                hooks[hook] = talqing_tools.steps(
+                refuse_operation(source, "transfer", "a hook cannot transfer", self.out, at)
+                hooks[hook] = native_steps(
                     source.operations, self.out, ("hooks", hook), (*at, "operations")
                 )
             self.out.map(("hooks", hook), (hook,))
         return hooks
 
     def chosen(
-        self, chosen: wire.Selection | None, place: Place
-    ) -> Iterator[tuple[wire.Tool, Place]]:
+        self, chosen: schema.Selection | None, place: Place
+    ) -> Iterator[tuple[schema.Tool, Place]]:
         """The tool and its place, if it can be had."""
         if chosen is None:
             return
@@ -159,18 +162,16 @@ class _Translator:
         elif chosen.tool:
             yield chosen.tool, (*place, "tool")
         elif document := self.out.stored(self.stored, chosen.tool_id or "", (*place, "tool_id")):
-            yield self.out.read(wire.Tool, document, place), place
+            yield self.out.read(schema.Tool, document, place), place
 
-    def route(self, destination: wire.Destination, index: int) -> Native:
+    def route(self, destination: schema.Destination, index: int) -> Native:
         place = ("handoffs", index)
-        self.out.map(
-            ("routes", index), place, {"when": "description", **talqing_tools.CROSSING_KEYS}
-        )
+        self.out.map(("routes", index), place, {"when": "description", **HANDOFF_KEYS})
         called = f"handoff_to_{slug(destination.name)}"
         if holder := self.reserved.get(called):
             self.out.error((*place, "name"), f"its tool name '{called}' is taken by {holder}")
         named = destination.name.strip() or f"unnamed {index}"
-        return talqing_tools.options(destination, destination.agent_id, named) | {
+        return handoff_options(destination, destination.agent_id, named) | {
             "name": named,
             "when": destination.description,
             "summary_prompt": destination.summary_prompt.strip() or None,

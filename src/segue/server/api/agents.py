@@ -9,8 +9,7 @@ from pydantic import BaseModel
 
 from segue.agent.problems import Problem
 from segue.agent.schema import Schema, Text, Whole
-from segue.formats import MAX_REPORTED
-from segue.formats.talqing.translate import selections
+from segue.formats import FORMATS, MAX_REPORTED
 from segue.registry.definition import Compiled, Definition
 from segue.server.http.dependencies import Admin, Page, Paging, Reader, TheRuntime
 from segue.server.runtime import Runtime
@@ -154,7 +153,7 @@ async def get_version(
     found = await runtime.store.agents.version(agent_id, version)
     shown = Definition(format, found.compiled) if format else Definition.load(found.source)
     pinned = found.notes.get("tools", {})
-    for each in selections(shown.document) if shown.format == "talqing" else ():
+    for each in FORMATS[shown.format].pinned_tools(shown.document):
         each["tool_version"] = pinned.get(each["tool_id"])
     return VersionReply(
         version=found.number,

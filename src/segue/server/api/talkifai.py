@@ -10,8 +10,8 @@ from fastapi import APIRouter, Body, Depends, Query
 
 from segue.agent.model import Agent
 from segue.agent.problems import read
-from segue.formats.talkifai import translate as talkifai
 from segue.formats.talkifai.schema import Subagent
+from segue.formats.talkifai.translate import PIPELINE_ONLY, takes_subagents
 from segue.registry.definition import Definition, Invalid, merge
 from segue.server.errors import ApiError
 from segue.server.http.dependencies import Anyone, Reader, TheRuntime
@@ -52,8 +52,8 @@ async def create_subagent(
     record, _definition, agent = await _parent(runtime, agent_id)
     stamp, id = _stamp(now()), "subagent_" + new_id().replace("-", "")
     child = _valid({"id": id, **_given(body), "createdAt": stamp, "updatedAt": stamp})
-    if not talkifai.takes_subagents(agent):
-        raise Invalid(talkifai.PIPELINE_ONLY)
+    if not takes_subagents(agent):
+        raise Invalid(PIPELINE_ONLY)
     await _change(runtime, record, lambda children: [*children, child])
     return {"subagent": _shown(child, record, agent)}
 

@@ -11,7 +11,7 @@ from segue.agent.model import Agent
 from segue.agent.problems import Problem, errors_in
 from segue.agent.schema import Schema
 from segue.formats.talqing import schema
-from segue.formats.talqing import translate as talqing
+from segue.formats.talqing.translate import translate_tool
 from segue.registry.definition import Invalid, Malformed
 from segue.server.api.agents import Done, Verdict, lines
 from segue.server.api.tool_trial import Trial, TrialRequest
@@ -113,7 +113,7 @@ def _set(fields: Document) -> Document:
 
 
 async def _well_formed(draft: Document) -> tuple[Agent, list[Problem]]:
-    agent, problems = await asyncio.to_thread(talqing.translate_tool, draft)
+    agent, problems = await asyncio.to_thread(translate_tool, draft)
     if errors_in(problems):
         raise Malformed("The tool is not valid", problems)
     return agent, problems
