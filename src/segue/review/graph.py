@@ -1,12 +1,14 @@
 """An agent's graph, and the size of its prompts."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
-from segue.agent.model import Agent
+from segue.agent.handoff_options import HandoffOptions
+from segue.agent.model import Agent, Route
 from segue.agent.problems import Problem
-from segue.agent.steps import walk
 from segue.agent.tools import Tool
 from segue.call.prompt.token_budget import tokens
 
@@ -16,38 +18,60 @@ HISTORY_SHARE = 4
 
 @dataclass(frozen=True, slots=True)
 class Edge:
-    source: str
-    to: str
-    label: str
-    by_rule: bool = False
-    guarded: bool = False
+    """A route or a `handoff` step."""
+
+    source: str | None
+    """The stage that it leaves. None for the agent's own routes and hooks."""
+    options: HandoffOptions
+    kind: Literal["route", "tool", "hook"]
+    name: str
+    """The route's id, the tool's key or the hook's name."""
+    index: int | None = None
+    """A route's position among its owner's routes."""
 
 
 def edges(agent: Agent) -> Iterator[Edge]:
+    """Every edge, as it is declared. The agent may have errors, since Studio draws drafts."""
+    for place, options in agent.handoffs():
+        source, within = (str(place[1]), place[2:]) if place[0] == "stages" else (None, place)
+        if isinstance(options, Route):
+            yield Edge(source, options, "route", options.id, int(within[1]))
+        elif within[0] == "hooks":
+            yield Edge(source, options, "hook", str(within[1]))
+        else:
+            for name in agent.stage_names:
+                if not agent.stages or within[1] in agent.stages[name].tools:
+                    yield Edge(name, options, "tool", str(within[1]))
+
+
+def exits(agent: Agent) -> dict[str, list[Edge]]:
+    """The edges that each stage of a valid agent can take: routes, then tools, then hooks."""
+    declared: defaultdict[str | None, list[Edge]] = defaultdict(list)
+    for edge in edges(agent):
+        declared[edge.source].append(edge)
+    found = {}
     for name in agent.stage_names:
-        stage = agent.stage(name)
-        for route in stage.routes:
-            yield Edge(name, route.to, route.when, guarded=bool(route.requires))
-        lists = [(called, tool.steps or ()) for called, tool in agent.tools_of(stage).items()]
-        lists += [
-            (str(place[0]), steps)
-            for hooks in (agent.hooks, stage.hooks)
-            for place, steps in hooks.lists()
-            if hooks is stage.hooks or place != ("on_enter",) or name == agent.entry
+        stage, candidates = agent.stage(name), declared[None] + declared[name]
+        routes = {id(edge.options): edge for edge in candidates if edge.kind == "route"}
+        tools = [edge for edge in candidates if edge.kind == "tool"]
+        found[name] = [
+            *(routes[id(route)] for route in stage.routes),
+            *sorted(tools, key=lambda edge: stage.tools.index(edge.name)),
+            *(
+                edge
+                for edge in candidates
+                if edge.kind == "hook"
+                # The agent's own `on_enter` runs only in its first stage.
+                and (edge.source or edge.name != "on_enter" or name == agent.entry)
+            ),
         ]
-        for label, steps in lists:
-            for _, step in walk(steps):
-                if step.handoff:
-                    yield Edge(name, step.handoff.to, label, by_rule=True)
+    return found
 
 
 def unreachable(agent: Agent) -> Iterator[Problem]:
-    exits: dict[str, list[str]] = {}
-    for edge in edges(agent):
-        exits.setdefault(edge.source, []).append(edge.to)
-    reached = [agent.entry]
+    unvisited, reached = exits(agent), [agent.entry]
     for name in reached:
-        reached += exits.pop(name, ())
+        reached += (edge.options.to for edge in unvisited.pop(name, ()))
     found = set(reached)
     for name in (name for name in agent.stages if name not in found):
         message = f"no call can reach this stage: nothing leads to it from '{agent.entry}'"

@@ -1,12 +1,9 @@
-"""An agent's stages and the ways between them, for drawing."""
-
-from collections.abc import Iterator
+"""An agent's graph as the JSON that the Flow page draws."""
 
 from pydantic import BaseModel
 
-from segue.agent.handoff_options import HandoffOptions
 from segue.agent.model import SINGLE_TOOL, Agent, Route
-from segue.agent.problems import Place
+from segue.review import graph
 
 
 class Node(BaseModel):
@@ -45,7 +42,7 @@ def graph_of(agent: Agent) -> Graph:
         tools=list(agent.tools),
         vars=list(agent.vars),
         nodes=[_node(agent, name) for name in agent.stage_names],
-        edges=[edge for place, each in agent.handoffs() for edge in _edges(agent, place, each)],
+        edges=[_edge(agent, edge) for edge in graph.edges(agent)],
     )
 
 
@@ -55,19 +52,16 @@ def _node(agent: Agent, name: str) -> Node:
     return Node(name=name, summary=summary, tools=list(stage.tools), private=stage.private)
 
 
-def _edges(agent: Agent, place: Place, options: HandoffOptions) -> Iterator[Edge]:
-    sources: list[str | None] = [str(place[1]) if place[0] == "stages" else None]
-    about: dict[str, object]
-    if isinstance(options, Route):
-        tool = SINGLE_TOOL if agent.handoff_tool == "single" else options.tool_name
-        about = {"index": place[-1], "name": options.id, "when": options.when, "tool": tool}
-    else:
-        if place[0] == "tools":
-            sources = [name for name in agent.stage_names if place[1] in _node(agent, name).tools]
-            name, kind = place[1], "tool"
-        else:
-            name, kind = place[3 if place[0] == "stages" else 1], "hook"
-        about = {"index": None, "name": name, "when": f"A step in the {kind} {name}.", "tool": None}
-    ending = {"to": options.to, "leaves": options.agent is not None}
-    for source in sources:
-        yield Edge.model_validate({"source": source, **ending, **about})
+def _edge(agent: Agent, edge: graph.Edge) -> Edge:
+    when, tool = f"A step in the {edge.kind} {edge.name}.", None
+    if isinstance(route := edge.options, Route):
+        when, tool = route.when, SINGLE_TOOL if agent.handoff_tool == "single" else route.tool_name
+    return Edge(
+        source=edge.source,
+        to=edge.options.to,
+        leaves=edge.options.agent is not None,
+        index=edge.index,
+        name=edge.name,
+        when=when,
+        tool=tool,
+    )
