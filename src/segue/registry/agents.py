@@ -1,10 +1,11 @@
 """Draft, validate, publish. A `ref` is an agent's id or its name."""
 
 import asyncio
-from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+
+from cachetools import LRUCache
 
 from segue.agent.handoff_options import AGENT_PREFIX
 from segue.agent.model import Agent
@@ -36,7 +37,8 @@ class Registry:
         self.agents, self.tools = store.agents, store.tools
         self.compiler = Compiler(store.tools, check)
         self._went_live = went_live
-        self._cache: OrderedDict[tuple[str, int], Agent] = OrderedDict()
+        # Only the event loop's thread uses it, so it needs no lock.
+        self._cache: LRUCache[tuple[str, int], Agent] = LRUCache(CACHED_VERSIONS)
 
     async def create(self, definition: Definition, name: str = "") -> Record:
         """`name` serves a document that has none."""
@@ -123,10 +125,7 @@ class Registry:
         if (agent := self._cache.get((id, number))) is None:
             version = await self.agents.version(id, number)
             agent = await asyncio.to_thread(Agent.model_validate, version.compiled)
-        self._cache[id, number] = agent
-        self._cache.move_to_end((id, number))
-        if len(self._cache) > CACHED_VERSIONS:
-            self._cache.popitem(last=False)
+            self._cache[id, number] = agent
         return AgentVersion(agent, number, AGENT_PREFIX + id)
 
     async def reference_problems(self, agent: Agent, peers: Mapping[str, Agent]) -> list[Problem]:

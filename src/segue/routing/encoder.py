@@ -1,12 +1,13 @@
 """Sentences as unit vectors, so that a dot product measures how alike two meanings are."""
 
 import threading
-from collections import OrderedDict, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from segue.errors import ProviderError
@@ -39,7 +40,7 @@ class Encoder:
         self._loading = threading.Lock()
         self._model: tuple[Any, Any] | None = None
         self._caching = threading.Lock()
-        self._cache: OrderedDict[str, Vectors] = OrderedDict()
+        self._cache: LRUCache[str, Vectors] = LRUCache(CACHED_TEXTS)
 
     def load(self) -> None:
         """Download the model if need be, and read it."""
@@ -52,18 +53,12 @@ class Encoder:
         should not outlive the call.
         """
         texts = [text[:MAX_CHARACTERS] for text in texts]
-        known: dict[str, Vectors] = {}
-        with self._caching:
-            for text in texts:
-                if text in self._cache:
-                    self._cache.move_to_end(text)
-                    known[text] = self._cache[text]
+        with self._caching:  # Even a read reorders the cache.
+            known = {text: self._cache[text] for text in texts if text in self._cache}
         fresh = self._embed([text for text in dict.fromkeys(texts) if text not in known])
         if remember:
             with self._caching:
                 self._cache.update(fresh)
-                while len(self._cache) > CACHED_TEXTS:
-                    self._cache.popitem(last=False)
         known.update(fresh)
         return np.array([known[text] for text in texts], np.float32).reshape(-1, DIMENSIONS)
 
