@@ -7,6 +7,7 @@ from segue.review.mermaid import mermaid
 from segue.routing.encoder import Encoder
 from segue.settings import Settings
 from tests.call.sim import agent_of
+from tests.review.condition_pairs import DIFFERENT, SAME
 from tests.server.client import DATA
 
 ENCODER = Encoder(Settings().models_dir)
@@ -38,6 +39,22 @@ def test_conditions_that_overlap_unless_a_guard_parts_them():
     assert warning.startswith("stages.front.routes[1].when: overlaps the condition of 'billing'")
     other["requires"] = "userdata.business"
     assert warnings(stages) == []
+
+
+def two_routes(one, other):
+    routes = [{"to": "a", "when": one}, {"to": "b", "when": other}]
+    return {"front": {"routes": routes}, "a": {}, "b": {}}
+
+
+@pytest.mark.parametrize(("one", "other"), SAME)
+def test_paraphrases_of_one_condition_overlap(one, other):
+    (warning,) = warnings(two_routes(one, other))
+    assert "overlaps the condition of 'a'" in warning
+
+
+@pytest.mark.parametrize(("one", "other"), DIFFERENT)
+def test_different_conditions_do_not_overlap(one, other):
+    assert warnings(two_routes(one, other)) == []
 
 
 def test_a_pair_that_would_bounce_a_caller():

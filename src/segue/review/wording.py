@@ -10,12 +10,20 @@ from segue.agent.model import Agent, Route
 from segue.agent.problems import Place, Problem
 from segue.routing.conditions import read_condition
 from segue.routing.encoder import Encoder, Vectors
+from segue.routing.words import NUMBERS_AND_TIMES, is_negated, keywords
 
 OVERLAP = 0.7
+KEYWORD_OVERLAP = 0.77
 ONE_STAGES_TASK = 0.58
 MARGIN = 0.2
 MAX_ROUTES = 64
 MAX_SENTENCES = 60
+
+_CONTRASTS = NUMBERS_AND_TIMES | {
+    *("without", "before", "after", "over", "under", "up", "down", "out", "off", "from"),
+    *("already", "another", "other", "more"),
+}
+_SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed)?s?$")
 
 
 def warnings(agent: Agent, encoder: Encoder) -> Iterator[Problem]:
@@ -29,21 +37,49 @@ def warnings(agent: Agent, encoder: Encoder) -> Iterator[Problem]:
 
 
 class _Meanings:
+    """The routes' conditions as vectors, for comparing in pairs. It is fixed once made."""
+
     def __init__(self, encoder: Encoder, routes: list[Route]) -> None:
-        self._topics = {
-            when: read_condition(when).topic for when in dict.fromkeys(r.when for r in routes)
+        self._conditions = {route.when: read_condition(route.when) for route in routes}
+        topics = {condition.topic for condition in self._conditions.values()}
+        self._keywords = {topic: " ".join(keywords(topic)) for topic in topics}
+        self._qualifiers = {topic: _qualifiers(topic) for topic in topics}
+        self._stems = {
+            topic: {_SUFFIX.sub("", word) for word in keywords(topic)} for topic in topics
         }
-        topics = [topic for topic in dict.fromkeys(self._topics.values()) if topic]
-        self._vectors = dict(zip(topics, encoder.encode(topics, remember=True), strict=True))
+        texts = sorted({*topics, *self._keywords.values()} - {""})
+        self._vectors = dict(zip(texts, encoder.encode(texts, remember=True), strict=True))
 
     def alike(self, one: Route, other: Route) -> bool:
         # A guard tells two routes apart, however they are worded.
         if one.requires != other.requires or one.otherwise or other.otherwise:
             return False
-        first, second = (self._vectors.get(self._topics[route.when]) for route in (one, other))
-        if first is None or second is None:
-            return one.when == other.when
-        return float(first @ second) >= OVERLAP
+        first, second = self._conditions[one.when], self._conditions[other.when]
+        if first.topic and second.topic:
+            return self._same_topic(first.topic, second.topic)
+        return one.when == other.when or (bool(first.states) and first == second)
+
+    def _same_topic(self, one: str, other: str) -> bool:
+        if self._similarity(one, other) >= OVERLAP:
+            return True
+        # In a short phrase, articles and possessives move the vector as much as the noun does.
+        # So the keywords are also compared alone, unless that would drop a real difference.
+        first, second = self._keywords[one], self._keywords[other]
+        if not (first and second) or self._qualifiers[one] != self._qualifiers[other]:
+            return False
+        return (
+            self._stems[one] == self._stems[other]
+            or self._similarity(first, second) >= KEYWORD_OVERLAP
+        )
+
+    def _similarity(self, one: str, other: str) -> float:
+        return float(self._vectors[one] @ self._vectors[other])
+
+
+def _qualifiers(topic: str) -> tuple[bool, set[str]]:
+    """What `keywords` drops that can tell two topics apart: negation, numbers, times, direction."""
+    words = re.findall(r"\w+", topic)
+    return is_negated(topic), {word for word in words if word in _CONTRASTS or word[0].isdigit()}
 
 
 Exits = dict[str, tuple[Route, ...]]

@@ -25,7 +25,7 @@ _WORD = re.compile(
     r"\b(?:\w*things?|stuff|there)(?: \w+)? to do\b|\b[^\W\d_]\w*(?:['-]\w+)*"
 )
 
-# Grammar, courtesy, numbers, times, and the verbs with which anything at all is asked for.
+# Grammar, courtesy, and the verbs with which anything at all is asked for.
 _GENERIC = """
     a an the this that these those it its i me my mine myself we us our you your yours he him his
     she her they them their there here one ones some any all each every both either other another
@@ -43,12 +43,15 @@ _GENERIC = """
     finding check checking search show go going take try trying think wondering hoping call calling
     caller callers customer customers user users question questions request requests information
     issue issues problem problems inquiry inquiries enquiry enquiries handle handles able possible
+"""
+_NUMBERS_AND_TIMES = """
     two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred
     first second third last next today tomorrow tonight yesterday morning afternoon evening pm
     monday tuesday wednesday thursday friday saturday sunday january february march april june
     july august september october november december th st nd rd o'clock
 """
-GENERIC = frozenset(_GENERIC.split())
+NUMBERS_AND_TIMES = frozenset(_NUMBERS_AND_TIMES.split())
+GENERIC = frozenset(_GENERIC.split()) | NUMBERS_AND_TIMES
 
 
 def normalise(text: str) -> str:
