@@ -6,9 +6,6 @@ from functools import cache
 from typing import Any
 from zoneinfo import available_timezones
 
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import SchemaError
-
 from segue.agent import expressions, templates
 from segue.agent.handoff_options import HandoffOptions
 from segue.agent.model import SINGLE_TOOL, Agent, Behaviour, Route, Stage, slug
@@ -43,6 +40,10 @@ def _problems(agent: Agent) -> Iterator[Problem]:
 
 
 def schema_fault(schema: Mapping[str, Any]) -> str | None:
+    # Imported late: it is slow to load, and only an agent with tools or variables needs it.
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import SchemaError
+
     try:
         Draft202012Validator.check_schema(dict(schema))
     except SchemaError as error:

@@ -1,9 +1,9 @@
-"""`segue check`."""
+"""`segue check`. It runs on every edit, so it imports only what the file needs."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Collection, Iterator
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,15 +13,17 @@ from segue.call.ports import Traits
 from segue.display import counted
 from segue.errors import SegueError
 from segue.formats import AgentFile, check_file
-from segue.providers.local import llama
-from segue.providers.selection import speech_to_speech
 from segue.providers.selection.targets import TargetResolver
-from segue.review import review
+from segue.review import has_wording_to_compare, review
 from segue.review.graph import one_prompt_tokens, stage_tokens
 from segue.review.mermaid import mermaid
-from segue.routing.encoder import Encoder
-from segue.settings import load_settings
-from segue.tools.toolbox import Toolbox
+from segue.settings import Settings, load_settings
+from segue.settings.services import EMBEDDED_CONTEXT_TOKENS, REALTIME_CONTEXT_TOKENS
+from segue.tools.requirements import unmet
+from segue.tools.secrets import Secrets
+
+if TYPE_CHECKING:
+    from segue.routing.encoder import Encoder
 
 
 def check(
@@ -33,14 +35,35 @@ def check(
         for path in files:
             typer.echo(mermaid(check_file(path).valid().agent))
         return
-    settings = load_settings()
-    names, encoder = TargetResolver(settings), Encoder(settings.models_dir)
-    tools = Toolbox(settings, encoder)
-    passed = [_check(path, names, encoder, tools) for path in files]
+    checker = _Checker(load_settings())
+    passed = [_check(path, checker) for path in files]
     raise typer.Exit(0 if all(passed) else 1)
 
 
-def _check(path: Path, names: TargetResolver, encoder: Encoder, tools: Toolbox) -> bool:
+class _Checker:
+    """What the settings provide for checking files. The encoder is made on first use."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.targets = TargetResolver(settings)
+        self._secrets = Secrets(settings.secrets)
+        self._functions: Collection[str] = ()
+        if settings.tools.python:
+            from segue.tools.python import PythonTools
+
+            self._functions = PythonTools(settings.tools.python).functions
+
+    @cached_property
+    def encoder(self) -> "Encoder":
+        from segue.routing.encoder import Encoder
+
+        return Encoder(self._settings.models_dir)
+
+    def missing(self, agent: Agent) -> Iterator[Problem]:
+        return unmet(agent, self._settings.tools, self._functions, self._secrets)
+
+
+def _check(path: Path, checker: _Checker) -> bool:
     try:
         file = check_file(path)
     except SegueError as error:
@@ -51,14 +74,14 @@ def _check(path: Path, names: TargetResolver, encoder: Encoder, tools: Toolbox) 
     if errors := len(errors_in(file.problems)):
         typer.echo(f"{path}: {counted(errors, 'error')}")
         return False
-    agent, limit = file.agent, partial(_context_tokens, names, file.agent)
+    agent, limit = file.agent, partial(_context_tokens, checker.targets, file.agent)
     try:
-        warnings = review(agent, encoder, limit)
+        warnings = review(agent, checker.encoder if has_wording_to_compare(agent) else None, limit)
     except SegueError as error:
         typer.echo(f"{path}: the wording was not reviewed. {error}", err=True)
         warnings = review(agent, None, limit)
     # Only warnings, since the server that will run it may have other settings.
-    for problem in warnings + tools.problems(agent):
+    for problem in (*warnings, *checker.missing(agent)):
         typer.echo(f"{path}:{_line(file, problem)}: warning: {problem}")
     routes = sum(len(owner.routes) for _, owner in agent.owners())
     parts = f"{counted(len(agent.stage_names), 'stage')}, {counted(routes, 'route')}"
@@ -68,12 +91,12 @@ def _check(path: Path, names: TargetResolver, encoder: Encoder, tools: Toolbox) 
     return True
 
 
-def _context_tokens(names: TargetResolver, agent: Agent, model: str | None) -> int:
+def _context_tokens(targets: TargetResolver, agent: Agent, model: str | None) -> int:
     """From the settings alone. A call asks the model, which a check must not load."""
-    if agent.pipeline == "realtime" and (upstream := names.realtime(model)):
-        return upstream.service.context_tokens or speech_to_speech.CONTEXT_TOKENS
-    target = names.resolve("llm", model)
-    default = llama.CONTEXT_TOKENS if target.local else Traits().context_tokens
+    if agent.pipeline == "realtime" and (upstream := targets.realtime(model)):
+        return upstream.service.context_tokens or REALTIME_CONTEXT_TOKENS
+    target = targets.resolve("llm", model)
+    default = EMBEDDED_CONTEXT_TOKENS if target.local else Traits().context_tokens
     return target.service.context_tokens or default
 
 

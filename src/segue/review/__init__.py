@@ -1,22 +1,33 @@
 """Design review: what is valid in an agent, but likely to go wrong on a call."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from segue.agent.model import Agent
 from segue.agent.problems import Problem
-from segue.review import graph, wording
-from segue.routing.encoder import Encoder
+from segue.review import graph
+
+if TYPE_CHECKING:
+    from segue.routing.encoder import Encoder
 
 
 def review(
     agent: Agent,
-    encoder: Encoder | None,
+    encoder: "Encoder | None",
     context_tokens: Callable[[str | None], int] | None = None,
 ) -> list[Problem]:
     """Warnings about a valid agent. It blocks. `context_tokens` gives a model's limit."""
     problems = list(graph.unreachable(agent))
     if context_tokens:
         problems += graph.oversized(agent, context_tokens)
-    if encoder:
+    if encoder and has_wording_to_compare(agent):
+        from segue.review import wording  # Late, since it loads numpy and the router's patterns.
+
         problems += wording.warnings(agent, encoder)
     return list(dict.fromkeys(problems))
+
+
+def has_wording_to_compare(agent: Agent) -> bool:
+    """Whether `review` has any use for an encoder."""
+    routes = sum(len(agent.stage(name).routes) for name in agent.stage_names)
+    return routes > 1 or (bool(agent.instructions) and len(agent.stages) > 1)

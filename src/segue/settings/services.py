@@ -6,6 +6,10 @@ from pydantic import Field, SecretStr
 
 from segue.settings.section import Section
 
+# What `context_tokens` defaults to. They are here so that reading one imports no model client.
+EMBEDDED_CONTEXT_TOKENS = 4096
+REALTIME_CONTEXT_TOKENS = 16_000
+
 
 class Service(Section):
     """An OpenAI-compatible service at `url`, or a user's own provider made by `factory`."""

@@ -6,7 +6,6 @@ from typing import Any
 from segue.agent.model import Agent
 from segue.agent.problems import Place, Problem, near_miss
 from segue.settings.tools import Tools
-from segue.tools.knowledge import CACHED_CHARACTERS
 from segue.tools.secrets import Secrets, secrets_in
 
 
@@ -36,6 +35,11 @@ def unmet(
             hint = near_miss(mcp.server, settings.mcp) or f"; add [tools.mcp.{mcp.server}]"
             yield Problem(place, f"the MCP server '{mcp.server}' is not registered{hint}")
     texts = {source.text or "" for _, owner in agent.owners() for source in owner.knowledge}
+    if not texts:
+        return
+    # Imported late, so that checking an agent without documents loads no Markdown parser.
+    from segue.tools.knowledge import CACHED_CHARACTERS
+
     if sum(map(len, texts)) > CACHED_CHARACTERS:
         limit = f"the limit of {CACHED_CHARACTERS:,} characters"
         yield Problem(("knowledge",), f"the agent's documents together are past {limit}")
