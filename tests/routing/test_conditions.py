@@ -1,9 +1,9 @@
 import pytest
 
-from segue.routing.conditions import Act, read_condition
+from segue.routing.conditions import DialogueAct, read_condition
 
 STATES = {
-    Act.FINISH: [
+    DialogueAct.FINISH: [
         "The caller has confirmed and is ready to finish.",
         "The caller has confirmed the summarized request and is ready to finish the conversation.",
         "The caller needs nothing else and is ready to finish.",
@@ -20,7 +20,7 @@ STATES = {
         "Caller is ready to wrap things up",
         "The caller thanks you and signs off.",
     ],
-    Act.PERSON: [
+    DialogueAct.PERSON: [
         "The caller asks for a human.",
         "The customer wants to speak to a manager or supervisor.",
         "Escalate to a live agent",
@@ -28,8 +28,8 @@ STATES = {
         "The caller would like to talk to someone on the team.",
         "The caller insists on speaking with a human representative.",
     ],
-    Act.UPSET: ["The caller is angry or frustrated.", "The customer sounds upset"],
-    Act.AGREE: [
+    DialogueAct.UPSET: ["The caller is angry or frustrated.", "The customer sounds upset"],
+    DialogueAct.AGREE: [
         "The caller agrees to the terms.",
         "The caller has confirmed the order.",
         "The caller says yes.",
@@ -37,13 +37,13 @@ STATES = {
         "The caller is happy with the quote and wants to go ahead.",
         "The order has been confirmed by the caller.",
     ],
-    Act.DECLINE: [
+    DialogueAct.DECLINE: [
         "The caller declines the offer.",
         "The caller is not interested.",
         "The caller does not consent to recording.",
         "The caller says no.",
     ],
-    Act.GIVE: [
+    DialogueAct.GIVE: [
         "The caller has given their name and date of birth.",
         "Once the customer has provided an order number",
         "The caller's name and address have been collected.",
@@ -111,4 +111,4 @@ def test_an_exception_is_kept_apart_from_the_topic():
 
 def test_a_condition_may_hold_a_topic_and_a_state():
     condition = read_condition("The caller wants to complain, or asks for a manager.")
-    assert (condition.topic, condition.states[0].act) == ("complain", Act.PERSON)
+    assert (condition.topic, condition.states[0].act) == ("complain", DialogueAct.PERSON)

@@ -1,1 +1,1 @@
-"""The one definition model, its validation and its templates."""
+"""The agent model that every format translates into, its validation and its templates."""

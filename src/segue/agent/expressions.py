@@ -1,4 +1,4 @@
-"""The small language of `requires` and `if`. It only reads values, and always gives an answer."""
+"""The small language of `requires` and `if`. It has no side effects, and evaluation never fails."""
 
 import ast
 import operator
@@ -42,17 +42,17 @@ def fault(text: str, roots: Collection[str]) -> str | None:
 
 
 def paths(text: str) -> list[Path]:
-    """The values that it reads. Raises `ValueError` if it is not a valid expression."""
+    """The paths that an expression reads. Raises `ValueError` if it is not a valid expression."""
     return list(_reads(_parse(text)))
 
 
 def holds(text: str | None, scope: Scope) -> bool:
-    """Whether a valid expression is true. No expression always is."""
+    """Whether a valid expression is true. None counts as true."""
     return text is None or _truth(_value(_parse(text), scope))
 
 
 def compare(left: Any, op: str, right: Any) -> bool:
-    """The `if` step's other form, where a number and its digits are the same."""
+    """The `left`/`op`/`right` form of an `if` step. It treats 42 and "42" as equal."""
     if op == "exists":
         return left not in (None, "")
     if op == "in":

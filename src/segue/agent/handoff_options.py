@@ -1,4 +1,4 @@
-"""How a handoff is made, whoever decides on it."""
+"""The options that a route and a `handoff` step share."""
 
 from typing import Annotated, Literal
 
@@ -19,7 +19,7 @@ class HandoffOptions(Schema):
     recent_turns: Annotated[Whole, Field(ge=1, le=10)] | None = None
     summary_prompt: str | None = None
     opening: str | None = None
-    """What a target with no greeting is told as it opens."""
+    """Instructions for the target's first reply, if it has no greeting."""
     announce: str | None = None
     delay_ms: Whole = Field(0, ge=0, le=10_000)
     cancel_on_interruption: bool = False
@@ -27,7 +27,7 @@ class HandoffOptions(Schema):
 
     @property
     def agent(self) -> str | None:
-        """The other agent that it leads to, if it leaves this one."""
+        """The target agent's name or id. None if the target is a stage of this agent."""
         return (
             self.to.partition(":")[2] if self.to.startswith((AGENT_PREFIX, TEAM_PREFIX)) else None
         )

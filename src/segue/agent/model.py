@@ -1,4 +1,4 @@
-"""The one definition model. Its fields are the native format's keys."""
+"""The agent model that every format translates into. Its fields are the native format's keys."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -182,7 +182,7 @@ class Agent(Behaviour):
         return next(iter(self.stages), SOLE_STAGE)
 
     def stage(self, name: str) -> Stage:
-        """The stage as it runs, with what it takes from the agent filled in, apart from hooks."""
+        """The stage with the settings that it inherits from the agent. Hooks are not merged."""
         own = self.stages[name] if self.stages else Stage(tools=tuple(self.tools))
         shared = self.instructions if own.inherit_instructions else ""
         inherited = {
@@ -191,14 +191,14 @@ class Agent(Behaviour):
             if getattr(own, key) is None
         }
         taken = {route.id for route in own.routes}
-        wide = tuple(r for r in self.routes if r.to != name and r.id not in taken)
+        agent_wide = tuple(r for r in self.routes if r.to != name and r.id not in taken)
         return own.model_copy(
             update={
                 **inherited,
                 "instructions": "\n\n".join(filter(None, (shared, own.instructions))),
                 "voice": own.voice or self.voice or Voice(),
                 "keywords": self.keywords + own.keywords,
-                "routes": own.routes + wide,
+                "routes": own.routes + agent_wide,
                 "delegates": self.delegates | own.delegates,
                 "knowledge": self.knowledge + own.knowledge,
             }

@@ -53,7 +53,7 @@ def near_miss(word: str, known: Iterable[str]) -> str:
 
 
 def gathered(problems: Iterable[Problem]) -> list[Problem]:
-    """Run a search. Only its first misses get a hint, since each one reads every known name."""
+    """Collect the problems. "Did you mean" hints are slow, so only `MAX_HINTS` are looked for."""
     token = _hints.set(count())
     try:
         return list(problems)
@@ -85,7 +85,7 @@ def explain(model: type[BaseModel], error: ValidationError, limit: int = 1000) -
 
 
 def beyond(known: Sequence[Problem], found: Iterable[Problem]) -> list[Problem]:
-    """`known`, then the problems in `found` that are not just echoes of them."""
+    """`known`, then the problems in `found` that do not merely follow from its errors."""
     broken = {problem.place for problem in errors_in(known) if problem.unread}
     broken_here = {problem.place for problem in errors_in(known)}
     found = (problem for problem in found if problem.place not in broken_here)

@@ -126,7 +126,7 @@ def _handoff(agent: Agent, options: HandoffOptions, place: Place) -> Iterator[Pr
         yield Problem((*place, "to"), f"should name an agent, as in {options.to}billing")
     if options.recent_turns and options.context == "transcript":
         yield Problem((*place, "recent_turns"), "applies only under context summary or none")
-    by_rule = isinstance(options, Handoff)
+    is_step = isinstance(options, Handoff)
     for key in ("summary_prompt", "summary"):
         if getattr(options, key, None) and options.context != "summary":
             yield Problem((*place, key), "applies only under context summary")
@@ -138,7 +138,7 @@ def _handoff(agent: Agent, options: HandoffOptions, place: Place) -> Iterator[Pr
         yield Problem(
             (*place, "context"), "a private stage is never summarized; give it an outcome"
         )
-    roots = templates.STEP_ROOTS if by_rule else templates.PROMPT_ROOTS
+    roots = templates.STEP_ROOTS if is_step else templates.PROMPT_ROOTS
     for key in ("announce", "summary_prompt", "opening"):
         yield from _template(agent, getattr(options, key), (*place, key), roots)
 
@@ -188,13 +188,13 @@ def _namespace(agent: Agent, name: str) -> Iterator[Problem]:
             taken[called] = "another tool"
     if agent.handoff_tool == "per_route":
         own = agent.stages[name].routes if agent.stages else ()
-        wide = {id(route): index for index, route in enumerate(agent.routes)}
+        agent_wide = {id(route): index for index, route in enumerate(agent.routes)}
         for index, route in enumerate(stage.routes):
             if (route.tool or slug(route.id)) and route.tool_name in taken:
                 place = (
                     ("stages", name, "routes", index, "name")
                     if index < len(own)
-                    else ("routes", wide[id(route)], "name")
+                    else ("routes", agent_wide[id(route)], "name")
                 )
                 holder = taken[route.tool_name]
                 yield Problem(place, f"its tool name '{route.tool_name}' is taken by {holder}")

@@ -1,4 +1,4 @@
-"""The base of every definition model: strict about keys, and able to read past its errors."""
+"""The base of every definition model: it refuses unknown keys, and can read invalid input."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 SALVAGE = {"salvage": True}
-"""A validation context under which bad values give way to blanks instead of raising.
+"""A validation context under which a bad value becomes its default, or empty, and does not raise.
 
 The rules that span fields can then run on a broken file, so every problem is reported at once.
 """
@@ -49,7 +49,7 @@ class Schema(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _tidy(cls, data: Any, info: ValidationInfo) -> Any:
+    def _normalize(cls, data: Any, info: ValidationInfo) -> Any:
         data = cls.expand(data)
         salvage = info.context == SALVAGE
         if not isinstance(data, Mapping):

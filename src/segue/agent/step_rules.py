@@ -64,7 +64,7 @@ def _step(step: Step, place: Place) -> Iterator[Problem]:
         yield Problem((*place, "transfer"), "needs a number in E.164 form, such as '+15550100123'")
     if ("hooks", "on_exit") in pairwise(place) and (step.handoff or step.transfer):
         yield Problem(place, "on_exit cannot send the caller elsewhere: they are already leaving")
-    worded = {
+    templated = {
         "if": step.check and [step.check.left, step.check.right],
         "python": step.python and step.python.args,
         "set_variable": step.set_variable,
@@ -73,7 +73,7 @@ def _step(step: Step, place: Place) -> Iterator[Problem]:
         "generate_reply": step.generate_reply and step.generate_reply.instructions,
         "handoff": step.handoff and step.handoff.summary,
     }
-    for key, value in worded.items():
+    for key, value in templated.items():
         yield from _templates(value, templates.STEP_ROOTS, (*place, key))
 
 
@@ -106,7 +106,7 @@ def _templates(value: Any, roots: Collection[str], place: Place) -> Iterator[Pro
 
 
 def _copied_guards(agent: Agent) -> Iterator[Problem]:
-    """A guard proves nothing if what it reads is only a copy of what the model was told."""
+    """Warn of a guard that reads a copy of a tool's arguments, which the caller can influence."""
     guards = [route.requires for _, owner in agent.owners() for route in owner.routes]
     guards += [tool.requires for tool in agent.tools.values()]
     read = {
@@ -125,7 +125,7 @@ def _copied_guards(agent: Agent) -> Iterator[Problem]:
         for source in sources:
             readers.setdefault(source, []).append(index)
     copies = readers.pop(("args",), [])
-    for index in copies:  # It grows as copies of copies are found.
+    for index in copies:  # The list grows as copies of copies are found.
         copies += readers.pop(writes[index][1], [])
     for place, name, _ in (writes[index] for index in sorted(set(copies))):
         if name in read:

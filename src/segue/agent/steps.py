@@ -25,7 +25,7 @@ LAST_KINDS = ("handoff", "end_call", "transfer")
 
 
 class Action(Schema):
-    """Work outside the call, which gives a JSON value."""
+    """An HTTP request, Python function or MCP tool. Its result is a JSON value."""
 
     save: dict[str, str] = Field(default_factory=dict)
     """For each `userdata.` or `tooldata.` name, a path into the value; `.` is all of it."""
@@ -74,7 +74,7 @@ class Mcp(Action):
     headers: dict[str, str] = Field(default_factory=dict)
     only: tuple[Text, ...] | None = None
     tool: Text | None = None
-    """Just this one of them, under the name of the entry."""
+    """Offer only this tool of the server's, named by its key under `tools`."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -169,7 +169,7 @@ class OnSilence(Schema):
     say: Text | None = None
     """The reprompt. Without it, the model writes one."""
     steps: Steps = (Step(end_call=True),)
-    """What follows the last reprompt's silence."""
+    """Run if the caller stays silent after the last reprompt."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -180,7 +180,7 @@ class OnFailure(Schema):
     say: Text | None = None
     """In place of the agent's `apology`. It is rendered in advance, so it is not a template."""
     after: Whole = Field(1, ge=1, le=20)
-    """How many failures in a row it takes."""
+    """The number of failures in a row after which `steps` run."""
     steps: Steps = ()
 
 

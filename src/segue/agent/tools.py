@@ -23,10 +23,10 @@ class Tool(Schema):
     requires: Text | None = None
     timeout_s: Number = Field(60, gt=0, le=3600)
     interim: str | None = None
-    """Said if it is slow. A server-run tool has a default line, which empty text turns off."""
+    """Said while the tool is slow. Server tools have a default, which empty text turns off."""
     interim_after_ms: Whole = Field(2000, ge=0, le=60_000)
     silent: bool = False
-    """Its success calls for no reply."""
+    """The model does not reply after the tool succeeds."""
     http: Http | None = None
     python: Python | None = None
     mcp: Mcp | None = None
@@ -48,7 +48,7 @@ class Delegate(Schema):
     acknowledge: bool = True
     acknowledge_prompt: str = ""
     gap_s: Annotated[Number, Field(ge=1, le=120)] | None = None
-    """After this long with nothing said, the agent fills the gap."""
+    """After this long with nothing said, the agent says something while it waits."""
     gap_prompt: str = ""
     progress: bool = False
     progress_s: Number = Field(10, ge=1, le=300)

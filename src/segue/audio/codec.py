@@ -47,7 +47,7 @@ def encode(samples: Samples, encoding: str) -> bytes:
 
 
 class Encoder:
-    """Turns a stream at any rate into wire bytes."""
+    """Turns a stream at any rate into wire bytes. Its resampler holds samples until `flush`."""
 
     def __init__(self, encoding: str, rate: int) -> None:
         self._encoding = encoding
@@ -61,7 +61,10 @@ class Encoder:
 
 
 class Decoder:
-    """Turns wire bytes, split anywhere, into samples at `target_rate`."""
+    """Turns wire bytes, split anywhere, into samples at `target_rate`.
+
+    It holds half a sample, if a `push` ends with one, and the resampler's tail until `flush`.
+    """
 
     def __init__(self, encoding: str, rate: int, target_rate: int) -> None:
         self._encoding, self._rate = encoding, rate

@@ -33,7 +33,10 @@ class Pcm:
 
 
 class Resampler:
-    """Converts a stream to one rate, without clicks between its pieces."""
+    """Converts a stream to one rate, without clicks between its pieces.
+
+    It holds the filter's state and a few delayed samples, which `flush` returns and clears.
+    """
 
     def __init__(self, rate: int) -> None:
         self._rate = rate

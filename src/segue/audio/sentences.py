@@ -31,14 +31,18 @@ _SHORT_FORMS = frozenset(
 _BOUNDARY = re.compile(
     r"""[.!?…]+["'”’)\]*_]*\s+(?=\S)|[。！？]+[」』”）]*(?=[^。！？」』”）])|\n\s*(?=\S)"""
 )
-# Three words last long enough to cover the wait for the rest. A date or a sum is left whole.
+# A first clause needs three words, so that the next audio is ready before it has been spoken.
+# There is no split next to a digit, which keeps dates and amounts whole.
 _CLAUSE = re.compile(r"\s*(?:\S+\s+){2,}?\S*[^\W\d][,;:]\s+(?=[^\W\d])")
 _LAST_WORD = re.compile(r"[\w.]*$")
 _LIST_NUMBER = re.compile(r"\s*[*_#]*\s*\d{1,2}")
 
 
 class Splitter:
-    """The sentences, joined, are exactly the text that was pushed."""
+    """Holds the unfinished sentence: `push` adds text and returns any whole sentences.
+
+    The sentences, joined with what `flush` returns, are exactly the text that was pushed.
+    """
 
     def __init__(self, *, first_clause: bool = False) -> None:
         """With `first_clause`, the first piece may be less than a sentence, so it comes sooner."""

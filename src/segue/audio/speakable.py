@@ -1,4 +1,4 @@
-"""What a voice should be given of a sentence that was written for the screen."""
+"""Prepares a model's text for speech synthesis."""
 
 import re
 

@@ -1,14 +1,14 @@
-"""Guesses from its words whether an English speaker has finished, or only paused."""
+"""Guesses from a transcript whether an English speaker has finished, or only paused."""
 
 import re
 from typing import Literal
 
-_HANGING = frozenset(
+_NEVER_FINAL = frozenset(
     "and but or because if when while although unless whether than the a an my your our their "  # noqa: SIM905
     "um uh er erm of into from i i'm i'd i'll i've we're it's dot dash".split()
 )
-# These also end whole sentences ("what is it for?"), so a closing mark outranks them.
-_LEANING = frozenset(
+# These also end whole sentences ("what is it for?"), so final punctuation overrides them.
+_RARELY_FINAL = frozenset(
     "to for with at on in about so is are was were like want need have that's number".split()  # noqa: SIM905
 )
 _DIGIT = r"(?:\d|\b(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|double|triple)\b)"
@@ -25,10 +25,10 @@ def ending_of(text: str) -> Literal["finished", "number", "unfinished"]:
         return "finished"
     if (
         text.endswith(("...", "…", ",", "-", "—"))
-        or last in _HANGING
+        or last in _NEVER_FINAL
         or _ASKS_FOR_TIME.search(text)
     ):
         return "unfinished"
-    if last in _LEANING and (not text.endswith((".", "!")) or last in ("is", "that's")):
+    if last in _RARELY_FINAL and (not text.endswith((".", "!")) or last in ("is", "that's")):
         return "finished" if re.search(r"\b(?:it|that) is\W*$", text) else "unfinished"
     return "number" if _DICTATED.search(text) else "finished"

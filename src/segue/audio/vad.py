@@ -17,12 +17,16 @@ from segue.audio.pcm import FRAME, SPEECH_RATE, Samples
 GATHER_S = 0.016
 """Batches start at least this far apart: a frame costs far less in a large one."""
 SETTLE_FRAMES = 32
-"""The model needs to hear this much quiet, or it would go on from the last word."""
+"""Silent frames to score before any are skipped, so that the model's state forgets the speech."""
 CALM = 0.1
+"""A frame whose probability of speech is below this counts as silent."""
 MIN_FLOOR, MAX_FLOOR = 9.0**2, 200.0**2
-"""Mean squares. A-law's silence is 8 with 1 of dither; noise over -44 dBFS could hide a voice."""
+"""Bounds on the noise floor, as mean squares.
+
+A-law encodes silence as 8, with 1 of dither. Noise over -44 dBFS could hide a voice.
+"""
 RISE = 2.0
-"""A frame within 3 dB of a calm line's noise floor is not worth scoring."""
+"""During silence, a frame within 3 dB of the noise floor skips the model."""
 
 _CONTEXT = 64
 _RATE = np.array(SPEECH_RATE, np.int64)
@@ -32,13 +36,13 @@ Floats = NDArray[np.float32]
 
 @dataclass(eq=False)
 class VadState:
-    """What the model remembers of one stream."""
+    """One stream's model state and noise floor. `Vad.score` updates it with each frame."""
 
     memory: Floats = field(default_factory=lambda: np.zeros((2, 128), np.float32))
     context: Samples = field(default_factory=lambda: np.zeros(_CONTEXT, np.int16))
     calm_frames: int = 0
     floor: float = MAX_FLOOR
-    """The power of the quietest frame since the line fell calm."""
+    """The power of the quietest frame since the silence began."""
     batch: int = -1
 
     @property
@@ -50,6 +54,12 @@ _Job = tuple[VadState, Samples, "asyncio.Future[list[float]]"]
 
 
 class Vad:
+    """Holds the model, its thread, and the frames that wait for the next batch.
+
+    `score` queues frames. One batch runs at a time, and starts `GATHER_S` after the last one
+    started, or sooner if a request is urgent.
+    """
+
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, "segue-vad")
         # Each call awaits its job before it adds another, so this holds one job a call at most.
@@ -58,7 +68,7 @@ class Vad:
         self._timer: asyncio.TimerHandle | None = None
         self._batches = 0
         self._launched_at = -math.inf
-        self._hurried = False
+        self._urgent = False
 
     def stream(self) -> "VadStream":
         return VadStream(self)
@@ -67,7 +77,7 @@ class Vad:
         await self.score(VadState(), np.zeros((1, FRAME), np.int16))
 
     async def score(self, state: VadState, frames: Samples, *, urgent: bool = False) -> list[float]:
-        """The chance of speech in each row of `frames`. `urgent` does not wait for a batch."""
+        """The probability of speech in each row of `frames`. `urgent` does not wait for a batch."""
         wide = frames.astype(np.float32)
         powers = (np.vecdot(wide, wide) / FRAME).tolist()
         if state.calm and max(powers) <= RISE * max(state.floor, MIN_FLOOR):
@@ -75,14 +85,14 @@ class Vad:
             return [0.0] * len(frames)
         answer: asyncio.Future[list[float]] = asyncio.get_running_loop().create_future()
         self._waiting.append((state, frames, answer))
-        # A call that is in two batches running has a backlog, and gains nothing by waiting.
-        self._hurried |= urgent or state.batch == self._batches
+        # A call that was in the previous batch too has a backlog, so do not make it wait.
+        self._urgent |= urgent or state.batch == self._batches
         self._schedule()
         scores = await answer
         for score, power in zip(scores, powers, strict=True):
             calm = score < CALM
             state.calm_frames = state.calm_frames + 1 if calm else 0
-            # It creeps up, so that it follows a line that grows noisier.
+            # The floor may rise slowly, to follow background noise that grows.
             state.floor = (
                 min(power, max(state.floor, MIN_FLOOR) * 1.05, MAX_FLOOR) if calm else MAX_FLOOR
             )
@@ -97,7 +107,7 @@ class Vad:
         if self._running or not self._waiting:
             return
         loop, due = asyncio.get_running_loop(), self._launched_at + GATHER_S
-        if self._hurried or loop.time() >= due:
+        if self._urgent or loop.time() >= due:
             self._launch()
         elif self._timer is None:
             self._timer = loop.call_at(due, self._launch)
@@ -107,7 +117,7 @@ class Vad:
             self._timer.cancel()
         loop = asyncio.get_running_loop()
         jobs, self._waiting, self._running = self._waiting, [], True
-        self._timer, self._hurried, self._launched_at = None, False, loop.time()
+        self._timer, self._urgent, self._launched_at = None, False, loop.time()
         self._batches += 1
         for state, _, _ in jobs:
             state.batch = self._batches
@@ -140,12 +150,14 @@ class Vad:
             pieces = [piece for _, state, frame in live for piece in (state.context, frame)]
             audio = np.concatenate(pieces).reshape(len(live), -1) * np.float32(1 / 32768)
             memory = np.array([state.memory for _, state, _ in live]).swapaxes(0, 1)
-            chances, memory = self._model.run(None, {"input": audio, "state": memory, "sr": _RATE})
-            rows = zip(live, chances[:, 0].tolist(), memory.swapaxes(0, 1), strict=True)
-            for (n, state, frame), chance, remembered in rows:
+            probabilities, memory = self._model.run(
+                None, {"input": audio, "state": memory, "sr": _RATE}
+            )
+            rows = zip(live, probabilities[:, 0].tolist(), memory.swapaxes(0, 1), strict=True)
+            for (n, state, frame), probability, row in rows:
                 # Copies, or a call that falls silent would keep a whole batch's arrays alive.
-                state.memory[:], state.context[:] = remembered, frame[-_CONTEXT:]
-                scores[n].append(chance)
+                state.memory[:], state.context[:] = row, frame[-_CONTEXT:]
+                scores[n].append(probability)
         return scores
 
 

@@ -15,7 +15,7 @@ from segue.analytics.export import CSV_COLUMNS, csv_row, json_line
 from segue.analytics.filters import Filter
 from segue.analytics.timeline import Timeline
 from segue.cli.common import reports
-from segue.cli.common.stored_calls import Archive, with_archive
+from segue.cli.common.stored_calls import StoredCalls, with_stored_calls
 from segue.cli.common.terminal import DataDirOption
 from segue.display import counted
 from segue.errors import SegueError
@@ -64,11 +64,11 @@ def list_calls(
     """Show the newest calls, each with its outcome and its path through the stages."""
     wanted = _filter(agent, version, start, end, search, outcome, stage, cell, contact)
 
-    async def work(archive: Archive) -> None:
-        found = await archive.analytics.calls(wanted, limit, offset)
+    async def work(stored: StoredCalls) -> None:
+        found = await stored.analytics.calls(wanted, limit, offset)
         typer.echo(json_line(found) if json else reports.call_list(found))
 
-    with_archive(data_dir, work)
+    with_stored_calls(data_dir, work)
 
 
 @app.command()
@@ -82,16 +82,16 @@ def show(
 ) -> None:
     """Show one call's timeline."""
 
-    async def work(archive: Archive) -> None:
+    async def work(stored: StoredCalls) -> None:
         if response is None:
-            timeline = await archive.timeline(id)
+            timeline = await stored.timeline(id)
             typer.echo(json_line(timeline) if json else reports.timeline(timeline))
         else:
-            call, entries = await archive.store.calls.get(id), await archive.store.calls.entries(id)
-            view = await archive.analytics.view(call, entries, response)
+            call, entries = await stored.store.calls.get(id), await stored.store.calls.entries(id)
+            view = await stored.analytics.view(call, entries, response)
             typer.echo(json_line(view) if json else reports.view(view))
 
-    with_archive(data_dir, work, summarized=False)
+    with_stored_calls(data_dir, work, summarized=False)
 
 
 @app.command()
@@ -125,20 +125,20 @@ def export(
             else:
                 file.write(json_line(timeline) + "\n")
 
-    async def work(archive: Archive) -> None:
-        known = await archive.analytics.keyed(wanted)  # A wrong name must leave no file behind.
+    async def work(stored: StoredCalls) -> None:
+        known = await stored.analytics.keyed(wanted)  # A wrong name must leave no file behind.
         # Excel takes a file for UTF-8 only if it has the byte order mark.
         encoding = "utf-8-sig" if as_csv else "utf-8"
         try:
             opened = output and output.open("x", encoding=encoding, newline="")
             with opened or nullcontext(sys.stdout) as file:
-                await write(archive.timelines(known), file)
+                await write(stored.timelines(known), file)
         except OSError as error:
             if output is None:
                 raise
             raise SegueError(f"Cannot write {output}: {error.strerror}") from None
 
-    with_archive(data_dir, work)
+    with_stored_calls(data_dir, work)
 
 
 @app.command()
@@ -151,13 +151,13 @@ def stats(
     data_dir: DataDirOption = None,
 ) -> None:
     """Show the funnel: the calls that reach, complete and drop at each stage."""
-    cohort = _filter(agent, version, start, end)
+    wanted = _filter(agent, version, start, end)
 
-    async def work(archive: Archive) -> None:
-        funnel = await archive.analytics.funnel(cohort)
+    async def work(stored: StoredCalls) -> None:
+        funnel = await stored.analytics.funnel(wanted)
         typer.echo(json_line(funnel) if json else reports.funnel(funnel))
 
-    with_archive(data_dir, work)
+    with_stored_calls(data_dir, work)
 
 
 @app.command()
@@ -175,20 +175,20 @@ def delete(
     if bool(ids) == (wanted != Filter()):
         raise SegueError("Give either the calls' ids, or --agent, --start, --end or --contact.")
 
-    async def work(archive: Archive) -> None:
-        store = archive.store
-        doomed = [(await store.calls.get(id)).id for id in dict.fromkeys(ids or ())]
-        doomed = doomed or [call.id async for call in archive.analytics.every_call(wanted)]
-        count = counted(len(doomed), "call")
-        if doomed and not (ids or yes):
+    async def work(stored: StoredCalls) -> None:
+        store = stored.store
+        selected = [(await store.calls.get(id)).id for id in dict.fromkeys(ids or ())]
+        selected = selected or [call.id async for call in stored.analytics.every_call(wanted)]
+        count = counted(len(selected), "call")
+        if selected and not (ids or yes):
             raise SegueError(f"This would delete {count}. Add --yes to do it.")
-        for id in doomed:
+        for id in selected:
             await store.recordings.delete(id)
             with suppress(NotFound):
                 await store.calls.delete(id)
         typer.echo(f"Deleted {count}.")
 
-    with_archive(data_dir, work, summarized=not ids)
+    with_stored_calls(data_dir, work, summarized=not ids)
 
 
 @app.command()
@@ -197,31 +197,29 @@ def scenario(
 ) -> None:
     """Print a scenario for `segue test` that expects what this call did."""
 
-    async def work(archive: Archive) -> None:
-        call = await archive.store.calls.get(id)
-        typer.echo(
-            scenario_from(await archive.store.calls.entries(id), f"call {call.id}"), nl=False
-        )
+    async def work(stored: StoredCalls) -> None:
+        call = await stored.store.calls.get(id)
+        typer.echo(scenario_from(await stored.store.calls.entries(id), f"call {call.id}"), nl=False)
 
-    with_archive(data_dir, work, summarized=False)
+    with_stored_calls(data_dir, work, summarized=False)
 
 
 @app.command()
 def rebuild(data_dir: DataDirOption = None) -> None:
     """Work the list and the funnel out again from the calls' logs."""
 
-    async def work(archive: Archive) -> None:
-        count = await archive.analytics.indexer.rebuild()
+    async def work(stored: StoredCalls) -> None:
+        count = await stored.analytics.indexer.rebuild()
         typer.echo(f"Summarized {counted(count, 'call')}.")
 
-    with_archive(data_dir, work, summarized=False)
+    with_stored_calls(data_dir, work, summarized=False)
 
 
-def _filter(*cohort: Any, contact: str | None = None) -> Filter:
+def _filter(*wanted: Any, contact: str | None = None) -> Filter:
     names = ("agent", "version", "start", "end", "q", "outcome", "stage", "cell", "contact_key")
     try:
         return Filter.model_validate(
-            {"contact_key": contact} | dict(zip(names, cohort, strict=False))
+            {"contact_key": contact} | dict(zip(names, wanted, strict=False))
         )
     except ValidationError as error:
         first = error.errors()[0]

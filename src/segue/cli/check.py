@@ -92,7 +92,7 @@ def _check(path: Path, checker: _Checker) -> bool:
 
 
 def _context_tokens(targets: TargetResolver, agent: Agent, model: str | None) -> int:
-    """From the settings alone. A call asks the model, which a check must not load."""
+    """The model's context size, from the settings alone, since a check loads no model."""
     if agent.pipeline == "realtime" and (upstream := targets.realtime(model)):
         return upstream.service.context_tokens or REALTIME_CONTEXT_TOKENS
     target = targets.resolve("llm", model)
@@ -101,7 +101,7 @@ def _context_tokens(targets: TargetResolver, agent: Agent, model: str | None) ->
 
 
 def _line(file: AgentFile, problem: Problem) -> int:
-    """A review's places are native ones, so in a vendor's file the words are looked for."""
+    """A warning's path is in the native format, so a vendor's file is searched for the text."""
     place = problem.place
     if file.format == "native":
         return file.document.line(place)

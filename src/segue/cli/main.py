@@ -28,7 +28,7 @@ COMMANDS = {
 
 
 class _Lazy(TyperGroup):
-    """It lists placeholders, since importing every command would take seconds."""
+    """Imports a command only when it is run, since importing them all would take seconds."""
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if (name := args[0]) in COMMANDS:

@@ -80,8 +80,8 @@ def _show_scores(query: RouteQuery, outcome: _Outcome) -> None:
     if not query.routes:
         typer.echo(f"{query.stage}: {STAY} (the stage has no routes)")
         return
-    verdict = f"hand off to {outcome.to}" if outcome.to else STAY
-    typer.echo(f"{query.stage}: {verdict} ({outcome.ms:.0f} ms)")
+    result = f"hand off to {outcome.to}" if outcome.to else STAY
+    typer.echo(f"{query.stage}: {result} ({outcome.ms:.0f} ms)")
     scores = outcome.choice.scores
     rows = [(outcome.choice.stay, f"({STAY})", "The score to beat")]
     rows += [(scores[each.id], each.id, each.when) for each in query.routes]
@@ -94,8 +94,8 @@ def _show_scores(query: RouteQuery, outcome: _Outcome) -> None:
 def _show_cases(cases: Sequence[Case], outcomes: Sequence[_Outcome]) -> None:
     table = Table("Line", "Stage", "Text", "To", "", box=None)
     for case, outcome in zip(cases, outcomes, strict=True):
-        verdict = "ok" if outcome.to == case.expect else f"expected {case.expect or STAY}"
-        cells = (case.query.stage, case.query.text, outcome.to or STAY, verdict * case.labelled)
+        result = "ok" if outcome.to == case.expect else f"expected {case.expect or STAY}"
+        cells = (case.query.stage, case.query.text, outcome.to or STAY, result * case.labelled)
         table.add_row(str(case.line), *map(_plain, cells))
     Console().print(table)
     marks = [o.to == c.expect for c, o in zip(cases, outcomes, strict=True) if c.labelled]

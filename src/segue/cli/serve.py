@@ -59,12 +59,12 @@ def _start_logging(settings: Settings) -> None:
 
 async def _serve(settings: Settings, files: list[AgentFile]) -> None:
     async with hosting.host(settings, files) as server:
-        await _introduce(server)
+        await _print_access(server)
         await server.runtime.warm()
         settle()
         leaving = asyncio.Event()
         _on_sigterm(leaving.set)
-        _announce(server.url, files)
+        _print_ready(server.url, files)
         await leaving.wait()
         await drain(server.runtime.calls, settings.drain_s)
 
@@ -73,10 +73,10 @@ async def _supervise(settings: Settings, files: list[AgentFile]) -> None:
     with hosting.bind(settings) as listener, tempfile.TemporaryDirectory() as folder:
         certificates = await asyncio.to_thread(chain, settings)
         async with hosting.prepare(settings, files, listener, certificates) as server:
-            await _introduce(server)
+            await _print_access(server)
         agents = server.runtime.served
         plan = Plan(dict(settings), agents, listener, certificates, Path(folder), _start_logging)
-        supervisor = Supervisor(plan, settings.workers, lambda: _announce(server.url, files))
+        supervisor = Supervisor(plan, settings.workers, lambda: _print_ready(server.url, files))
         _on_sigterm(supervisor.drain)
         await supervisor.run()
 
@@ -86,7 +86,7 @@ def _on_sigterm(action: Callable[[], None]) -> None:
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, action)
 
 
-async def _introduce(server: hosting.Hosted) -> None:
+async def _print_access(server: hosting.Hosted) -> None:
     if server.new_key:
         console.print(f"API key (shown only this once): {server.new_key}", style="bold")
     if server.authority:
@@ -95,7 +95,7 @@ async def _introduce(server: hosting.Hosted) -> None:
     console.print(f"Studio: {await sessions_of(server.runtime).link(server.url)}")
 
 
-def _announce(url: str, files: list[AgentFile]) -> None:
+def _print_ready(url: str, files: list[AgentFile]) -> None:
     base = url.replace("http", "ws", 1)
     for file in files:
         console.print(f"  {base}/v1/realtime?model={quote(file.agent.name)}")

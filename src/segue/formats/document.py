@@ -31,7 +31,7 @@ class Document:
     root: nodes.Node | None
 
     def line(self, place: Place) -> int:
-        """The line of `place`, or of the nearest thing around it that the file has."""
+        """The line of `place`, or of its nearest parent that is in the file."""
         node, line = self.root, self.root.start_mark.line if self.root else 0
         for part in place:
             if isinstance(node, nodes.MappingNode):
@@ -46,7 +46,7 @@ class Document:
         return int(line) + 1
 
     def find(self, text: str) -> int:
-        """The first line with a key or a value that is just `text`, or else the first of all."""
+        """The first line with a key or a value equal to `text`, or 1 if there is none."""
         found = [self.root] if self.root else []
         for node in found:
             if isinstance(node, nodes.CollectionNode):
@@ -127,7 +127,7 @@ def _check_size(text: str, name: str) -> None:
             height += 1
             anchors[anchor] = (total - before, height)
         elif isinstance(event, events.ScalarEvent):
-            # Long text counts for more, or an alias could multiply it unseen.
+            # Long text counts for more, or aliases to it could get around the limit.
             size = 1 + len(event.value) // 100
             anchors[event.anchor] = (size, 0)
         elif isinstance(event, events.AliasEvent):

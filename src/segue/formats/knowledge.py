@@ -91,7 +91,7 @@ def _pdf_text(path: Path) -> str:
 
 
 def _paragraphs(page: str) -> str:
-    """A PDF has only lines. One that stops well short of the margin ends its paragraph."""
+    """A PDF marks no paragraphs, so a line that stops well short of the margin ends one."""
     lines = [line.strip() for line in page.splitlines()]
     full = 0.75 * max(map(len, lines), default=0)
     return "".join(line + ("\n" if len(line) > full else "\n\n") for line in lines) + "\n"

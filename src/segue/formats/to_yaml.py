@@ -44,7 +44,7 @@ def _changed(model: BaseModel) -> dict[str, Any]:
     names = [name for name in _FIRST if name in fields]
     names += [name for name in fields if name not in _FIRST + _LAST]
     names += [name for name in _LAST if name in fields]
-    # What one key is left as can depend on another: a request with a body is a POST.
+    # A default can depend on another key: a request with a body is a POST.
     implied = type(model).model_validate
     kept = {
         name: getattr(model, name)
@@ -62,7 +62,7 @@ def _is_whole(value: Any, annotation: Any) -> bool:
 
 
 def _short(model: Schema, full: dict[str, Any]) -> Any:
-    """The value of its only key, where that reads back as the same thing."""
+    """The short form, which is its only key's value, if that reads back as the same model."""
     if len(full) == 1 and isinstance(only := next(iter(full.values())), str):
         try:
             return only if type(model).model_validate(only) == model else full

@@ -1,4 +1,4 @@
-"""The shared half of every vendor format: a native document that remembers where it came from."""
+"""What the vendor formats share: reporting a translation's problems at their source paths."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -23,6 +23,11 @@ def read_native(data: Any) -> tuple[Agent, list[Problem]]:
 
 @dataclass
 class Translation:
+    """The problems found so far in one document, and the source path of each native path.
+
+    A format's translator adds to both as it goes, and calls `finish` with the native document.
+    """
+
     problems: list[Problem] = field(default_factory=list)
     """What was wrong with the shape of the source."""
     broken_rules: list[Problem] = field(default_factory=list)

@@ -28,6 +28,12 @@ class Published:
 
 
 class Registry:
+    """Edits and publishes the stored agents.
+
+    Its only state is a cache of parsed versions, which `release` fills. A published version
+    never changes, so the cache needs no invalidation.
+    """
+
     def __init__(
         self,
         store: Store,
@@ -41,7 +47,7 @@ class Registry:
         self._cache: LRUCache[tuple[str, int], Agent] = LRUCache(CACHED_VERSIONS)
 
     async def create(self, definition: Definition, name: str = "") -> Record:
-        """`name` serves a document that has none."""
+        """`name` is used if the document has none."""
         agent = await self._well_formed(definition, name)
         return await self.agents.create(agent.name, definition.stored())
 
@@ -66,7 +72,7 @@ class Registry:
     async def check(
         self, draft: Definition, name: str, id: str = "", pinned: Mapping[str, int] | None = None
     ) -> Compiled:
-        """Everything that a publish would say about it."""
+        """Compile the draft, with every error and warning that publishing it would give."""
         compiled = await self.compiler.compile(draft, name, pinned)
         agent = compiled.agent
         found = await self.reference_problems(agent, dict.fromkeys((id, agent.name), agent))

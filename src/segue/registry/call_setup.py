@@ -1,4 +1,4 @@
-"""Who answers a call, and with what values: checked and pinned when the call is created."""
+"""A call's agents and variables, checked and pinned when the call is created."""
 
 import asyncio
 from collections.abc import Iterator, Mapping
@@ -56,7 +56,7 @@ class CallSetup(BaseModel):
     """Stored with the call, so that any worker can find its agents again."""
 
     seats: tuple[PinnedAgent, ...]
-    """The first one answers."""
+    """The call's agents. The first one answers."""
     vars: dict[str, Any] = Field(default_factory=dict)
     userdata: dict[str, Any] = Field(default_factory=dict)
 
@@ -65,7 +65,7 @@ class CallSetup(BaseModel):
 class Booked:
     booking: CallSetup
     agent: Agent
-    """The one that answers."""
+    """The agent that answers."""
     warnings: list[Problem]
 
 
@@ -76,33 +76,33 @@ async def book(registry: Registry, request: CallRequest) -> Booked:
         if given := [key for key in Choice.model_fields if getattr(request, key) is not None]:
             raise Malformed(f"agent_team cannot be given together with {given[0]}.")
         choices = [(("agent_team", "members", n), each) for n, each in enumerate(team.members)]
-    seats: list[PinnedAgent] = []
+    members: list[PinnedAgent] = []
     agents: dict[str, Agent] = {}
     problems: list[Problem] = []
     for place, choice in choices:
-        seat, agent, found = await _seat(registry, choice, place)
-        if seat.name in agents:
-            found.append(Problem(("name",), f"two members are named '{seat.name}'"))
+        member, agent, found = await _pin(registry, choice, place)
+        if member.name in agents:
+            found.append(Problem(("name",), f"two members are named '{member.name}'"))
         problems += [Problem((*place, *each.place), each.message, each.level) for each in found]
-        seats.append(seat)
-        agents[seat.name] = agent
+        members.append(member)
+        agents[member.name] = agent
     if not errors_in(problems):
         problems += references.team_problems(agents)
         problems += await asyncio.to_thread(lambda: dict.fromkeys(_vars(agents, request.vars)))
     if errors_in(problems):
         raise Invalid("The call cannot start", problems)
-    booking = CallSetup(seats=tuple(seats), vars=request.vars, userdata=request.userdata)
-    return Booked(booking, agents[seats[0].name], problems)
+    setup = CallSetup(seats=tuple(members), vars=request.vars, userdata=request.userdata)
+    return Booked(setup, agents[members[0].name], problems)
 
 
-async def _seat(
+async def _pin(
     registry: Registry, choice: Choice, place: Place
 ) -> tuple[PinnedAgent, Agent, list[Problem]]:
     name = choice.name.strip() if isinstance(choice, Member) else ""
     if (choice.agent_id is None) == (choice.agent is None):
         options = "agent_id and agent" if place else "agent_id, agent and agent_team"
         raise Malformed("The request is not valid", [Problem(place, f"give one of {options}")])
-    id, pinned, default_name = None, None, name or "agent"
+    id, tool_versions, default_name = None, None, name or "agent"
     if choice.agent_id is None:
         if choice.agent_version is not None:
             problem = Problem((*place, "agent_version"), "goes only with agent_id")
@@ -117,12 +117,12 @@ async def _seat(
         if not choice.agent_override:
             follows = choice.agent_version is None and not place
             name = name or default_name
-            seat = PinnedAgent(name=name, agent_id=id, version=release.version, follows=follows)
-            return seat, release.agent, []
+            member = PinnedAgent(name=name, agent_id=id, version=release.version, follows=follows)
+            return member, release.agent, []
         version = await registry.agents.version(id, release.version)
-        definition, pinned = Definition.load(version.source), version.notes.get("tools")
+        definition, tool_versions = Definition.load(version.source), version.notes.get("tools")
     definition = definition.patched(choice.agent_override or {})
-    compiled = await registry.compiler.compile(definition, default_name, pinned)
+    compiled = await registry.compiler.compile(definition, default_name, tool_versions)
     agent = compiled.agent
     problems = [*compiled.problems, *compiled.obstacles]
     problems += await registry.reference_problems(agent, {})

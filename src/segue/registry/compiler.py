@@ -1,4 +1,4 @@
-"""From a submitted document to the agent that runs, with its stored tools written in."""
+"""Compiles a submitted document into an `Agent`, with the stored tools that it names inlined."""
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -21,7 +21,7 @@ class Compiler:
     async def compile(
         self, definition: Definition, name: str, pinned: Mapping[str, int] | None = None
     ) -> Compiled:
-        """`name` serves a document that has none. Tools not in `pinned` are taken as published."""
+        """`name` is used if the document has none. Tools not in `pinned` use their live version."""
         form, document = definition.format, definition.document
         documents: dict[str, Document] = {}
         numbers: dict[str, int] = {}

@@ -1,4 +1,4 @@
-"""An agent as it was submitted, and what comes of compiling it."""
+"""An agent as it was submitted, and the result of compiling it."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -43,7 +43,7 @@ class Definition:
 
     def patched(self, patch: Mapping[str, Any]) -> "Definition":
         document = merge(self.document, patch)
-        # Native is also the verdict on a document with none of any vendor's own keys.
+        # "native" may only mean that the document had no vendor's keys before the patch.
         form = formats.detect(document) if self.format == "native" else self.format
         return replace(self, format=form, document=document)
 

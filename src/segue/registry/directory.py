@@ -11,12 +11,16 @@ from segue.store.errors import NotFound
 
 
 class CallDirectory:
-    """A release's `origin` is itself an address that `resolve` takes."""
+    """Resolves handoff targets for one call: its team's members, and stored agents.
 
-    def __init__(self, registry: Registry, booking: CallSetup) -> None:
+    It loads each member on first use and keeps it. `resolve` accepts the `origin` of any
+    `AgentVersion` that it returns.
+    """
+
+    def __init__(self, registry: Registry, setup: CallSetup) -> None:
         self._registry = registry
-        self._seats = {seat.name: seat for seat in booking.seats}
-        self._first = booking.seats[0]
+        self._pinned = {pinned.name: pinned for pinned in setup.seats}
+        self._first = setup.seats[0]
         self._members: dict[str, AgentVersion] = {}
 
     async def opening(self, *, latest: bool = False) -> AgentVersion:
@@ -28,16 +32,16 @@ class CallDirectory:
         if not to.startswith(TEAM_PREFIX):
             return await self._registry.release(to.removeprefix(AGENT_PREFIX), version)
         name = to.removeprefix(TEAM_PREFIX)
-        if name not in self._seats:
+        if name not in self._pinned:
             raise NotFound(f"This call's team has no member '{name}'.")
-        return await self._member(self._seats[name])
+        return await self._member(self._pinned[name])
 
-    async def _member(self, seat: PinnedAgent) -> AgentVersion:
-        if seat.name not in self._members:
-            if seat.compiled is None:
-                release = await self._registry.release(seat.agent_id or "", seat.version)
+    async def _member(self, pinned: PinnedAgent) -> AgentVersion:
+        if pinned.name not in self._members:
+            if pinned.compiled is None:
+                release = await self._registry.release(pinned.agent_id or "", pinned.version)
             else:
-                agent = await asyncio.to_thread(Agent.model_validate, seat.compiled)
-                release = AgentVersion(agent, 0, TEAM_PREFIX + seat.name)
-            self._members[seat.name] = release
-        return self._members[seat.name]
+                agent = await asyncio.to_thread(Agent.model_validate, pinned.compiled)
+                release = AgentVersion(agent, 0, TEAM_PREFIX + pinned.name)
+            self._members[pinned.name] = release
+        return self._members[pinned.name]

@@ -17,10 +17,10 @@ logger = logging.getLogger(__name__)
 
 
 async def publish_files(registry: Registry, given: Sequence[Agent | AgentFile]) -> list[Agent]:
-    """Each gets a version if it differs from the last that came from a file.
+    """Publish each agent, if it differs from its last version that came from a file.
 
-    So a restart undoes no publish or rollback made over the API. A file that could not be
-    published over the API stops them all. A bare `Agent` is a trial, and is only warned about.
+    So a restart undoes no publish or rollback made over the API. If any file has an error, none
+    is published. The errors of an `Agent` that is given without a file are only logged.
     """
     read = [await _read(registry, each) for each in given]
     peers = {compiled.agent.name: compiled.agent for _, compiled in reversed(read)}

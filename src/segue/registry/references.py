@@ -1,4 +1,4 @@
-"""The rules on the other agents that an agent names."""
+"""Checks an agent's references to other agents: handoff targets and delegates."""
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 
@@ -31,12 +31,12 @@ async def stored_problems(agent: Agent, find: Find) -> list[Problem]:
         for key, delegate in owner.delegates.items():
             place = (*owned, "delegates", key)
             try:
-                helper = await find(delegate.agent or key, delegate.version)
+                target = await find(delegate.agent or key, delegate.version)
             except NotFound as error:
                 problems.append(Problem(place, clause(error)))
                 continue
-            if helper.channel != "text":
-                message = f"a delegate must be a text agent, and '{helper.name}' is not"
+            if target.channel != "text":
+                message = f"a delegate must be a text agent, and '{target.name}' is not"
                 problems.append(Problem(place, message))
     return problems
 

@@ -38,5 +38,5 @@ def _arrow(agent: Agent, edge: Edge) -> tuple[str, str]:
 
 
 def _quoted(text: str) -> str:
-    """Mermaid reads markup even inside quotes, so all but plain characters go by number."""
+    """Mermaid reads markup even inside quotes, so special characters become entity codes."""
     return '"' + re.sub(r"[^\w .,?!'…-]", lambda match: f"#{ord(match[0])};", text) + '"'

@@ -1,4 +1,4 @@
-"""Warnings from what an agent's conditions and instructions mean, by the router's encoder."""
+"""Warnings from comparing conditions and instructions by meaning, with the router's encoder."""
 
 import re
 from collections.abc import Iterator
@@ -86,7 +86,7 @@ Exits = dict[str, tuple[Route, ...]]
 
 
 def _overlaps(exits: Exits, places: dict[int, Place], meanings: _Meanings) -> Iterator[Problem]:
-    # Agent-wide routes meet again in every stage.
+    # Keyed by identity, so that a pair of agent-wide routes is reported once, not in each stage.
     pairs = {
         (id(a), id(b)): (a, b) for routes in exits.values() for a, b in combinations(routes, 2)
     }
@@ -139,7 +139,7 @@ def _fit(these: Vectors, those: Vectors) -> Vectors:
 
 
 def _sentences(text: str) -> list[str]:
-    """Less those that say who the agent is, which stages often repeat."""
+    """The text's sentences, except those that say who the agent is, which stages often repeat."""
     parts = (
         part.strip(" -*#") for part in re.split(r"(?<=[.!?])\s+|\n\s*\n|\n(?=\s*[-*#\d])", text)
     )

@@ -1,4 +1,4 @@
-"""Set phrases of spoken English, which mean the same whatever the call is about."""
+"""Fixed phrases of spoken English, which mean the same whatever the call is about."""
 
 from segue.routing.words import any_of
 

@@ -81,6 +81,6 @@ def _read_case(number: int, text: str, agent: Agent) -> Case:
         raise SegueError("; ".join(causes)) from None
     history = tuple(Message(turn.role, turn.text) for turn in line.history or ())
     query = make_query(agent, line.stage, line.text, history)
-    # A stage may itself be called "stay"; null then says the same.
+    # A stage may itself be called "stay"; then only null means staying.
     stays = line.expect == STAY and all(route.to != STAY for route in query.routes)
     return Case(number, query, "expect" in data, None if stays else line.expect)

@@ -43,12 +43,12 @@ _REFUSAL = any_of(
     r"^no(?= (?!thanks|one)\w+(?: \w+)?,? (?:needed|necessary|for me|please|thanks|thank you)\b)",
 )
 _REFUSAL_END = re.compile(r"[,.?!;]| (?=(?:just|only|because|i|i'm|i'd|it's)\b)|$")
-# Not wanting something that one already has, or that may befall one, is a request about it.
-_GRIEVANCE = re.compile(
+# "I don't want my card any more" and "I don't want to be charged" raise a topic, not refuse it.
+_COMPLAINT = re.compile(
     r" (?:my|our|this|these|to (?:be|get) \w+ed|to (?:lose|miss))\b|.*\bany ?(?:more|longer)\W*$"
 )
-# Whether one thing will do instead of another is a question about both.
-_WONDERS = re.compile(
+# "Can I use X instead of Y?" asks about both, and refuses neither.
+_YES_NO_QUESTION = re.compile(
     r"^(?:is|are|will|would|does|could|can|should|if) (?!you|(?:i|we) (?:get|have))"
 )
 _REQUEST = any_of(
@@ -91,7 +91,7 @@ def read_turn(text: str) -> Turn:
     clauses = [each.strip(" ,;").lstrip(".! ") for each in _BREAK.split(text)]
     clauses = [each for each in clauses if any(map(str.isalnum, each))]
     del clauses[END_CLAUSES:-END_CLAUSES]
-    parts = [_part_refusal(each) for each in clauses]
+    parts = [_split_refusal(each) for each in clauses]
     return Turn(
         tuple(clauses),
         " ".join(kept for kept, _ in parts if kept),
@@ -101,12 +101,12 @@ def read_turn(text: str) -> Turn:
     )
 
 
-def _part_refusal(clause: str) -> tuple[str, str]:
+def _split_refusal(clause: str) -> tuple[str, str]:
     """What is left of the clause, and the part that turns something down."""
     found = _REFUSAL.search(clause)
-    if not found or (found[0].endswith(("need", "want")) and _GRIEVANCE.match(clause, found.end())):
+    if not found or (found[0].endswith(("need", "want")) and _COMPLAINT.match(clause, found.end())):
         return clause, ""
-    if found[0] == "instead of" and _WONDERS.search(clause):
+    if found[0] == "instead of" and _YES_NO_QUESTION.search(clause):
         return clause, ""
     stop = _REFUSAL_END.search(clause, found.end())
     end = stop.start() if stop else len(clause)

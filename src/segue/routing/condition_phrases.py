@@ -1,4 +1,4 @@
-"""The ways in which authors word a condition. `phrases` has those in which callers speak."""
+"""Patterns for how authors word a condition. Those for callers are in `caller_phrases`."""
 
 import re
 

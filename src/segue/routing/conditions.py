@@ -13,7 +13,7 @@ MAX_CHARACTERS = 2000
 MAX_PARTS = 48
 
 
-class Act(Enum):
+class DialogueAct(Enum):
     """Something that a caller does, whatever the topic."""
 
     FINISH = auto()
@@ -26,7 +26,7 @@ class Act(Enum):
 
 @dataclass(frozen=True, slots=True)
 class State:
-    act: Act
+    act: DialogueAct
     about: str = ""
     """What is agreed to, declined or given."""
 
@@ -42,12 +42,12 @@ class Condition:
 
 
 _STATES = {
-    Act.FINISH: condition_phrases.FINISH,
-    Act.PERSON: condition_phrases.PERSON,
-    Act.UPSET: condition_phrases.UPSET,
-    Act.DECLINE: condition_phrases.DECLINE,
-    Act.AGREE: condition_phrases.AGREE,
-    Act.GIVE: condition_phrases.GIVE,
+    DialogueAct.FINISH: condition_phrases.FINISH,
+    DialogueAct.PERSON: condition_phrases.PERSON,
+    DialogueAct.UPSET: condition_phrases.UPSET,
+    DialogueAct.DECLINE: condition_phrases.DECLINE,
+    DialogueAct.AGREE: condition_phrases.AGREE,
+    DialogueAct.GIVE: condition_phrases.GIVE,
 }
 
 
@@ -108,18 +108,18 @@ def _without_preamble(piece: str) -> str:
 
 
 def _read_state(piece: str) -> State | None:
-    """Of states joined by "and", the first in `Act` decides: it is the last to come true."""
+    """Of states joined by "and", the first in `DialogueAct` wins: it is the last to happen."""
     if (passive := condition_phrases.PASSIVE.match(piece)) and not condition_phrases.PREAMBLE.match(
         piece
     ):
         agreed = passive[2] in ("confirmed", "accepted", "approved", "agreed")
-        return State(Act.AGREE if agreed else Act.GIVE, passive[1])
+        return State(DialogueAct.AGREE if agreed else DialogueAct.GIVE, passive[1])
     halves = [condition_phrases.OPENING.sub("", half) for half in piece.split(" and ")]
     for act, pattern in _STATES.items():
         for index, half in enumerate(halves):
             if not (found := pattern.search(half)):
                 continue
-            if act in (Act.FINISH, Act.PERSON):
+            if act in (DialogueAct.FINISH, DialogueAct.PERSON):
                 return State(act)
             rest = halves[index + 1 :]
             # "Is upset and wants X" is about X.

@@ -24,7 +24,12 @@ _OPEN_QUESTION = any_of(
 _REFERS_BACK = any_of(r"it|it's|its|they|their|them|the|other|another|else")
 
 
-class Exchange:
+class EncodedTurn:
+    """One caller turn, parsed into clauses, with the agent's last words as `prompt`.
+
+    It lasts for one routing decision. Each vector is computed on first use and then kept.
+    """
+
     def __init__(self, encoder: Encoder, history: Sequence[Message], said: str) -> None:
         self.encoder = encoder
         self.history = history
@@ -40,7 +45,7 @@ class Exchange:
         self.open = self.invited or not self.prompt or bool(_OPEN_QUESTION.search(self.prompt))
         """The caller is free to bring up anything."""
         self.questioned = not self.open and ("?" in self.prompt or is_request(self.prompt))
-        """The agent is waiting for an answer of its own."""
+        """The agent asked a specific question, and is waiting for the answer."""
 
     @property
     def answers(self) -> bool:
@@ -48,7 +53,7 @@ class Exchange:
 
     @property
     def follows_up(self) -> bool:
-        """Whether the turn is worded as more of the same: an answer, or about "it" or "the" one."""
+        """Whether the turn continues the topic: it asks nothing, or refers back, as with "it"."""
         return not self.open and all(map(_REFERS_BACK.search, self.turn.requests))
 
     @cached_property
@@ -87,7 +92,7 @@ class Exchange:
 
     @cached_property
     def small_talk(self) -> float:
-        """How like the turn is to something that could be said in any stage."""
+        """The turn's similarity to small talk, which could be said in any stage."""
         return likeness(self.whole, self.known(SMALL_TALK))
 
     def words_of(self, text: str) -> Vectors:
@@ -96,7 +101,7 @@ class Exchange:
         return self.encoder.encode(words)
 
     def known(self, texts: Sequence[str]) -> Vectors:
-        """Vectors for an author's words or the router's own, which are worth keeping."""
+        """Cached vectors, for an author's text or the router's own. Never for a caller's."""
         return self.encoder.encode(texts, remember=True)
 
     def _encode(self, text: str) -> Vectors:

@@ -33,7 +33,10 @@ def likeness(these: Vectors, those: Vectors) -> float:
 
 
 class Encoder:
-    """Loads on first use. Every method blocks, and may be called from several threads."""
+    """Holds the model, loaded on first use, and an LRU cache that `encode` fills on request.
+
+    Every method blocks, and may be called from several threads.
+    """
 
     def __init__(self, models_dir: Path) -> None:
         self._models_dir = models_dir

@@ -1,11 +1,11 @@
-"""What the active stage is about, and whether a caller has left that behind."""
+"""What the active stage is about, and whether a caller's turn is off that topic."""
 
 import re
 
 from segue.agent.model import Route
 from segue.call.ports import RouteQuery
 from segue.routing.conditions import condition_of, split_list
-from segue.routing.encoded_turn import Exchange
+from segue.routing.encoded_turn import EncodedTurn
 from segue.routing.encoder import Encoder, likeness
 from segue.routing.topics import Topic, examples_of, make_topic
 from segue.routing.words import any_of, keywords, normalise
@@ -27,22 +27,22 @@ _PRONOUN = any_of(r"it|it's|its|they|their|them|those|this")
 _NEW_THING = any_of(r"an?|some|any|also|too")
 
 
-def own_topics(encoder: Encoder, query: RouteQuery, rivals: list[Topic]) -> list[Topic]:
-    """The topics of the routes that lead here, less those that an open route takes further."""
+def own_topics(encoder: Encoder, query: RouteQuery, open_topics: list[Topic]) -> list[Topic]:
+    """The topics of the routes that lead here, except those that an open route also covers."""
     topics = [make_topic(encoder, route) for route in _inbound(query)]
     return [
         topic
         for topic in topics
-        if all(likeness(topic.whole, rival.whole) < SAME_TOPIC for rival in rivals)
+        if all(likeness(topic.whole, rival.whole) < SAME_TOPIC for rival in open_topics)
     ]
 
 
-def is_house_talk(exchange: Exchange, query: RouteQuery) -> bool:
+def only_repeats_instructions(encoded: EncodedTurn, query: RouteQuery) -> bool:
     """Whether the turn uses only words that the instructions have and the routes do not.
 
-    The name of the business resembles each thing that it does, but does not ask for any of them.
+    The business's name, for example, is similar to all of its topics, but asks for none of them.
     """
-    said = _stems(exchange.text)
+    said = _stems(encoded.text)
     instructions = query.agent.stage(query.stage).instructions[:4000]
     if not said or not said <= _stems(" ".join(_sentences(instructions))):
         return False
@@ -51,7 +51,7 @@ def is_house_talk(exchange: Exchange, query: RouteQuery) -> bool:
 
 
 def onward_routes(query: RouteQuery, route: Route) -> list[Route]:
-    """The routes on from a catch-all's target, other than back here, that name a topic."""
+    """The topic routes of a catch-all's target, except those that lead back here."""
     if route.to not in query.agent.stages:
         return []
     onward = query.agent.stage(route.to).routes
@@ -60,19 +60,19 @@ def onward_routes(query: RouteQuery, route: Route) -> list[Route]:
     return [each for each in onward if each.to not in tried and condition_of(each).topic]
 
 
-def leaves_scope(exchange: Exchange, query: RouteQuery, excluded: str) -> bool:
+def leaves_scope(encoded: EncodedTurn, query: RouteQuery, excluded: str) -> bool:
     """Whether the turn is a new request that has nothing to do with the stage."""
-    requests = " ".join(exchange.turn.requests)
-    if not (requests or (exchange.open and len(exchange.new_words) > 1)):
+    requests = " ".join(encoded.turn.requests)
+    if not (requests or (encoded.open and len(encoded.new_words) > 1)):
         return False
-    if not exchange.open and all(map(_PRONOUN.search, exchange.turn.requests)):
+    if not encoded.open and all(map(_PRONOUN.search, encoded.turn.requests)):
         return False
-    scope = exchange.known([*_described(query), *split_list(excluded)])
+    scope = encoded.known([*_described(query), *split_list(excluded)])
     related = (
-        likeness(exchange.whole, scope)
-        + PER_SMALL_TALK * exchange.small_talk
-        + FOLLOW_UP * exchange.follows_up
-        + NEW_THING * (not exchange.open and bool(_NEW_THING.search(requests)))
+        likeness(encoded.whole, scope)
+        + PER_SMALL_TALK * encoded.small_talk
+        + FOLLOW_UP * encoded.follows_up
+        + NEW_THING * (not encoded.open and bool(_NEW_THING.search(requests)))
     )
     return related < RELATED
 

@@ -7,18 +7,18 @@ import numpy as np
 
 from segue.agent.model import Route
 from segue.routing.conditions import read_condition, split_list
-from segue.routing.encoded_turn import Exchange
+from segue.routing.encoded_turn import EncodedTurn
 from segue.routing.encoder import Encoder, Vectors, likeness, unit
 from segue.routing.words import keywords, normalise
 
-# Three readings of a turn. Its request alone drops the remarks on the last topic, and its
-# keywords alone drop the phrasing, which can outweigh the one word that matters.
+# The weights of three encodings of a turn. The request alone omits remarks on the last topic.
+# The keywords alone omit the phrasing, which can outweigh the one word that matters.
 WHOLE_TURN = 0.55
 REQUEST = 0.25
 KEYWORDS = 0.20
 
-PER_CROWDING = 0.4
-USUAL_CROWDING = 0.25
+PER_OVERLAP = 0.4
+USUAL_OVERLAP = 0.25
 EXAMPLE_CHARACTERS = 500
 
 
@@ -26,25 +26,25 @@ EXAMPLE_CHARACTERS = 500
 class Topic:
     whole: Vectors
     phrases: Vectors
-    """Ways to put it: the condition, each item that it lists, and each example."""
+    """Phrasings of the topic: the condition, each item that it lists, and each example."""
     terms: Vectors
     labels: Vectors
-    """What a single word is held against: the target's name, and the condition."""
+    """What single words are compared with: the target's name, and the condition."""
     excluded: Vectors
 
-    def fit(self, exchange: Exchange) -> float:
-        whole = likeness(exchange.whole, self.phrases)
-        if likeness(exchange.whole, self.excluded) > whole:
+    def fit(self, encoded: EncodedTurn) -> float:
+        whole = likeness(encoded.whole, self.phrases)
+        if likeness(encoded.whole, self.excluded) > whole:
             return 0
         return (
             WHOLE_TURN * whole
-            + REQUEST * likeness(exchange.requests, self.phrases)
-            + KEYWORDS * likeness(exchange.terms, self.terms)
+            + REQUEST * likeness(encoded.requests, self.phrases)
+            + KEYWORDS * likeness(encoded.terms, self.terms)
         )
 
-    def mention(self, exchange: Exchange) -> float:
-        """How near the caller comes to naming the topic in a single word."""
-        return likeness(exchange.words, self.labels)
+    def mention(self, encoded: EncodedTurn) -> float:
+        """The highest similarity between the topic and any one of the caller's words."""
+        return likeness(encoded.words, self.labels)
 
 
 def make_topic(encoder: Encoder, route: Route) -> Topic:
@@ -55,7 +55,7 @@ def make_topic(encoder: Encoder, route: Route) -> Topic:
 
     condition = read_condition(route.when)
     whole = encode(condition.topic)
-    # An item of a list says little alone, so each one leans towards the whole condition.
+    # An item of a list says little alone, so it is blended with the whole condition.
     phrases = np.vstack([whole, unit(3 * encode(*condition.parts) + whole)])
     names = encode(_name(route))
     # The name gets rows of its own: it can add evidence, but "desk_b" must not take any away.
@@ -70,18 +70,18 @@ def make_topic(encoder: Encoder, route: Route) -> Topic:
     )
 
 
-def score_topics(topics: Sequence[Topic], exchange: Exchange) -> list[float]:
-    """Each topic's fit, less what it owes to being like the others.
+def score_topics(topics: Sequence[Topic], encoded: EncodedTurn) -> list[float]:
+    """Each topic's fit, less a penalty for its similarity to the other topics.
 
     Among topics that are all about one business, any remark on that business fits fairly well.
     """
     wholes = np.vstack([topic.whole for topic in topics])
     alike = np.maximum(wholes @ wholes.T, 0)
-    # A topic's likeness to itself gives way to the usual figure, which steadies a short list.
-    np.fill_diagonal(alike, USUAL_CROWDING)
-    owed = PER_CROWDING * (alike.mean(axis=1) - USUAL_CROWDING)
-    fits = (topic.fit(exchange) for topic in topics)
-    return [fit - float(part) if fit else 0.0 for fit, part in zip(fits, owed, strict=True)]
+    # Self-similarity is replaced by a typical value, which steadies the mean of a short list.
+    np.fill_diagonal(alike, USUAL_OVERLAP)
+    penalties = PER_OVERLAP * (alike.mean(axis=1) - USUAL_OVERLAP)
+    fits = (topic.fit(encoded) for topic in topics)
+    return [fit - float(part) if fit else 0.0 for fit, part in zip(fits, penalties, strict=True)]
 
 
 def examples_of(route: Route) -> list[str]:

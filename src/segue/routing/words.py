@@ -1,4 +1,4 @@
-"""Plain English text: one spelling for it, and which of its words carry a topic."""
+"""Normalises English text, and picks out the words that can name a topic."""
 
 import re
 import unicodedata
@@ -25,7 +25,7 @@ _WORD = re.compile(
     r"\b(?:\w*things?|stuff|there)(?: \w+)? to do\b|\b[^\W\d_]\w*(?:['-]\w+)*"
 )
 
-# Grammar, courtesy, and the verbs with which anything at all is asked for.
+# Grammar, courtesy, and the verbs that any request may use.
 _GENERIC = """
     a an the this that these those it its i me my mine myself we us our you your yours he him his
     she her they them their there here one ones some any all each every both either other another

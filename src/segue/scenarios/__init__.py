@@ -1,1 +1,1 @@
-"""Flow tests as data: their files, and their making from stored calls."""
+"""Scenarios, which are flow tests as data: reading them, and making them from stored calls."""

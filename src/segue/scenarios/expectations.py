@@ -1,4 +1,4 @@
-"""Holds what happened in one turn against what was expected."""
+"""Compares what happened in one turn with what was expected."""
 
 import json
 import re
@@ -18,6 +18,8 @@ _WORD = re.compile(rf"(?=\w)[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 
 @dataclass
 class Happened:
+    """What happened in one turn. The scenario's run adds to it as the call's events arrive."""
+
     caller: str | None = None
     said: list[str] = field(default_factory=list)
     handoffs: list[Position] = field(default_factory=list)
@@ -76,7 +78,7 @@ def _path(names: Sequence[str]) -> str:
 def _contains(text: str, phrase: str) -> bool:
     """Whole words, in any case and with any punctuation. `a|b` is either."""
 
-    # An accent can be typed in two ways, and `never_says` would then pass in silence.
+    # An accent can be typed in two ways, and `never_says` would then pass wrongly.
     text, phrase = (unicodedata.normalize("NFKC", each) for each in (text, phrase))
 
     def words(each: str) -> str:

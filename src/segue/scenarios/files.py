@@ -20,7 +20,7 @@ class Scenario:
     path: Path
     script: Script = field(repr=False)
     agents: tuple[Agent, ...] = field(repr=False)
-    """The first one answers."""
+    """The first one answers the call."""
     lines: tuple[int, ...] = field(repr=False)
     """Where each turn is in the file."""
 

@@ -19,16 +19,18 @@ def scenario_from(entries: Sequence[log.Entry], title: str) -> str:
     if not entries or not isinstance(started := entries[0].fact, log.CallStarted):
         raise SegueError("This call never began, so there is nothing to make a scenario from.")
     state = replay(entries)
-    maker = _Maker(state, started.position)
-    whole = all(maker.note(entry) for entry in entries)
-    turns = [turn for turn in maker.turns if turn.keys() - {"stage"}] or maker.turns
+    builder = _ScenarioBuilder(state, started.position)
+    whole = all(builder.note(entry) for entry in entries)
+    turns = [turn for turn in builder.turns if turn.keys() - {"stage"}] or builder.turns
     scenario = {"name": title, "vars": dict(started.vars), "userdata": dict(started.userdata)}
-    scenario = {key: value for key, value in {**scenario, "stubs": maker.stubs}.items() if value}
+    scenario = {key: value for key, value in {**scenario, "stubs": builder.stubs}.items() if value}
     document = json.loads(json.dumps({"scenarios": [{**scenario, "turns": turns}]}))
     return HEADER + ("" if whole else CUT_SHORT) + as_yaml(document)
 
 
-class _Maker:
+class _ScenarioBuilder:
+    """The turns and stubs so far, and the current stage. `note` adds each log entry in order."""
+
     def __init__(self, state: CallState, opening: log.Position) -> None:
         self.turns: list[dict[str, Any]] = [{"stage": opening.stage}]
         self.stubs: dict[str, list[dict[str, Any]]] = {}
@@ -37,7 +39,7 @@ class _Maker:
         self._written: dict[str, Any] = {}
 
     def note(self, entry: log.Entry) -> bool:
-        """Says whether the scenario can go on."""
+        """Returns False at the first private turn, where the scenario must stop."""
         turn = self.turns[-1]
         match fact := entry.fact:
             case log.TurnAdded(role="user"):

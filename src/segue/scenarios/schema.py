@@ -13,19 +13,19 @@ def _listed(data: Any) -> Any:
     return () if data is False else [data] if isinstance(data, str | Mapping) else data
 
 
-def _worded(data: Any) -> Any:
+def _int_as_text(data: Any) -> Any:
     return str(data) if isinstance(data, int) and not isinstance(data, bool) else data
 
 
-Words = Annotated[Text, BeforeValidator(_worded)]
-Phrases = Annotated[tuple[Words, ...], BeforeValidator(lambda data: _listed(_worded(data)))]
+Words = Annotated[Text, BeforeValidator(_int_as_text)]
+Phrases = Annotated[tuple[Words, ...], BeforeValidator(lambda data: _listed(_int_as_text(data)))]
 
 
 class Stub(Schema):
     returns: JsonValue = None
     error: Text | None = None
     userdata: dict[str, JsonValue] = Field(default_factory=dict)
-    """What it writes besides, as a Python tool may."""
+    """Values that the stub also writes to `userdata`, as a Python tool may."""
 
 
 class ToolExpected(Schema):
@@ -38,7 +38,7 @@ class ToolExpected(Schema):
 
 
 class Turn(Schema):
-    """What the caller says, and what must then be so. None means that it is not checked."""
+    """What the caller says, and what is expected after it. None is not checked."""
 
     caller: Words | None = None
     stage: Text | None = None

@@ -89,7 +89,7 @@ class Settings(BaseSettings):
 
     @field_validator("public_url")
     @classmethod
-    def _splits(cls, url: str | None) -> str | None:
+    def _check_url(cls, url: str | None) -> str | None:
         try:
             _ = urlsplit(url or "").port
         except ValueError:

@@ -6,7 +6,7 @@ from segue.settings.section import Section
 
 
 class Retention(Section):
-    """Days from a call's end. With none, it is kept until it is deleted."""
+    """Days to keep data after a call ends. None keeps it until it is deleted."""
 
     calls_days: float | None = Field(None, gt=0, le=36_500)
     recordings_days: float | None = Field(None, gt=0, le=36_500)

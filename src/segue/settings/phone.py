@@ -1,4 +1,4 @@
-"""The phone line: the carrier's secret, and who answers."""
+"""Phone calls: the carrier's secret, and which agent answers."""
 
 from pydantic import Field, SecretStr
 
@@ -7,7 +7,7 @@ from segue.settings.section import Section
 
 class Phone(Section):
     auth_token: SecretStr | None = Field(None, min_length=1)
-    """The Twilio account's, which signs its requests. Without it, all of them are refused."""
+    """The token with which Twilio signs its requests. Without it, all of them are refused."""
     agent: str | None = None
     numbers: dict[str, str] = Field(default_factory=dict)
     """The agent for each of the account's numbers, in place of `agent`."""

@@ -30,7 +30,7 @@ class Service(Section):
     threads: int | None = Field(None, ge=1, le=256)
     timeout_s: float | None = Field(None, gt=0)
     fallback: tuple[str, ...] = Field((), max_length=8)
-    """Who takes a request that this service fails: `PROVIDER`, `PROVIDER/NAME` or `local`."""
+    """What to try when this service fails: `PROVIDER`, `PROVIDER/NAME` or `local`."""
     cache_key: bool | None = None
     """Whether to send `prompt_cache_key`. By default, only to the hosts known to accept it."""
     transcriber: str | None = None

@@ -22,7 +22,7 @@ def _listed(value: Any) -> Any:
 
 
 Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed)]
-"""A list, which a variable may give as JSON or with commas."""
+"""A list, which an environment variable may give as JSON or with commas."""
 
 
 @dataclass(frozen=True, slots=True)

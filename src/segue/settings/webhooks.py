@@ -1,4 +1,4 @@
-"""Where news of transfers and of ended calls is sent."""
+"""The webhook that reports transfers and ended calls."""
 
 import base64
 from typing import Annotated, Self

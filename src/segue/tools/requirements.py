@@ -1,4 +1,4 @@
-"""What an agent needs from the operator, and has not been given."""
+"""Finds the secrets, Python tools and MCP servers that an agent names and the settings lack."""
 
 from collections.abc import Collection, Iterator
 from typing import Any

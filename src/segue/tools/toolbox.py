@@ -1,4 +1,4 @@
-"""The tools of every call on a server. All that they give back passes through here."""
+"""Runs the server tools of all calls, limits their results' size, and removes secrets."""
 
 import asyncio
 import importlib
@@ -36,7 +36,11 @@ log = logging.getLogger(__name__)
 
 
 class Toolbox:
-    """Making one imports the operator's Python tools, and raises `SegueError` if that fails."""
+    """Holds what calls share: HTTP connections, Python tools, knowledge indexes and MCP clients.
+
+    Connections and indexes are made by `warm` or on first use, and released by `aclose`.
+    Making a toolbox imports the operator's Python tools, and raises `SegueError` if that fails.
+    """
 
     def __init__(
         self, settings: Settings, encoder: Encoder, *, resolver: Resolver = system_resolver
@@ -79,14 +83,14 @@ class Toolbox:
         try:
             async with asyncio.timeout(seconds):
                 outcome = await self._perform(invocation)
-            return Outcome(self._fit(outcome.value), self._fit(outcome.userdata))
+            return Outcome(self._checked(outcome.value), self._checked(outcome.userdata))
         except TimeoutError:
             cause = f"There was no answer in {seconds:g} s. It may or may not have been done."
             unknown = True
         except SegueError as error:
             unknown = isinstance(error, OutcomeUnknown)
             cause = self._secrets.strike(str(error))[:ERROR_CHARACTERS]
-        except Exception as error:  # Its text could quote the request or the answer.
+        except Exception as error:  # Only its type is logged: its text may hold call data.
             log.error("A tool failed with %s.", type(error).__name__)
             cause, unknown = "The tool failed unexpectedly.", False
         harmless = isinstance(action, Http) and action.only_reads
@@ -108,7 +112,7 @@ class Toolbox:
             return await self._python.run(action, invocation)
         return Outcome(await (await self._servers()).run(action, invocation.arguments))
 
-    def _fit(self, value: Any) -> Any:
+    def _checked(self, value: Any) -> Any:
         if len(to_json(value)) > self._settings.max_result_bytes:
             raise too_large(self._settings.max_result_bytes)
         return self._secrets.clean(value)

@@ -53,7 +53,7 @@ class Destination:
 
 @asynccontextmanager
 async def private_server(agent: Agent) -> AsyncIterator[Destination]:
-    """A warm server for one agent, on a free loopback port, that leaves nothing behind."""
+    """A server for one agent, with models loaded, a free loopback port and temporary data."""
     key = secrets.token_urlsafe()
     with tempfile.TemporaryDirectory() as folder:
         settings = load_settings(host="127.0.0.1", port=0, api_key=key, data_dir=folder)

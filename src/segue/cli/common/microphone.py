@@ -1,4 +1,4 @@
-"""The sound card, as one end of a call."""
+"""The local microphone and speaker, as the caller's end of a call."""
 
 import asyncio
 import base64
@@ -16,6 +16,11 @@ _ADVICE = "Use --wav to play recordings instead."
 
 
 class Microphone:
+    """Sends captured audio, and holds the agent's audio until the speaker has played it.
+
+    `note` adds to that buffer, or clears it on a barge-in. PortAudio's thread drains it.
+    """
+
     def __init__(self, form: AudioFormat) -> None:
         try:
             # Imported here because it loads PortAudio, which a server does not have or need.
@@ -28,7 +33,7 @@ class Microphone:
             sounddevice.check_output_settings(samplerate=form.rate, channels=1, dtype="int16")
         except (sounddevice.PortAudioError, ValueError) as error:
             raise SegueError(f"No usable microphone and speaker: {error}. {_ADVICE}") from None
-        self._card, self._format = sounddevice, form
+        self._sounddevice, self._format = sounddevice, form
         self._unplayed = bytearray()
         self._lock = threading.Lock()
 
@@ -48,13 +53,15 @@ class Microphone:
             with suppress(asyncio.QueueFull):
                 frames.put_nowait(frame)
 
-        def exchange(captured: Any, to_play: Any, *_: object) -> None:
+        def on_audio(captured: Any, to_play: Any, *_: object) -> None:
             loop.call_soon_threadsafe(offer, bytes(captured))
             with self._lock:
                 to_play[:] = bytes(self._unplayed[: len(to_play)]).ljust(len(to_play), b"\0")
                 del self._unplayed[: len(to_play)]
 
         await connection.use_format(form)
-        with self._card.RawStream(form.rate, form.rate // 50, None, 1, "int16", callback=exchange):
+        with self._sounddevice.RawStream(
+            form.rate, form.rate // 50, None, 1, "int16", callback=on_audio
+        ):
             while not over():
                 await connection.append(codec.decode(await frames.get(), "pcm"), form)

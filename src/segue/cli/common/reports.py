@@ -28,18 +28,22 @@ def call_list(found: CallList) -> str:
     return f"{table}\n{len(rows)} of {counted(found.total, 'call')}."
 
 
-def timeline(told: Timeline) -> str:
-    call, tokens = told.call, told.tokens
+def timeline(call_timeline: Timeline) -> str:
+    call, tokens = call_timeline.call, call_timeline.tokens
     ending = f"{call.outcome} ({call.end_reason})" if call.end_reason else call.outcome
     head = [
         f"{call.id}  {_agent(call.agent, call.version)}  {call.started_at:%F %T} UTC  {ending}",
         f"Path: {path_of(call)}",
         f"Tokens: {tokens.input:,} in, {tokens.output:,} out, {tokens.wasted:,} wasted",
-        *([f"Recording: {told.recording_s:.1f} s"] if told.recording_s is not None else []),
+        *(
+            [f"Recording: {call_timeline.recording_s:.1f} s"]
+            if call_timeline.recording_s is not None
+            else []
+        ),
     ]
     rows = [
-        (_clock(event.at_ms), told.stages[event.stay].stage, label, text)
-        for event in told.events
+        (_clock(event.at_ms), call_timeline.stages[event.stay].stage, label, text)
+        for event in call_timeline.events
         for label, text in _describe(event)
     ]
     return "\n".join([*map(escaped, head), "", _table(rows)])

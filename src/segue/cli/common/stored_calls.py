@@ -16,7 +16,7 @@ from segue.store.errors import NotFound
 
 
 @dataclass(frozen=True)
-class Archive:
+class StoredCalls:
     store: Store
     registry: Registry
     analytics: Analytics
@@ -31,8 +31,11 @@ class Archive:
                 yield await self.timeline(call.id)
 
 
-def with_archive(
-    data_dir: Path | None, work: Callable[[Archive], Awaitable[None]], *, summarized: bool = True
+def with_stored_calls(
+    data_dir: Path | None,
+    work: Callable[[StoredCalls], Awaitable[None]],
+    *,
+    summarized: bool = True,
 ) -> None:
     settings = load_settings(data_dir=data_dir)
     require_database(settings)
@@ -43,6 +46,6 @@ def with_archive(
             analytics = Analytics(settings, store, registry)
             if summarized:
                 await analytics.indexer.finish()
-            await work(Archive(store, registry, analytics))
+            await work(StoredCalls(store, registry, analytics))
 
     run(opened())

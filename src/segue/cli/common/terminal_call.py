@@ -1,4 +1,4 @@
-"""Holds a call from the terminal."""
+"""Runs a call from the terminal."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -47,7 +47,7 @@ async def play(to: Destination, clips: Sequence[Pcm], form: AudioFormat, save: P
     async with to.dial() as connection:
         phone = AudioCaller(connection, form)
         async with following(connection, lambda: phone.stopped_at, phone.note) as progress:
-            line = asyncio.create_task(phone.run())
+            sending = asyncio.create_task(phone.run())
             try:
                 await progress.settled(PAUSE_S)
                 for clip in clips:
@@ -55,7 +55,7 @@ async def play(to: Destination, clips: Sequence[Pcm], form: AudioFormat, save: P
                         await phone.say(clip)
                         await progress.settled(PAUSE_S)
             finally:
-                line.cancel()
+                sending.cancel()
     if save:
         phone.save(save)
         console.print(f"Saved the call to {save}: the caller on the left, the agent on the right.")

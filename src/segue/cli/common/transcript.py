@@ -12,6 +12,11 @@ from segue.testing.turn_tracker import TurnTracker
 
 
 class Transcript:
+    """Prints each event given to `note`.
+
+    It remembers whether the agent's text is still being printed, and which wait it last showed.
+    """
+
     def __init__(self, progress: TurnTracker, caller_stopped: Callable[[], float | None]) -> None:
         self._progress, self._caller_stopped = progress, caller_stopped
         self._timed: float | None = None
@@ -32,8 +37,10 @@ class Transcript:
         elif kind.endswith("input_audio_transcription.failed") or kind == "error":
             self._print("error", event["error"]["message"], "red")
         elif kind == "session.handoff.completed":
-            hop = f"{event['from_node_id']} -> {event['to_node_id']} ({event['duration_ms']} ms)"
-            self._print("handoff", hop, "magenta")
+            handoff = (
+                f"{event['from_node_id']} -> {event['to_node_id']} ({event['duration_ms']} ms)"
+            )
+            self._print("handoff", handoff, "magenta")
         elif kind == "session.handoff.aborted":
             cause = event["error"]["message"] if "error" in event else event["reason"]
             self._print("handoff", f"to {event['to_node_id']} aborted: {cause}", "yellow")

@@ -26,16 +26,19 @@ def audio(definition: schema.Definition, out: Translation) -> Native:
         out.ignore(turns, (*place, "turn_detection"), unused)
         out.map(("audio", "turn_detection"), (*place, "turn_detection"))
         if turns.auto_truncate is False:
-            message = "has no effect: Segue always cuts history to what was heard"
+            message = "has no effect: Segue always cuts history to what was transcription"
             out.warn((*place, "turn_detection", "auto_truncate"), message)
         native["turn_detection"] = {
             **turns.model_dump(exclude={*unused, "auto_truncate"}, exclude_none=True),
             "type": "semantic_vad" if "semantic" in turns.type else "server_vad",
         }
-    if heard := audio.input.transcription:
+    if transcription := audio.input.transcription:
         unused_keys = ("languages", "delay", "custom_speech", "profanity_filter")
-        out.ignore(heard, (*place, "transcription"), unused_keys)
-        native |= {"transcriber": heard.model or None, "transcriber_prompt": heard.prompt}
+        out.ignore(transcription, (*place, "transcription"), unused_keys)
+        native |= {
+            "transcriber": transcription.model or None,
+            "transcriber_prompt": transcription.prompt,
+        }
     return native
 
 

@@ -10,7 +10,9 @@ from segue.formats.translation import Native, Translation
 _HANDLEBARS = re.compile(r"\{\{\{?([^{}]{0,200})\}\}\}?|\{\{")
 
 
-class Conduct:
+class CommonTranslator:
+    """Translates instructions and tools. Each call of `stage` adds that stage's to `tools`."""
+
     def __init__(self, definition: schema.Common, out: Translation) -> None:
         self.definition, self.out = definition, out
         self.tools: dict[str, Native] = {}
@@ -53,7 +55,7 @@ class Conduct:
 
         return _HANDLEBARS.sub(convert, text)
 
-    def stage(self, owner: schema.Conduct, stage: str, place: Place) -> Native:
+    def stage(self, owner: schema.SharedKeys, stage: str, place: Place) -> Native:
         own = (*place, "interim_response")
         interim = tools.interim(owner.interim_response, self.out, own) or self.interim
         keys: list[str] = []

@@ -189,7 +189,7 @@ class Condition(Schema):
     target_response: Literal["auto", "none"] = "auto"
 
 
-class Conduct(Schema):
+class SharedKeys(Schema):
     """The keys that the definition and each of its subagents share."""
 
     model: Text | None = None
@@ -200,7 +200,7 @@ class Conduct(Schema):
     interim_response: Interim | None = None
 
 
-class Subagent(Conduct):
+class Subagent(SharedKeys):
     id: Text
     source: Literal["inline"]
     interface: Literal["voice"]
@@ -256,7 +256,7 @@ class Reasoning(Schema):
     generate_summary: Any = None
 
 
-class Common(Conduct):
+class Common(SharedKeys):
     structured_inputs: dict[str, StructuredInput] = Field(default_factory=dict)
     rai_config: Any = None
 

@@ -44,7 +44,7 @@ def tool(source: schema.Tool, out: Translation, place: Place) -> Native | None:
 
 
 def interim(source: schema.Interim | None, out: Translation, place: Place) -> Native:
-    """The keys that it gives to each tool."""
+    """The native `interim` keys, to be added to each tool."""
     if source is None:
         return {}
     if source.type != "static_interim_response" or not source.texts:

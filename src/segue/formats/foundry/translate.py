@@ -8,7 +8,7 @@ from segue.agent import templates
 from segue.agent.model import SOLE_STAGE, Agent
 from segue.agent.problems import Place, Problem
 from segue.formats.foundry import audio, schema, tools
-from segue.formats.foundry.common import Conduct
+from segue.formats.foundry.common import CommonTranslator
 from segue.formats.translation import Native, Translation
 
 MAX_SUBAGENTS = 32
@@ -37,12 +37,12 @@ def _text_agent(top: schema.Prompt, name: str, out: Translation) -> Native:
         out.error(("model",), "is required")
     out.ignore(top, (), ("top_p", "text", "harness", "skills"))
     out.ignore(top.reasoning, ("reasoning",), ("mode", "summary", "context", "generate_summary"))
-    conduct = Conduct(top, out)
-    return conduct.agent(name) | {
+    common = CommonTranslator(top, out)
+    return common.agent(name) | {
         "channel": "text",
         "temperature": top.temperature,
         "reasoning_effort": top.reasoning.effort,
-        "stages": {SOLE_STAGE: conduct.stage(top, SOLE_STAGE, ())},
+        "stages": {SOLE_STAGE: common.stage(top, SOLE_STAGE, ())},
     }
 
 
@@ -57,9 +57,11 @@ def _is_inline(config: Mapping[str, Any], out: Translation) -> bool:
 
 
 class _Translator:
+    """Translates one voice definition. It collects condition ids, to report duplicates."""
+
     def __init__(self, definition: schema.Definition, out: Translation) -> None:
         self.definition, self.out = definition, out
-        self.conduct = Conduct(definition, out)
+        self.common = CommonTranslator(definition, out)
         self.condition_ids: set[str] = set()
         # The definition has no pipeline key: Foundry tells the two apart by the model.
         self.realtime = "realtime" in (definition.model or "")
@@ -74,14 +76,14 @@ class _Translator:
         for index, modality in enumerate(top.output_modalities):
             if modality not in ("audio", "text"):
                 out.warn(("output_modalities", index), f"{modality} output is not supported")
-        heard = top.audio.input.transcription
-        native = self.conduct.agent(name) | {
+        transcription = top.audio.input.transcription
+        native = self.common.agent(name) | {
             "pipeline": "realtime" if self.realtime else "cascade",
             "greeting": self.greeting(),
             "max_output_tokens": top.max_output_tokens,
             "voice": audio.voice(top.audio.output, out, ("audio", "output")),
-            "language": heard and heard.language,
-            "keywords": heard and heard.keywords + heard.phrase_list,
+            "language": transcription and transcription.language,
+            "keywords": transcription and transcription.keywords + transcription.phrase_list,
             "audio": audio.audio(top, out),
             "recording": top.store,
         }
@@ -93,7 +95,7 @@ class _Translator:
                 return native | self.subagents(inline, native["voice"])
             members = out.read(schema.DelegateConfig, config, at).subagents
             native["delegates"] = tools.delegates(members, out)
-        return native | {"stages": {SOLE_STAGE: self.conduct.stage(top, SOLE_STAGE, ())}}
+        return native | {"stages": {SOLE_STAGE: self.common.stage(top, SOLE_STAGE, ())}}
 
     def greeting(self) -> dict[str, str] | None:
         greeting = self.definition.greeting
@@ -105,7 +107,7 @@ class _Translator:
             return None
         if greeting.tool_choice not in (None, "none"):
             self.out.warn(("greeting", "tool_choice"), "has no effect: a greeting calls no tool")
-        return {key: self.conduct.template(text, ("greeting", key))}
+        return {key: self.common.template(text, ("greeting", key))}
 
     def subagents(self, config: schema.SubagentConfig, voice: Any) -> Native:
         out, members = self.out, config.subagents
@@ -128,8 +130,10 @@ class _Translator:
             elif index and not _ID.fullmatch(member.id):
                 out.error((*at, "id"), f"should match ^{_ID.pattern}$")
             key = member.id if member.id and member.id not in stages else f"#{index}"
-            voiced = member.audio_output or members[0].audio_output or self.definition.audio.output
-            stages[key] = self.stage(member, key, at, voiced)
+            voice_fields = (
+                member.audio_output or members[0].audio_output or self.definition.audio.output
+            )
+            stages[key] = self.stage(member, key, at, voice_fields)
         if sum(len(member.handoff_conditions) for member in members) > MAX_CONDITIONS:
             message = f"has more than {MAX_CONDITIONS} handoff conditions in all"
             out.error(place, message)
@@ -137,7 +141,7 @@ class _Translator:
         return {"voice": voice, "stages": stages, "limits": config.handoff_policy.model_dump()}
 
     def stage(
-        self, member: schema.Subagent, key: str, place: Place, voiced: schema.VoiceFields
+        self, member: schema.Subagent, key: str, place: Place, voice_fields: schema.VoiceFields
     ) -> Native:
         out = self.out
         out.map(("stages", key), place, {"voice": "audio_output"})
@@ -149,11 +153,11 @@ class _Translator:
         for index, condition in enumerate(member.handoff_conditions):
             at = (*place, "handoff_conditions", index)
             out.map(("stages", key, "routes", index), at, _CONDITION_KEYS)
-            routes.append(self.route(condition, at, voiced))
+            routes.append(self.route(condition, at, voice_fields))
         own_voice = member.audio_output
-        return self.conduct.stage(member, key, place) | {
+        return self.common.stage(member, key, place) | {
             "description": member.description,
-            "instructions": self.conduct.template(member.instructions, (*place, "instructions")),
+            "instructions": self.common.template(member.instructions, (*place, "instructions")),
             "inherit_instructions": member.inherit_base_instructions,
             "model": member.model,
             "voice": own_voice and audio.voice(own_voice, out, (*place, "audio_output")),
@@ -164,15 +168,17 @@ class _Translator:
         }
 
     def route(
-        self, condition: schema.Condition, place: Place, voiced: schema.VoiceFields
+        self, condition: schema.Condition, place: Place, voice_fields: schema.VoiceFields
     ) -> Native:
         if condition.id in self.condition_ids:
             self.out.error((*place, "id"), f"two conditions have the id '{condition.id}'")
         self.condition_ids.add(condition.id)
         if ":" in condition.target:
             self.out.error((*place, "target"), f"there is no subagent '{condition.target}'")
-        models_own = voiced.voice_type in ("openai", "azure-realtime-native") or not voiced.voice
-        if condition.transfer_message and self.realtime and models_own:
+        native_voice = (
+            voice_fields.voice_type in ("openai", "azure-realtime-native") or not voice_fields.voice
+        )
+        if condition.transfer_message and self.realtime and native_voice:
             message = "needs a text-to-speech voice; here the realtime model makes the voice itself"
             self.out.error((*place, "transfer_message"), message)
         return {

@@ -1,4 +1,4 @@
-"""What the names in `enabledFunctions` and `enabledCustomFunctions` stand for."""
+"""Turns the names in `enabledFunctions` and `enabledCustomFunctions` into tools."""
 
 from collections.abc import Sequence
 
@@ -82,7 +82,7 @@ class Functions:
 def _request(function: schema.Function) -> Native:
     properties = (function.parameters or {}).get("properties")
     names = properties if isinstance(properties, dict) else {}
-    carrier = "query" if function.method.upper() in ("GET", "DELETE") else "body"
+    arguments_in = "query" if function.method.upper() in ("GET", "DELETE") else "body"
     return {
         "description": function.description or function.label,
         "parameters": function.parameters or None,
@@ -90,6 +90,6 @@ def _request(function: schema.Function) -> Native:
             "url": function.endpoint,
             "method": function.method,
             "headers": function.headers,
-            carrier: {name: "{{args." + name + "}}" for name in names},
+            arguments_in: {name: "{{args." + name + "}}" for name in names},
         },
     }

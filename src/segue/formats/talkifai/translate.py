@@ -71,7 +71,7 @@ def translate(data: Mapping[str, Any], stored: StoredTools) -> tuple[Agent, list
     if parent.inactivity_timeout and kind != "text":
         quiet = {"after_s": parent.inactivity_timeout, "reprompts": 0, "steps": functions.ending()}
         native["hooks"] = {"on_silence": quiet}
-    _adopt(native, _children(data, kind == "pipeline", out), functions)
+    _add_stages(native, _children(data, kind == "pipeline", out), functions)
     return out.finish(native)
 
 
@@ -89,7 +89,7 @@ def add_subagents(
         native["handoff_tool"] = "per_route"
         if "limits" not in parent.model_fields_set:
             native["limits"] = {"max_transfers": MAX_HANDOFFS}
-    _adopt(native, children, Functions(native.setdefault("tools", {}), out, stored))
+    _add_stages(native, children, Functions(native.setdefault("tools", {}), out, stored))
     agent, found = out.finish(native)
     used = {("tools", key) for stage in agent.stages.values() for key in stage.tools}
     kept = [problem for problem in problems if problem.place not in used]
@@ -109,7 +109,7 @@ def _children(
     return children
 
 
-def _adopt(native: Native, children: Sequence[schema.Subagent], functions: Functions) -> None:
+def _add_stages(native: Native, children: Sequence[schema.Subagent], functions: Functions) -> None:
     """Make each subagent a stage, reached from the parent's first stage and from its siblings."""
     out, stages = functions.out, native["stages"]
     entry, parent = next(iter(stages.items()))

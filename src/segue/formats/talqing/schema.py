@@ -65,14 +65,14 @@ class AddMessage(Schema):
     scope: Literal["conversation", "turn"] = "conversation"
 
 
-class Crossing(Schema):
+class HandoffKeys(Schema):
     context: Context = "transcript"
     recent_turns: Annotated[Whole, Field(ge=1, le=10)] | None = None
     message: str = ""
     instructions: str = ""
 
 
-class Handoff(Crossing):
+class Handoff(HandoffKeys):
     target_agent_id: Text | None = None
     agent_name: Text | None = None
     summary: str = ""
@@ -101,7 +101,7 @@ class Selection(Schema):
     tool: Tool | None = None
 
 
-class Destination(Crossing):
+class Destination(HandoffKeys):
     name: Text
     description: Text
     agent_id: Text | None = None

@@ -30,7 +30,7 @@ _REFUSED = {
 
 
 def native_tool(source: schema.Tool, out: Translation, native: Place, place: Place) -> Native:
-    """The native tool, which will stand at `native`. Its source stands at `place`."""
+    """`place` is the tool's path in the source, and `native` its path in the native document."""
     out.map(native, place, {"parameters": "json_schema"})
     out.ignore(source, place, ("disable_interruptions",))
     if source.long_running_task:
@@ -86,7 +86,7 @@ def native_steps(
     return listed
 
 
-def handoff_options(source: schema.Crossing, agent_id: str | None, member: str | None) -> Native:
+def handoff_options(source: schema.HandoffKeys, agent_id: str | None, member: str | None) -> Native:
     return {
         "to": f"agent:{agent_id.strip()}" if agent_id else f"team:{(member or '').strip()}",
         "context": source.context,

@@ -52,6 +52,8 @@ def translate_tool(data: Any) -> tuple[Agent, list[Problem]]:
 
 
 class _Translator:
+    """Translates one config. `hooks` adds to `reserved`, the tool names that routes cannot use."""
+
     def __init__(self, config: schema.Config, out: Translation, stored: StoredTools) -> None:
         self.config, self.out, self.stored = config, out, stored
         self.reserved = {tool.type: "a built-in tool" for tool in config.llm.builtin_tools}
@@ -152,7 +154,7 @@ class _Translator:
     def chosen(
         self, chosen: schema.Selection | None, place: Place
     ) -> Iterator[tuple[schema.Tool, Place]]:
-        """The tool and its place, if it can be had."""
+        """Yields the inline or stored tool and its place, or nothing if there is none."""
         if chosen is None:
             return
         if chosen.tool and chosen.tool_version:

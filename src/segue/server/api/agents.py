@@ -77,14 +77,16 @@ async def create_agent(_: Admin, runtime: TheRuntime, body: NewAgent) -> AgentRe
 
 
 @router.get("")
-async def list_agents(_: Reader, runtime: TheRuntime, window: Paging) -> Page[AgentReply]:
-    return window.page([_reply(each) for each in await runtime.store.agents.page(*window.span)])
+async def list_agents(_: Reader, runtime: TheRuntime, paging: Paging) -> Page[AgentReply]:
+    return paging.page([_reply(each) for each in await runtime.store.agents.page(*paging.span)])
 
 
 @router.post("/validate")
 async def validate_config(_: Admin, runtime: TheRuntime, body: NewAgent) -> Verdict:
     """What a publish would say about a config, which is not saved."""
-    return _verdict(await runtime.registry.check(Definition.of(body.config), body.name or ""))
+    return _validation_result(
+        await runtime.registry.check(Definition.of(body.config), body.name or "")
+    )
 
 
 @router.get("/{agent_id}")
@@ -116,7 +118,7 @@ async def delete_agent(_: Admin, runtime: TheRuntime, agent_id: str, force: bool
 
 @router.post("/{agent_id}/validate")
 async def validate_agent(_: Reader, runtime: TheRuntime, agent_id: str) -> Verdict:
-    return _verdict(await runtime.registry.validate(agent_id))
+    return _validation_result(await runtime.registry.validate(agent_id))
 
 
 @router.post("/{agent_id}/publish")
@@ -135,10 +137,10 @@ async def publish_agent(
 
 @router.get("/{agent_id}/versions")
 async def list_versions(
-    _: Reader, runtime: TheRuntime, agent_id: str, window: Paging
+    _: Reader, runtime: TheRuntime, agent_id: str, paging: Paging
 ) -> Page[VersionStamp]:
-    stamps = await runtime.store.agents.stamps(agent_id)
-    return window.page(_stamps(stamps[window.offset :][: window.limit + 1]))
+    versions = await runtime.store.agents.stamps(agent_id)
+    return paging.page(_version_list(versions[paging.offset :][: paging.limit + 1]))
 
 
 @router.get("/{agent_id}/versions/{version}")
@@ -173,16 +175,16 @@ def lines(problems: list[Problem]) -> list[str]:
     return [str(problem) for problem in problems[:MAX_REPORTED]]
 
 
-def _verdict(compiled: Compiled) -> Verdict:
+def _validation_result(compiled: Compiled) -> Verdict:
     return Verdict(errors=lines(compiled.errors), warnings=lines(compiled.warnings))
 
 
-def _stamps(stamps: Iterable[VersionInfo]) -> list[VersionStamp]:
-    return [VersionStamp(version=each.number, published_at=each.published_at) for each in stamps]
+def _version_list(versions: Iterable[VersionInfo]) -> list[VersionStamp]:
+    return [VersionStamp(version=each.number, published_at=each.published_at) for each in versions]
 
 
 async def _full(runtime: Runtime, record: Record) -> AgentReply:
-    return _reply(record, _stamps(await runtime.store.agents.stamps(record.id)))
+    return _reply(record, _version_list(await runtime.store.agents.stamps(record.id)))
 
 
 def _reply(record: Record, versions: list[VersionStamp] | None = None) -> AgentReply:

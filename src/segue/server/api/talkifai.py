@@ -27,7 +27,7 @@ _REQUIRED = {
     "sysMsg": "System message is required",
     "description": "Description is required",
 }
-_OURS = ("id", "agentId", "createdAt", "updatedAt")
+_SERVER_KEYS = ("id", "agentId", "createdAt", "updatedAt")
 
 
 async def _editor(who: Anyone) -> None:
@@ -50,8 +50,8 @@ async def create_subagent(
     _: Editor, runtime: TheRuntime, agent_id: str, body: Fields
 ) -> dict[str, Any]:
     record, _definition, agent = await _parent(runtime, agent_id)
-    stamp, id = _stamp(now()), "subagent_" + new_id().replace("-", "")
-    child = _valid({"id": id, **_given(body), "createdAt": stamp, "updatedAt": stamp})
+    created, id = _timestamp(now()), "subagent_" + new_id().replace("-", "")
+    child = _valid({"id": id, **_given(body), "createdAt": created, "updatedAt": created})
     if not takes_subagents(agent):
         raise Invalid(PIPELINE_ONLY)
     await _change(runtime, record, lambda children: [*children, child])
@@ -64,7 +64,7 @@ async def update_subagent(
 ) -> dict[str, Any]:
     """Keys that are left out stay as they are, and null restores a default."""
     record, _definition, agent = await _parent(runtime, agent_id)
-    id, patch = _wanted(body.get("id")), {**_given(body), "updatedAt": _stamp(now())}
+    id, patch = _wanted(body.get("id")), {**_given(body), "updatedAt": _timestamp(now())}
 
     def edit(children: list[Document]) -> list[Document]:
         index = _find(children, id)
@@ -93,7 +93,7 @@ async def delete_subagent(
 
 
 async def _parent(runtime: Runtime, ref: str) -> tuple[Record, Definition, Agent]:
-    """As it is live or, if it has never been published, as it is drafted."""
+    """The parent's live version, or its draft if it has never been published."""
     registry, record = runtime.registry, await runtime.store.agents.get(ref)
     if (number := record.published_version) is None:
         draft = Definition.load(record.draft)
@@ -120,7 +120,7 @@ def _children(parent: Definition) -> list[Document]:
 
 
 def _id(child: Document) -> str:
-    """One that was written into the parent's document by hand may have none of its own."""
+    """A subagent written into the parent's document by hand may have no id, so derive one."""
     return child.get("id") or "subagent_" + hashlib.sha256(child["name"].encode()).hexdigest()[:32]
 
 
@@ -138,7 +138,7 @@ def _wanted(id: object) -> str:
 
 
 def _given(body: Document) -> Document:
-    return {key: value for key, value in body.items() if key not in _OURS}
+    return {key: value for key, value in body.items() if key not in _SERVER_KEYS}
 
 
 def _valid(child: Document) -> Document:
@@ -156,10 +156,10 @@ def _shown(child: Document, parent: Record, agent: Agent) -> Document:
         "id": _id(child),
         "agentId": parent.id,
         "model": fields.model or agent.stage(agent.entry).model,
-        "createdAt": fields.created_at or _stamp(parent.created_at),
-        "updatedAt": fields.updated_at or _stamp(parent.created_at),
+        "createdAt": fields.created_at or _timestamp(parent.created_at),
+        "updatedAt": fields.updated_at or _timestamp(parent.created_at),
     }
 
 
-def _stamp(moment: datetime) -> str:
+def _timestamp(moment: datetime) -> str:
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -33,14 +33,14 @@ class Publish(Schema):
 
 @router.post("", status_code=201)
 async def create_tool(_: Admin, runtime: TheRuntime, body: Fields) -> Document:
-    draft = _set(body)
+    draft = _without_nulls(body)
     await _well_formed(draft)
     return _reply(await runtime.store.tools.create(draft["name"], draft), [])
 
 
 @router.get("")
-async def list_tools(_: Reader, runtime: TheRuntime, window: Paging) -> Page[Document]:
-    return window.page([_reply(each) for each in await runtime.store.tools.page(*window.span)])
+async def list_tools(_: Reader, runtime: TheRuntime, paging: Paging) -> Page[Document]:
+    return paging.page([_reply(each) for each in await runtime.store.tools.page(*paging.span)])
 
 
 @router.get("/{tool_id}")
@@ -54,7 +54,7 @@ async def patch_tool(_: Admin, runtime: TheRuntime, tool_id: str, body: Fields) 
     definitions = runtime.store.tools
     while True:
         record = await definitions.get(tool_id)
-        draft = _set(record.draft | body)
+        draft = _without_nulls(record.draft | body)
         await _well_formed(draft)
         with suppress(Stale):
             return await _full(
@@ -85,13 +85,16 @@ async def publish_tool(
         new_version = NewVersion(record.draft, notes={"changelog": body and body.changelog})
         with suppress(Stale):
             version = await runtime.store.tools.publish(record, new_version)
-            return _stamp(version) | {"tool_id": record.id, "warnings": _warnings(problems)}
+            return _version_fields(version) | {
+                "tool_id": record.id,
+                "warnings": _warnings(problems),
+            }
 
 
 @router.get("/{tool_id}/versions/{version}")
 async def get_tool_version(_: Reader, runtime: TheRuntime, tool_id: str, version: int) -> Document:
     found = await runtime.store.tools.version(tool_id, version)
-    return _DEFAULTS | found.source | _stamp(found)
+    return _DEFAULTS | found.source | _version_fields(found)
 
 
 @router.post("/{tool_id}/versions/{version}/rollback")
@@ -108,7 +111,7 @@ async def run_tool(
     return await Trial(agent, body or TrialRequest()).run(runtime.shared.tools)
 
 
-def _set(fields: Document) -> Document:
+def _without_nulls(fields: Document) -> Document:
     return {key: value for key, value in fields.items() if value is not None}
 
 
@@ -136,13 +139,13 @@ def _warnings(problems: list[Problem]) -> list[str]:
     return lines([each for each in problems if each.level == "warning"])
 
 
-def _stamp(stamp: VersionInfo) -> Document:
-    changelog = stamp.notes.get("changelog")
-    return {"version": stamp.number, "published_at": stamp.published_at, "changelog": changelog}
+def _version_fields(version: VersionInfo) -> Document:
+    changelog = version.notes.get("changelog")
+    return {"version": version.number, "published_at": version.published_at, "changelog": changelog}
 
 
 async def _full(runtime: Runtime, record: Record) -> Document:
-    return _reply(record, list(map(_stamp, await runtime.store.tools.stamps(record.id))))
+    return _reply(record, list(map(_version_fields, await runtime.store.tools.stamps(record.id))))
 
 
 def _reply(record: Record, versions: list[Document] | None = None) -> Document:

@@ -1,4 +1,4 @@
-"""The Flow page's endpoints: the registry's work, on agents as YAML text."""
+"""The Flow page's endpoints: checking, saving and comparing agents as YAML text."""
 
 import asyncio
 from difflib import SequenceMatcher
@@ -27,7 +27,7 @@ router = APIRouter(prefix="/studio/api")
 class Source(Schema):
     text: str
     name: str = "agent"
-    """For a document that has none."""
+    """Used if the document has no name."""
 
 
 class Check(Source):
@@ -81,7 +81,7 @@ async def check(_: Admin, runtime: TheRuntime, body: Check) -> Preview:
 
 @router.post("/review")
 async def review_design(_: Admin, runtime: TheRuntime, body: Source) -> list[Finding]:
-    """Apart from `check`, because encoding the routes' conditions is too slow for each key."""
+    """Separate from `check`, since encoding the conditions is too slow for every keystroke."""
     definition, document = await parse(body.text)
     compiled = await runtime.registry.compiler.compile(definition, body.name)
     if errors_in(compiled.problems):

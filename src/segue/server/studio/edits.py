@@ -50,7 +50,7 @@ class SetStage(Schema):
 
 
 class DropStage(Schema):
-    """The routes to it go too. A `handoff` step to it stays, and is reported as an error."""
+    """Also deletes routes to the stage. A `handoff` step to it stays, and becomes an error."""
 
     kind: Literal["drop_stage"]
     stage: str

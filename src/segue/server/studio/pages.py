@@ -11,7 +11,7 @@ from segue.store.errors import NotFound
 
 ROOT = Path(segue.__file__).with_name("studio")
 
-# The system's own table can call a module plain text, which browsers refuse to run.
+# The system's MIME table may give .js as text/plain, which browsers refuse to run as a module.
 _TYPES = {
     ".html": "text/html",
     ".css": "text/css",

@@ -49,7 +49,7 @@ async def parse(text: str) -> tuple[Definition, Document]:
 
 
 async def read(registry: Registry, text: str, name: str, id: str = "") -> Preview:
-    """`name` serves a document that has none."""
+    """`name` is used if the document has none."""
     try:
         definition, document = await parse(text)
     except Unreadable as error:
@@ -59,14 +59,14 @@ async def read(registry: Registry, text: str, name: str, id: str = "") -> Previe
 
 
 async def read_stored(registry: Registry, stored: dict[str, Any], name: str, id: str) -> Preview:
-    """It always has a graph, though the API takes agents that are too large to edit as text."""
+    """Preview a stored agent. It has a graph even if the agent is too large to edit as text."""
     definition = Definition.load(stored)
     text = await asyncio.to_thread(as_yaml, definition.document)
-    reading = await read(registry, text, name, id)
-    if reading.graph is None:
+    preview = await read(registry, text, name, id)
+    if preview.graph is None:
         compiled = await registry.compiler.compile(definition, name)
-        reading.graph = await asyncio.to_thread(graph_of, compiled.agent)
-    return reading
+        preview.graph = await asyncio.to_thread(graph_of, compiled.agent)
+    return preview
 
 
 def findings(problems: Iterable[Problem], document: Document) -> list[Finding]:

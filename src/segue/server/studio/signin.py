@@ -1,4 +1,4 @@
-"""Trades a link or a key for Studio's cookie."""
+"""Signs in to Studio: a one-time link or an API key gets a session cookie."""
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
