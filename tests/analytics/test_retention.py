@@ -1,6 +1,7 @@
 import asyncio
 
-from segue.analytics.sweeper import expire
+from segue.analytics.outcome import given_up_before
+from segue.store.retention import expire
 from tests.analytics.shop import age, dial, get, listed
 from tests.call.sim import desk
 
@@ -21,7 +22,8 @@ async def test_old_calls_and_recordings_go_and_the_rest_stay(serve, database_url
     path(stuck).unlink()
     path(stuck).mkdir()
 
-    await asyncio.gather(*(expire(runtime.settings, runtime.store) for _ in range(2)))
+    cutoff = given_up_before(runtime.settings)
+    await asyncio.gather(*(expire(runtime.settings, runtime.store, cutoff) for _ in range(2)))
     assert set(await listed(server)) == {stuck, old, new, live.id}
     assert [path(id).exists() for id in (ancient, old, new, live.id)] == [False, False, True, True]
     assert not (await get(server, f"/v1/calls/{old}/timeline"))["call"]["recorded"]

@@ -2,19 +2,19 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from functools import partial
 
 from segue.agent.model import Agent
+from segue.analytics.outcome import given_up_before
 from segue.analytics.queries import Analytics
-from segue.analytics.sweeper import sweeping
 from segue.errors import SegueError
 from segue.formats import AgentFile
 from segue.registry.agents import Registry
 from segue.registry.files import publish_files
-from segue.server.calls import orphans
 from segue.server.calls.manager import CallManager
+from segue.server.calls.orphans import close_orphans
 from segue.server.calls.shared_services import SharedServices
 from segue.server.chats.manager import ChatManager
 from segue.server.telemetry import Telemetry
@@ -23,9 +23,16 @@ from segue.server.webhooks.payload import PayloadWriter
 from segue.settings import Settings
 from segue.store import Store, open_store
 from segue.store.errors import NotFound
+from segue.store.polling import FailureLog
+from segue.store.retention import expire
 
 logger = logging.getLogger(__name__)
 
+Job = Callable[[], Awaitable[None]]
+
+SUMMARIZE_EVERY_S = 5
+CLOSE_ORPHANS_EVERY_S = 300
+EXPIRE_EVERY_S = 600
 MAX_TO_WARM = 16
 """With more waiting, the oldest give way, and load what they need on their first call."""
 
@@ -94,8 +101,41 @@ async def open_runtime(
         store = await stack.enter_async_context(open_store(settings))
         runtime = await stack.enter_async_context(aclosing(Runtime(settings, store, shared)))
         runtime.served = await publish_files(runtime.registry, agents)
-        closing = partial(orphans.close_orphans, settings, store, runtime.calls)
-        chore = (orphans.EVERY_S, "closed", closing)
-        summarizer = runtime.analytics.indexer
-        await stack.enter_async_context(sweeping(settings, store, summarizer, chore))
+        for seconds, failure, job in _periodic_jobs(runtime):
+            await stack.enter_async_context(periodic(seconds, failure, job))
         yield runtime
+
+
+def _periodic_jobs(runtime: Runtime) -> Iterator[tuple[float, str, Job]]:
+    settings, store = runtime.settings, runtime.store
+
+    async def expire_old() -> None:
+        await expire(settings, store, given_up_before(settings))
+
+    yield SUMMARIZE_EVERY_S, "Calls could not be summarized", runtime.analytics.indexer.work_off
+    close = partial(close_orphans, settings, store, runtime.calls)
+    yield CLOSE_ORPHANS_EVERY_S, "Calls could not be closed", close
+    if settings.retention.calls_days or settings.retention.recordings_days:
+        yield EXPIRE_EVERY_S, "Calls could not be expired", expire_old
+
+
+@asynccontextmanager
+async def periodic(seconds: float, failure: str, job: Job) -> AsyncIterator[None]:
+    """Run `job` at once, and again `seconds` after each run, until the block is left.
+
+    An error does not stop it. The first of consecutive errors is logged after the text `failure`.
+    """
+
+    async def repeat() -> None:
+        failures = FailureLog(logger, failure)
+        while True:
+            with failures.attempt():
+                await job()
+            await asyncio.sleep(seconds)
+
+    task = asyncio.create_task(repeat(), name="periodic")
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])

@@ -1,23 +1,22 @@
 """Closes the calls that lost their worker, and that nobody came back to."""
 
-from contextlib import suppress
+import logging
 from datetime import datetime, timedelta
-
-from sqlalchemy import select
 
 from segue.analytics.outcome import LOST, given_up_before
 from segue.call import log
+from segue.errors import SegueError
 from segue.server.calls.live_call import MOVED
 from segue.server.calls.manager import CallManager
 from segue.settings import Settings
 from segue.store import Store
 from segue.store.calls import CallRow
 from segue.store.columns import now
-from segue.store.errors import NotFound, Stale
-from segue.store.tables import calls
+from segue.store.errors import Conflict, NotFound, Stale
+from segue.store.retention import abandoned_calls
 
-EVERY_S = 300
-BATCH = 500
+logger = logging.getLogger(__name__)
+
 SLACK_S = 60
 
 
@@ -28,12 +27,13 @@ async def close_orphans(settings: Settings, store: Store, manager: CallManager) 
     # A live worker would have ended a call that was still for so long.
     idle = now() - timedelta(seconds=settings.limits.idle_s + SLACK_S)
     before = min(idle, given_up_before(settings))
-    unended = calls.c.end_reason.is_(None) | (calls.c.end_reason == MOVED)
-    query = select(calls.c.id, calls.c.updated_at).limit(BATCH)
-    query = query.where(unended, calls.c.kind != "chat", calls.c.updated_at < before)
-    for id, last in await store.database.read(lambda db: db.execute(query).all()):
-        with suppress(Stale, NotFound):
+    for id, last in await abandoned_calls(store, before, MOVED):
+        try:
             await _close(store, manager, id, last)
+        except (Conflict, NotFound):  # It was resumed, closed or deleted meanwhile.
+            pass
+        except SegueError as error:
+            logger.warning("Call %s could not be closed: %s", id, error)
 
 
 async def _close(store: Store, manager: CallManager, id: str, last: datetime) -> None:

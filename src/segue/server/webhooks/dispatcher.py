@@ -12,6 +12,7 @@ from segue.store import Store
 from segue.store.columns import now
 from segue.store.deliveries import Delivery
 from segue.store.errors import NotFound, Unavailable
+from segue.store.polling import FailureLog
 
 logger = logging.getLogger(__name__)
 
@@ -70,17 +71,13 @@ class Dispatcher:
         return [task for task in (self._polling, *self._attempts) if task and not task.done()]
 
     async def _poll(self) -> None:
-        failing = False
+        """Not a `periodic` job: new deliveries wake it, and it sends what is due on shutdown."""
+        failures = FailureLog(logger, "Webhooks have to wait")
         while True:
             self._wake.clear()
             wait = float(POLL_EVERY_S)
-            try:
-                wait, failing = await self._start_due(), False
-            except Exception as error:
-                if not failing:
-                    unexpected = not isinstance(error, SegueError)
-                    logger.error("Webhooks have to wait: %s", error, exc_info=unexpected)
-                failing = True
+            with failures.attempt():
+                wait = await self._start_due()
             if self._closing and not (self._attempts or self._wake.is_set()):
                 return
             with suppress(TimeoutError):
