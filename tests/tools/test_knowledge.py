@@ -100,9 +100,11 @@ async def test_a_code_picks_its_own_row(box):
     assert "E27;" in (await box.search([source], "It shows error E27"))[0]
 
 
-async def test_a_document_is_indexed_once_off_the_loop_and_within_a_bound(box, monkeypatch):
+async def test_a_document_is_indexed_once_off_the_loop_and_within_a_bound(toolbox, monkeypatch):
     cut, seen = knowledge.passages, []
     monkeypatch.setattr(knowledge, "CACHED_CHARACTERS", 2 * len(PETS))
+    monkeypatch.setattr(toolbox_module, "INDEX_WAIT_S", 120)
+    box = toolbox()
     monkeypatch.setattr(
         knowledge, "passages", lambda d: seen.append(threading.get_ident()) or cut(d)
     )

@@ -10,6 +10,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
+from cachetools import LRUCache
 from sqlalchemy import (
     ColumnElement,
     Connection,
@@ -57,7 +58,7 @@ class Indexer:
         self._settings, self._db, self._registry = settings, store.database, registry
         self._turn = asyncio.Lock()
         self._crowded_until = 0.0
-        self._last_stages: dict[tuple[str, int], frozenset[str]] = {}
+        self._last_stages: LRUCache[tuple[str, int], frozenset[str]] = LRUCache(MAX_KNOWN_VERSIONS)
 
     async def catch_up(self) -> int:
         """Summarize what a read is about to need, newest first. Gives how many calls are left."""
@@ -135,8 +136,6 @@ class Indexer:
         if (stages := self._last_stages.get(version)) is None:
             agent = await cast.agent(*version)
             stages = last_stages(agent) if agent else frozenset()
-            if len(self._last_stages) >= MAX_KNOWN_VERSIONS:
-                self._last_stages.clear()
             if stay.origin.startswith(AGENT_PREFIX):
                 self._last_stages[version] = stages
         return stay.stage in stages

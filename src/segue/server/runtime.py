@@ -6,6 +6,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequen
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from functools import partial
 
+from cachetools import FIFOCache
+
 from segue.agent.model import Agent
 from segue.analytics.outcome import given_up_before
 from segue.analytics.queries import Analytics
@@ -52,7 +54,7 @@ class Runtime:
         self.served: list[Agent] = []
         """The agents that it was started with."""
         self.ready = False
-        self._cold: dict[str, Agent] = {}
+        self._cold: FIFOCache[str, Agent] = FIFOCache(MAX_TO_WARM)
         self._warming: asyncio.Task[None] | None = None
 
     async def warm(self) -> None:
@@ -76,14 +78,13 @@ class Runtime:
 
     def _warm_later(self, agent: Agent) -> None:
         self._cold[agent.name] = agent
-        if len(self._cold) > MAX_TO_WARM:
-            del self._cold[next(iter(self._cold))]
         if self._warming is None or self._warming.done():
             self._warming = asyncio.create_task(self._warm_cold(), name="warm")
 
     async def _warm_cold(self) -> None:
         while self._cold:
-            name, agent = self._cold.popitem()
+            *_, name = self._cold  # The newest first.
+            agent = self._cold.pop(name)
             try:
                 await self.shared.warm([agent])
             except SegueError as error:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from segue.agent.tools import Source
@@ -31,13 +32,16 @@ class Index:
     vectors: Vectors
     rows: dict[str, list[int]]
     """The passages that hold each word."""
+    characters: int
+    """The document's length, which is what counts against the cache's limit."""
 
 
 class Knowledge:
     def __init__(self, encoder: Encoder, budget: int) -> None:
         self._encoder, self._budget = encoder, budget
-        # By content, the least recently used first.
-        self._indexes: dict[str, Index] = {}
+        self._indexes: LRUCache[str, Index] = LRUCache(
+            CACHED_CHARACTERS, lambda index: index.characters
+        )
         self._building: dict[str, tuple[float, asyncio.Task[None]]] = {}
         self._turn = asyncio.Lock()
 
@@ -57,8 +61,7 @@ class Knowledge:
     async def search(self, sources: Sequence[Source], text: str) -> tuple[str, ...]:
         indexes = []
         for document in dict.fromkeys(source.text or "" for source in sources):
-            if index := self._indexes.pop(document, None):
-                self._indexes[document] = index
+            if index := self._indexes.get(document):
                 indexes.append(index)
         if not indexes or not text.strip():
             return ()
@@ -90,9 +93,8 @@ class Knowledge:
                 for start in range(0, len(texts), BATCH):
                     part = slice(start, start + BATCH)
                     vectors[part] = await asyncio.to_thread(self._encoder.encode, texts[part])
-            self._indexes[document] = Index(texts, vectors, rows)
-            while sum(map(len, self._indexes)) > CACHED_CHARACTERS:
-                del self._indexes[next(iter(self._indexes))]
+            if len(document) <= self._indexes.maxsize:
+                self._indexes[document] = Index(texts, vectors, rows, len(document))
         finally:
             del self._building[document]
 

@@ -7,6 +7,8 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from typing import TypeVar
 
+from cachetools import FIFOCache
+
 from segue.errors import ProviderError
 from segue.providers.guarded.errors import RequestRefused
 from segue.providers.selection.call_models import Warn
@@ -32,7 +34,7 @@ class Health:
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
-        self._resting: dict[Target, _Rest] = {}
+        self._resting: FIFOCache[Target, _Rest] = FIFOCache(MAX_RESTING)
 
     def resting(self, target: Target) -> bool:
         return target in self._resting and self._clock() < self._resting[target].until
@@ -52,8 +54,6 @@ class Health:
         rest = self._resting.pop(target, _Rest(FIRST_REST_S, -math.inf))
         seconds = min(rest.seconds * 2, LONGEST_REST_S) if rest.tried else rest.seconds
         self._resting[target] = _Rest(seconds, self._clock() + seconds)
-        if len(self._resting) > MAX_RESTING:
-            del self._resting[next(iter(self._resting))]
 
 
 class Fallback:

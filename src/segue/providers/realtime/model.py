@@ -6,6 +6,8 @@ from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
 
+from cachetools import FIFOCache
+
 from segue.agent.model import Voice
 from segue.audio.pcm import Pcm, Samples
 from segue.call.ports import Chunk, Hints, Transcription, View
@@ -25,7 +27,7 @@ class Upstream:
     def __init__(self, line: Reconnector, chain: Sequence[Target]) -> None:
         self._line = line
         self._chain = chain
-        self._turns: dict[str, Recording] = {}
+        self._turns: FIFOCache[str, Recording] = FIFOCache(MAX_TURNS)
         # One response at a time: the next may need another voice, and so another session.
         self._floor = asyncio.Lock()
 
@@ -41,8 +43,6 @@ class Upstream:
     def listen(self, hints: Hints) -> Transcription:
         turn = Recording(replace(hints, item_id=hints.item_id or f"turn_{id(hints)}"))
         self._turns[turn.id] = turn
-        if len(self._turns) > MAX_TURNS:
-            del self._turns[next(iter(self._turns))]
         self.dial()
         return _Turn(turn, self._line, self._chain)
 
