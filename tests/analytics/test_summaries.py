@@ -48,6 +48,60 @@ async def test_a_call_resumed_on_another_worker_counts_once(open_shop, database_
     assert await derived_rows(first) == [[]] * 4
 
 
+def after_the_next_read(worker, monkeypatch, action):
+    """Run `action` once, after the worker's indexer has read a call and before it writes."""
+    own = worker.hosted.runtime.analytics.indexer
+    actions, spots = [action], own.spots
+
+    async def delayed(*arguments):
+        if actions:
+            await actions.pop()()
+        return await spots(*arguments)
+
+    monkeypatch.setattr(own, "spots", delayed)
+
+
+@pytest.fixture
+async def workers(open_shop, database_url, monkeypatch):
+    """Two workers that summarize only when they are read from."""
+    monkeypatch.setattr(indexer.Indexer, "work_off", lambda *_: asyncio.Event().wait())
+    return [await open_shop(database_url=database_url) for _ in range(2)]
+
+
+async def test_a_call_that_changes_while_it_is_summarized_is_not_served_stale(workers, monkeypatch):
+    first, second = workers
+    id = await whole_call(first, ">cart")
+    assert await line_of(first, id) == ("dropped", "hung_up", ["front", "cart"])
+    caller = await dial(second, resume=id)
+
+    async def move_on():
+        await caller.say(">pay")
+        await second.hosted.runtime.calls.entries(id)
+
+    after_the_next_read(first, monkeypatch, move_on)
+    assert await line_of(first, id) == ("live", None, ["front", "cart"])
+    assert await line_of(first, id) == ("live", None, ["front", "cart", "pay"])
+
+
+@pytest.mark.parametrize("changes_again", [False, True])
+async def test_a_slow_worker_does_not_overwrite_a_newer_summary(
+    workers, monkeypatch, changes_again
+):
+    first, second = workers
+    id, newer = await whole_call(first, ">cart"), []
+
+    async def overtake():
+        await (await (await dial(second, resume=id)).say(">pay")).hang_up()
+        await second.hosted.runtime.analytics.indexer.catch_up()
+        newer.append(await derived_rows(second))
+        if changes_again:
+            await second.hosted.runtime.store.calls.change(id, lambda _: {})
+
+    after_the_next_read(first, monkeypatch, overtake)
+    await first.hosted.runtime.analytics.indexer.catch_up()
+    assert [await derived_rows(first)] == newer
+
+
 async def test_a_crashed_workers_call_is_live_until_it_cannot_be_resumed(any_shop, monkeypatch):
     id = await whole_call(any_shop, ">cart")
 

@@ -165,11 +165,24 @@ def _stories(ids: Sequence[str], db: Connection) -> list[tuple[CallRow, Timeline
 
 
 def _replace(made: dict[str, tuple[datetime, dict[Table, list[Row]]]], db: Connection) -> None:
-    """Store what was made, but not for a call that has changed or gone since it was read."""
-    locked = select(calls.c.id, calls.c.updated_at).where(calls.c.id.in_(made))
-    found = db.execute(locked.order_by(calls.c.id).with_for_update())
-    ids = [id for id, updated_at in found if updated_at == made[id][0]]
-    db.execute(update(calls).where(calls.c.id.in_(ids)).values(summarized=True))
+    """Store the summaries. `made` has each call's `updated_at` as it was read, and its rows.
+
+    A call that has changed since stays due. Its rows are still stored, because a request may be
+    waiting for them, unless another worker has stored a summary of more of the log.
+    """
+    locked = select(calls.c.id, calls.c.updated_at, calls.c.summarized).where(calls.c.id.in_(made))
+    found = db.execute(locked.order_by(calls.c.id).with_for_update()).all()
+    durations = select(summaries.c.call_id, summaries.c.duration_ms)
+    stored_ms = dict(db.execute(durations.where(summaries.c.call_id.in_(made))).all())
+    current, outdated = [], []
+    for id, updated_at, summarized in found:
+        read_at, tables = made[id]
+        if updated_at == read_at:
+            current.append(id)
+        elif not summarized and tables[summaries][0]["duration_ms"] >= stored_ms.get(id, 0):
+            outdated.append(id)
+    db.execute(update(calls).where(calls.c.id.in_(current)).values(summarized=True))
+    ids = current + outdated
     for table in DERIVED:
         db.execute(delete(table).where(table.c.call_id.in_(ids)))
         if rows := [row for id in ids for row in made[id][1][table]]:
