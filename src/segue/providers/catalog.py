@@ -6,7 +6,7 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from segue.agent.model import Agent
-from segue.call.ports import Message, Providers, View
+from segue.call.ports import Message, View
 from segue.providers.guarded.fallback import Health
 from segue.providers.per_call import CallProviders
 from segue.providers.pool import Pool
@@ -59,7 +59,7 @@ class Catalog:
                 async for _ in chunks:
                     pass
 
-    def for_call(self, warn: Warn) -> Providers:
+    def for_call(self, warn: Warn) -> CallProviders:
         def tell(code: str, message: str) -> None:
             # After a failure's status comes the provider's text, which may quote a private turn.
             self._log(code, ": ".join(message.split(": ")[:2]))

@@ -18,7 +18,7 @@ from segue.providers.guarded.errors import provider_timeout, stream_with_timeout
 from segue.providers.guarded.fallback import Fallback, Health
 from segue.providers.guarded.transcription import FallbackTurn, GuardedTurn
 from segue.providers.pool import Pool
-from segue.providers.selection.call_models import CallModels
+from segue.providers.selection.call_models import CallModels, Warn
 from segue.providers.selection.speech_to_speech import SpeechToSpeechChoice
 from segue.providers.selection.targets import Target
 
@@ -33,9 +33,19 @@ class CallProviders:
         self._speech_to_speech = SpeechToSpeechChoice(pool, models, self._fallback)
         self._call_ids: set[str] = set()
 
-    async def prepare(self, agent: Agent, stage: str, *, speech: bool) -> Traits:
-        realtime = self._speech_to_speech.admit(agent, stage, speech=speech)
-        targets = self._call_models.stage(
+    async def prepare(
+        self, agent: Agent, stage: str, *, speech: bool, speculative: bool = False
+    ) -> Traits:
+        """Load what the stage needs.
+
+        A speculative prepare is for a stage that the call may never enter. It settles no choice
+        of model or voice, and the stage's warnings are held back until an ordinary prepare.
+        """
+        models = self._call_models.preparing(agent, stage, speculative=speculative)
+        realtime = self._speech_to_speech.admit(
+            agent, stage, models.realtime(agent), speech=speech, speculative=speculative
+        )
+        targets = models.stage(
             agent, stage, realtime, speech=speech, hears=self._speech_to_speech.hears
         )
         ready: dict[str, tuple[Target, Any]] = {}
@@ -46,7 +56,7 @@ class CallProviders:
                 raise result
             ready[result[0].role] = result
         if "tts" in ready:
-            self._check_language(*ready["tts"], agent.stage(stage).language)
+            _check_language(*ready["tts"], agent.stage(stage).language, models.warn)
         if realtime:
             return self._speech_to_speech.traits(realtime, agent.stage(stage).voice)
         return traits_of(*ready["llm"])
@@ -129,7 +139,7 @@ class CallProviders:
 
         async def start(target: Target, patience: float | None) -> AsyncGenerator[Pcm, None]:
             speaker = await self._pool.get(target)
-            self._check_language(target, speaker, language)
+            _check_language(target, speaker, language, self._call_models.warn)
             cast = voice.model_copy(update={"name": target.name})
             pieces = stream_with_timeout(
                 target, lambda: speaker.speak(text, cast, language), patience
@@ -145,18 +155,19 @@ class CallProviders:
             async for piece in audio:
                 yield piece
 
-    def _check_language(self, target: Target, speaker: Any, language: str | None) -> None:
-        if target.local and primary_language(language) not in (None, "auto", speaker.language):
-            self._call_models.warn(
-                "language_unsupported",
-                f"The voice {target.short_name} speaks '{speaker.language}', not '{language}'. "
-                "Name a Piper voice for that language.",
-            )
-
     async def aclose(self) -> None:
         """The other providers are shared, and each stream and turn is closed by its holder."""
         if self._speech_to_speech.upstream:
             await self._speech_to_speech.upstream.aclose()
+
+
+def _check_language(target: Target, speaker: Any, language: str | None, warn: Warn) -> None:
+    if target.local and primary_language(language) not in (None, "auto", speaker.language):
+        warn(
+            "language_unsupported",
+            f"The voice {target.short_name} speaks '{speaker.language}', not '{language}'. "
+            "Name a Piper voice for that language.",
+        )
 
 
 def claim_id(wanted: str, taken: set[str]) -> str:

@@ -1,6 +1,8 @@
 """Which model and voice serve each request of one call, and telling the client of stand-ins."""
 
+import copy
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from segue.agent.model import Agent
 from segue.providers.local.sources import Role
@@ -23,11 +25,49 @@ def once(warn: Warn) -> Warn:
     return warn_once
 
 
+@dataclass
+class _Prediction:
+    """A stage that was prepared speculatively, and has not been prepared for a handoff since."""
+
+    agent: Agent
+    voice: str | None
+    held: set[str] = field(default_factory=set)
+    """The warnings that preparing it would have sent."""
+
+
 class CallModels:
+    """Resolves one call's model and voice names, and warns once of each substitution.
+
+    It holds the voices assigned so far and the predicted stages. Preparing a stage changes them.
+    """
+
     def __init__(self, names: TargetResolver, warn: Warn) -> None:
-        self.warn = once(warn)
+        self.warn: Warn = self._warn_unless_held
+        self._send = once(warn)
         self._names = names
         self._cast = VoiceSubstitutes(names)
+        self._predictions: dict[tuple[str, str], _Prediction] = {}
+
+    def preparing(self, agent: Agent, stage: str, *, speculative: bool) -> "CallModels":
+        """The resolver to prepare a stage with.
+
+        An ordinary one sends every warning, held or not. A speculative one holds its warnings
+        back, and assigns voices in a copy, so that a wrong prediction uses none up.
+        """
+        models, key = copy.copy(self), (agent.name, stage)
+        self._predictions.pop(key, None)
+        if speculative:
+            voice = agent.stage(stage).voice
+            prediction = self._predictions[key] = _Prediction(agent, voice.name if voice else None)
+            models.warn = lambda _, message: prediction.held.add(message)
+            models._cast = self._cast.copy()
+        else:
+            models.warn = self._send
+        return models
+
+    def _warn_unless_held(self, code: str, message: str) -> None:
+        if not any(message in prediction.held for prediction in self._predictions.values()):
+            self._send(code, message)
 
     def admit(self, agent: Agent) -> None:
         self._cast.admit(agent)
@@ -44,6 +84,8 @@ class CallModels:
         return target
 
     def voice(self, asked: str | None) -> Target:
+        if asked not in self._cast and (predicted := self._predicted_voice(asked)):
+            return predicted
         target = self._cast.voice(asked)
         if target.stand_in:
             message = f"The voice {_quoted(asked)} is not available; {target.in_use}."
@@ -51,6 +93,15 @@ class CallModels:
             if self._cast.is_shared(target):
                 self.warn("voice_shared", f"Several voice names share {target.short_name}.")
         return target
+
+    def _predicted_voice(self, asked: str | None) -> Target | None:
+        """The voice that a handoff would assign now, since its draft may be played after one."""
+        for prediction in reversed(self._predictions.values()):
+            if prediction.voice == asked:
+                voices = self._cast.copy()
+                voices.admit(prediction.agent)
+                return voices.voice(asked)
+        return None
 
     def chain(self, target: Target) -> list[Target]:
         return self._names.chain(target)

@@ -25,17 +25,27 @@ class SpeechToSpeechChoice:
         self._models: dict[str | None, Target | None] = {}
         self._own_voices: dict[str | None, bool] = {}
         self._speaker: Target | None = None
+        # What speculative prepares chose. It applies only to names that no real stage has used.
+        self._predicted_models: dict[str | None, Target | None] = {}
+        self._predicted_speakers: dict[str | None, Target | None] = {}
 
-    def admit(self, agent: Agent, name: str, *, speech: bool) -> Target | None:
-        """The upstream model that will serve the stage, if one will."""
+    def admit(
+        self, agent: Agent, name: str, wanted: Target | None, *, speech: bool, speculative: bool
+    ) -> Target | None:
+        """The speech-to-speech model that will serve the stage, if any. `wanted` is its agent's."""
         stage, opening = agent.stage(name), not self._models
-        target = self._models.setdefault(stage.model, self._call_models.realtime(agent))
+        target = self._models.get(stage.model, wanted)
         voice = stage.voice.name if stage.voice else None
         speaks = bool(target and self._call_models.speaks(target, voice))
-        self._own_voices.setdefault(voice, speaks)
-        if target:
-            self.hears |= opening
+        if speculative:
+            self._predicted_models[stage.model] = target
+            self._predicted_speakers[voice] = target if speaks else None
+        else:
+            self._models[stage.model] = target
+            self._own_voices.setdefault(voice, speaks)
+            self.hears |= opening and target is not None
             self._speaker = target if speaks else self._speaker
+        if target:
             if self.upstream is None:
                 line = Reconnector(self._pool, self._fallback)
                 self.upstream = Upstream(line, self._call_models.chain(target))
@@ -52,7 +62,9 @@ class SpeechToSpeechChoice:
         )
 
     def model(self, view: View) -> Target | None:
-        if (target := self._models.get(view.model)) and view.temperature is not None:
+        if view.model not in self._models:
+            return self._predicted_models.get(view.model)
+        if (target := self._models[view.model]) and view.temperature is not None:
             self._call_models.warn(
                 "ignored_parameter", "A speech-to-speech model takes no temperature."
             )
@@ -60,12 +72,18 @@ class SpeechToSpeechChoice:
 
     def own_voice(self, voice: Voice) -> Voice | None:
         """The upstream's voice for a fixed line, or None if our text-to-speech is to say it."""
+        if self._only_predicted(voice):
+            speaker = self._predicted_speakers[voice.name]
+            return self.voice(speaker, voice) if speaker else None
         if self._speaker and self._own_voices.get(voice.name, True):
             return self.voice(self._speaker, voice)
         return None
 
     def voice(self, target: Target, asked: Voice) -> Voice:
-        if asked.speed > MAX_SPEED:
+        if asked.speed > MAX_SPEED and not self._only_predicted(asked):
             message = f"A speech-to-speech voice has a speed of {MAX_SPEED} at most."
             self._call_models.warn("ignored_parameter", message)
         return asked.model_copy(update={"name": self._call_models.own_voice(target, asked.name)})
+
+    def _only_predicted(self, voice: Voice) -> bool:
+        return voice.name in self._predicted_speakers and voice.name not in self._own_voices

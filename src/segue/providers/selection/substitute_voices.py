@@ -17,6 +17,15 @@ class VoiceSubstitutes:
         self._uses: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
         self._previous: str | None = None
 
+    def __contains__(self, asked: str | None) -> bool:
+        return asked in self._voices
+
+    def copy(self) -> "VoiceSubstitutes":
+        other = VoiceSubstitutes(self._names)
+        other._voices, other._previous = dict(self._voices), self._previous
+        other._uses.update({provider: uses.copy() for provider, uses in self._uses.items()})
+        return other
+
     def admit(self, agent: Agent) -> None:
         """Cast all of an agent at once, so that the path a call takes makes no difference."""
         voices = [stage.voice or agent.voice for stage in agent.stages.values()] or [agent.voice]
