@@ -51,14 +51,14 @@ async def test_a_call_resumed_on_another_worker_counts_once(open_shop, database_
 def after_the_next_read(worker, monkeypatch, action):
     """Run `action` once, after the worker's indexer has read a call and before it writes."""
     own = worker.hosted.runtime.analytics.indexer
-    actions, spots = [action], own.spots
+    actions, visit_infos = [action], own.visit_infos
 
     async def delayed(*arguments):
         if actions:
             await actions.pop()()
-        return await spots(*arguments)
+        return await visit_infos(*arguments)
 
-    monkeypatch.setattr(own, "spots", delayed)
+    monkeypatch.setattr(own, "visit_infos", delayed)
 
 
 @pytest.fixture

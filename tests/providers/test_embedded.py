@@ -219,7 +219,7 @@ async def test_no_text_becomes_a_control_token(starter):
 
         text = "".join(special)
         plain = await count("Hello", ControlTokenEscaper())
-        assert await count(text, llama._chat._defuser) == plain
+        assert await count(text, llama._chat._escaper) == plain
         assert (
             await count(text, ControlTokenEscaper()) > plain
         )  # So the model's own list is what did it.

@@ -17,7 +17,7 @@ HOSTED = {
 }
 
 
-def lineup(**settings):
+def call_models(**settings):
     warnings = []
     return CallModels(
         TargetResolver(Settings(**settings)), lambda *said: warnings.append(said)
@@ -49,9 +49,9 @@ def agent(*voices, **fields):
     ],
 )
 def test_model_names(role, asked, provider, name, warned):
-    names, warnings = lineup(**HOSTED)
-    names.model(role, asked)
-    target = names.model(role, asked)
+    models, warnings = call_models(**HOSTED)
+    models.model(role, asked)
+    target = models.model(role, asked)
     assert (target.provider, target.name, len(warnings)) == (provider, name, warned)
 
 
@@ -71,37 +71,37 @@ def test_model_names(role, asked, provider, name, warned):
 )
 def test_an_agent_cannot_name_a_path_or_a_repository(role, name, prefix):
     target = TargetResolver(Settings()).resolve(role, prefix + name)
-    assert target.stand_in and target.name == DEFAULTS[role]
+    assert target.substituted and target.name == DEFAULTS[role]
 
 
-def cast(names, definition):
+def voices_of(models, definition):
     stages = definition.stage_names
     # Backwards, since the order in which a call meets the stages must not matter.
-    return [names.stage(definition, s, speech=True)["tts"].name for s in stages[::-1]][::-1]
+    return [models.stage(definition, s, speech=True)["tts"].name for s in stages[::-1]][::-1]
 
 
-def test_voices_are_cast_in_order():
-    names, warnings = lineup()
-    assert cast(names, agent("ava", "andrew", "ava")) == [VOICES[0], VOICES[1], VOICES[0]]
-    assert cast(names, agent("emma", "andrew")) == [VOICES[2], VOICES[1]]
+def test_voices_are_assigned_in_order():
+    models, warnings = call_models()
+    assert voices_of(models, agent("ava", "andrew", "ava")) == [VOICES[0], VOICES[1], VOICES[0]]
+    assert voices_of(models, agent("emma", "andrew")) == [VOICES[2], VOICES[1]]
     assert [code for code, _ in warnings] == ["voice_substituted"] * 3
 
 
-def test_stand_ins_avoid_voices_in_use():
-    voices = cast(lineup()[0], agent("ava", None, VOICES[1], "andrew"))
+def test_substitutes_avoid_voices_in_use():
+    voices = voices_of(call_models()[0], agent("ava", None, VOICES[1], "andrew"))
     assert voices[1:3] == list(VOICES[:2]) and len(set(voices)) == 4
 
 
 def test_more_names_than_voices():
-    names, warnings = lineup()
-    assert cast(names, agent(*"abcdefg")) == [*VOICES, VOICES[0]]
+    models, warnings = call_models()
+    assert voices_of(models, agent(*"abcdefg")) == [*VOICES, VOICES[0]]
     assert "voice_shared" in dict(warnings)
 
 
 def test_hosted_voices():
-    assert cast(lineup(tts={"url": URL})[0], agent("ava", None)) == ["ava", None]
-    names, _ = lineup(tts={"url": URL, "voices": ["x", "y", "z"]})
-    assert cast(names, agent("ava", "x", "andrew")) == ["y", "x", "z"]
+    assert voices_of(call_models(tts={"url": URL})[0], agent("ava", None)) == ["ava", None]
+    models, _ = call_models(tts={"url": URL, "voices": ["x", "y", "z"]})
+    assert voices_of(models, agent("ava", "x", "andrew")) == ["y", "x", "z"]
 
 
 def test_needs(catalog):

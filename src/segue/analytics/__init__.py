@@ -1,1 +1,1 @@
-"""What the stored logs tell: a call's timeline, the list of calls, and the funnel."""
+"""Reports made from the stored logs: a call's timeline, the list of calls, and the funnel."""

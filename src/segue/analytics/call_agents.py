@@ -26,12 +26,14 @@ def inline_key(name: str) -> str:
 
 
 class CallAgents:
+    """Looks up the agent versions that one stored call used."""
+
     def __init__(self, registry: Registry, call: CallRow) -> None:
-        booking = CallSetup.model_validate(call.booking)
-        self._directory = CallDirectory(registry, booking)
+        setup = CallSetup.model_validate(call.booking)
+        self._directory = CallDirectory(registry, setup)
         self._members = {
-            TEAM_PREFIX + seat.name: seat.agent_id or inline_key(seat.name)
-            for seat in booking.seats
+            TEAM_PREFIX + pinned.name: pinned.agent_id or inline_key(pinned.name)
+            for pinned in setup.seats
         }
         self.opener = next(iter(self._members.values()))
 
@@ -40,7 +42,7 @@ class CallAgents:
         return self._members.get(origin) or origin.removeprefix(AGENT_PREFIX)
 
     async def agent(self, origin: str, version: int) -> Agent | None:
-        """None once it has been deleted."""
+        """The agent at that version, or None if it has been deleted."""
         try:
             return (await self._directory.resolve(origin, version or None)).agent
         except NotFound:

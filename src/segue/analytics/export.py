@@ -1,4 +1,4 @@
-"""Calls as text for other programs and for terminals. What a caller wrote stays text in each."""
+"""Formats calls for other programs and terminals, escaping what a caller wrote."""
 
 import json
 import re
@@ -18,7 +18,7 @@ _FORMULA = re.compile('(?:^|(?<=[;\n]))(?=[^\\S\n]*(?:"[^\\S\n]*)*[-=+@－＝＋
 
 
 def escaped(text: str) -> str:
-    """On one line, with whatever a terminal would obey written out as an escape."""
+    """On one line, with control characters written as escapes."""
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 

@@ -1,4 +1,4 @@
-"""Which calls are meant. A funnel's numbers and the list of calls share these conditions."""
+"""Conditions that select calls. The funnel and the list of calls share them."""
 
 import re
 from datetime import UTC, datetime
@@ -107,7 +107,7 @@ class Filter(Cohort):
         return list(dict.fromkeys(phrase or word for phrase, word in found))
 
     def conditions(self) -> list[Condition]:
-        """On the `summaries` table."""
+        """The filter as conditions on the `summaries` table."""
         wanted, id = self.on(summaries), summaries.c.call_id
         if self.outcome:
             wanted.append(summaries.c.outcome == self.outcome)

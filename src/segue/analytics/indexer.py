@@ -1,4 +1,4 @@
-"""Keeps the summary rows level with the logs. Any worker may do it for any call, at any time."""
+"""Keeps the summary rows up to date with the logs. Any worker may summarize any call."""
 
 import asyncio
 import logging
@@ -29,7 +29,7 @@ from sqlalchemy import (
 from segue.agent.handoff_options import AGENT_PREFIX
 from segue.analytics.call_agents import CallAgents
 from segue.analytics.outcome import end_reason, given_up_before, last_stages
-from segue.analytics.summary_rows import Row, Spot, summarize
+from segue.analytics.summary_rows import Row, VisitInfo, summarize
 from segue.analytics.timeline_builder import TimelineBuilder
 from segue.analytics.timeline_events import Stay
 from segue.registry.agents import Registry
@@ -54,15 +54,21 @@ _CHANGED = calls.c.summarized == false()
 
 
 class Indexer:
+    """Summarizes changed calls, before each read and in the background, one run at a time.
+
+    Progress is stored in the database. It holds only a cache of each agent version's last stages,
+    and the time until which live calls are not summarized again.
+    """
+
     def __init__(self, settings: Settings, store: Store, registry: Registry) -> None:
         self._settings, self._db, self._registry = settings, store.database, registry
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._crowded_until = 0.0
         self._last_stages: LRUCache[tuple[str, int], frozenset[str]] = LRUCache(MAX_KNOWN_VERSIONS)
 
     async def catch_up(self) -> int:
-        """Summarize what a read is about to need, newest first. Gives how many calls are left."""
-        async with self._turn:
+        """Summarize what a read is about to need, newest first. Returns how many are left."""
+        async with self._lock:
             crowded = time.monotonic() < self._crowded_until
             only = ~(_open(self._settings) & _has_summary()) if crowded else true()
             ids = await self._due(BEFORE_A_READ, only)
@@ -76,7 +82,7 @@ class Indexer:
     async def work_off(self, rest: float = REST) -> None:
         """Summarize every call that is over, resting for that multiple of each batch's time."""
         while True:
-            async with self._turn:
+            async with self._lock:
                 started = time.monotonic()
                 ids = await self._due(BATCH, ~_open(self._settings))
                 await self._summarize(ids)
@@ -90,7 +96,7 @@ class Indexer:
         await self.catch_up()
 
     async def rebuild(self) -> int:
-        """Summarize every call again, while the old rows go on serving. Gives how many."""
+        """Summarize every call again, while the old rows stay readable. Returns how many."""
         count, first = 0, select(calls.c.id).order_by(calls.c.id).limit(BATCH)
         query = first
         while ids := await self._ids(query):
@@ -98,12 +104,14 @@ class Indexer:
             count, query = count + len(ids), first.where(calls.c.id > ids[-1])
         return count
 
-    async def spots(self, cast: CallAgents, stays: Sequence[Stay]) -> list[Spot]:
-        return [Spot(cast.key(stay.origin), await self._is_last(cast, stay)) for stay in stays]
+    async def visit_infos(self, agents: CallAgents, stays: Sequence[Stay]) -> list[VisitInfo]:
+        return [
+            VisitInfo(agents.key(stay.origin), await self._is_last(agents, stay)) for stay in stays
+        ]
 
     async def _due(self, most: int, only: ColumnElement[bool]) -> list[str]:
         changed = select(calls.c.id).where(_CHANGED, only).order_by(calls.c.started_at.desc())
-        # These have not changed: it is time that has turned them from live to lost.
+        # Unchanged calls that are stored as live, but have been inactive too long to resume.
         lapsed = select(summaries.c.call_id).where(
             summaries.c.outcome == "live",
             exists().where(
@@ -118,23 +126,31 @@ class Indexer:
         return await self._db.read(lambda db: list(db.scalars(query)))
 
     async def _summarize(self, ids: Sequence[str]) -> int:
-        """Gives how many of them are live."""
+        """Summarize the calls, and return how many of them are live."""
         live, given_up = 0, given_up_before(self._settings)
         for start in range(0, len(ids), BATCH):
             made = {}
-            for call, told in await self._db.read(partial(_stories, ids[start : start + BATCH])):
-                cast = CallAgents(self._registry, call)
-                spots, reason = await self.spots(cast, told.stays), end_reason(call, given_up)
-                made[call.id] = call.updated_at, summarize(call, cast.opener, told, spots, reason)
+            for call, builder in await self._db.read(
+                partial(_read_timelines, ids[start : start + BATCH])
+            ):
+                agents = CallAgents(self._registry, call)
+                visit_infos, reason = (
+                    await self.visit_infos(agents, builder.stays),
+                    end_reason(call, given_up),
+                )
+                made[call.id] = (
+                    call.updated_at,
+                    summarize(call, agents.opener, builder, visit_infos, reason),
+                )
                 live += reason is None
                 await asyncio.sleep(0)
             await self._db.write(partial(_replace, made))
         return live
 
-    async def _is_last(self, cast: CallAgents, stay: Stay) -> bool:
+    async def _is_last(self, agents: CallAgents, stay: Stay) -> bool:
         version = stay.origin, stay.version
         if (stages := self._last_stages.get(version)) is None:
-            agent = await cast.agent(*version)
+            agent = await agents.agent(*version)
             stages = last_stages(agent) if agent else frozenset()
             if stay.origin.startswith(AGENT_PREFIX):
                 self._last_stages[version] = stages
@@ -149,19 +165,19 @@ def _has_summary() -> ColumnElement[bool]:
     return exists().where(summaries.c.call_id == calls.c.id, summaries.c.outcome == "live")
 
 
-def _stories(ids: Sequence[str], db: Connection) -> list[tuple[CallRow, TimelineBuilder]]:
+def _read_timelines(ids: Sequence[str], db: Connection) -> list[tuple[CallRow, TimelineBuilder]]:
     # The rows come first, so a log that grows meanwhile shows as a row that has changed.
     rows = db.execute(select(calls).where(calls.c.id.in_(ids))).all()
-    told: dict[str, TimelineBuilder] = defaultdict(TimelineBuilder)
+    builder: dict[str, TimelineBuilder] = defaultdict(TimelineBuilder)
     logs = select(entries).where(entries.c.call_id.in_(ids))
     found = db.execute(logs.order_by(entries.c.call_id, entries.c.seq))
     for id, log in groupby(found, lambda row: row.call_id):
         try:
             for entry in map(entry_of, log):
-                told[id].add(entry)
+                builder[id].add(entry)
         except (ValueError, LookupError):  # One damaged log must not stop every list and funnel.
             logger.error("Call %s: only part of its log can be read, and is summarized", id)
-    return [(CallRow(**row._asdict()), told[row.id]) for row in rows]
+    return [(CallRow(**row._asdict()), builder[row.id]) for row in rows]
 
 
 def _replace(made: dict[str, tuple[datetime, dict[Table, list[Row]]]], db: Connection) -> None:

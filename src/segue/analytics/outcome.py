@@ -22,7 +22,7 @@ _BY_THE_SERVER = ("server_error", "time_limit", LOST)
 
 
 def given_up_before(settings: Settings) -> datetime:
-    """An open call whose log has been still since before this will not go on."""
+    """An open call whose log last changed before this time counts as abandoned."""
     return now() - timedelta(seconds=max(settings.resume_window_s, MIN_PATIENCE_S))
 
 
@@ -32,7 +32,7 @@ def end_reason(call: CallRow, given_up: datetime) -> str | None:
         return call.end_reason
     if call.updated_at >= given_up:
         return None
-    # A chat has no line to hang up: its caller just stops writing.
+    # A chat has no hang-up: its caller just stops writing.
     return "idle" if call.kind == "chat" else LOST
 
 
@@ -62,7 +62,7 @@ def last_stages(agent: Agent) -> frozenset[str]:
     """The stages with no way out, where hanging up is how a call is meant to end.
 
     A route or hook that the agent gives every stage is an escape rather than the next step, so it
-    counts only in the stage that answers.
+    counts only in the entry stage.
     """
     leading, tools = set(), set()
     for place, _ in agent.handoffs():

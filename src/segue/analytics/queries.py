@@ -1,4 +1,4 @@
-"""What the API and the command line ask of the stored calls."""
+"""The queries on stored calls that the API and the command line use."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -62,19 +62,19 @@ class Analytics:
         return counted
 
     async def timeline(self, call: CallRow, entries: Sequence[Entry]) -> timeline.Timeline:
-        told, cast = (
+        builder, agents = (
             await asyncio.to_thread(TimelineBuilder, entries),
             CallAgents(self._registry, call),
         )
-        await timeline.explain(told, cast)
-        spots = await self.indexer.spots(cast, told.stays)
+        await timeline.explain(builder, agents)
+        visit_infos = await self.indexer.visit_infos(agents, builder.stays)
         reason = end_reason(call, given_up_before(self._settings))
-        [summary] = summarize(call, cast.opener, told, spots, reason)[summaries]
+        [summary] = summarize(call, agents.opener, builder, visit_infos, reason)[summaries]
         return timeline.Timeline(
             call=listing.line_of(vars(call) | summary),
-            stages=told.stays,
-            events=told.events,
-            tokens=timeline.total(told.stays),
+            stages=builder.stays,
+            events=builder.events,
+            tokens=timeline.total(builder.stays),
             recording_s=await self._store.recordings.seconds(call.id) if call.recorded else None,
         )
 
@@ -82,7 +82,7 @@ class Analytics:
         return await timeline.rebuild_view(entries, response_id, CallAgents(self._registry, call))
 
     async def keyed(self, cohort: C) -> C:
-        """With its agent named as the summaries name it. A deleted agent still goes by its id."""
+        """The cohort with its agent as the summaries' key. A deleted agent is found by its id."""
         if (ref := cohort.agent) is None:
             return cohort
         try:

@@ -1,4 +1,4 @@
-"""The rows that stand for one call in lists and funnels: a pure function of its story."""
+"""The rows that represent one call in lists and funnels: a pure function of its timeline."""
 
 import unicodedata
 from collections import Counter, defaultdict
@@ -21,12 +21,12 @@ Mark = Literal["edge", "aborted_handoff", "failed_tool", "loop"]
 MAX_NAME = 128
 """A model can make up any name for a tool, and it has to fit in a URL."""
 MAX_COUNT = 2**40
-"""Token counts are a provider's word, and their sums must fit the database's integers."""
+"""Providers can report any token count, and their sums must fit the database's integers."""
 
 
 @dataclass(frozen=True)
-class Spot:
-    """What the agent's definition adds to a stay."""
+class VisitInfo:
+    """What the agent's definition says about one visit to a stage."""
 
     agent_key: str
     last_stage: bool
@@ -37,34 +37,40 @@ def searchable(text: str) -> str:
 
 
 def summarize(
-    call: CallRow, opener: str, told: TimelineBuilder, spots: Sequence[Spot], reason: str | None
+    call: CallRow,
+    opener: str,
+    builder: TimelineBuilder,
+    visit_infos: Sequence[VisitInfo],
+    reason: str | None,
 ) -> dict[Table, list[Row]]:
-    stays = told.stays
-    nodes = [node_id(spot.agent_key, stay.stage) for stay, spot in zip(stays, spots, strict=True)]
+    stays = builder.stays
+    nodes = [
+        node_id(info.agent_key, stay.stage) for stay, info in zip(stays, visit_infos, strict=True)
+    ]
     never_began = "failed" if reason else "live"
-    outcome = judge(reason, last_stage=spots[-1].last_stage) if spots else never_began
-    if reason == "ended" and gave_up(told.events):
+    outcome = judge(reason, last_stage=visit_infos[-1].last_stage) if visit_infos else never_began
+    if reason == "ended" and gave_up(builder.events):
         outcome = "failed"
     cohort: Row = {"call_id": call.id, "opener": opener}
     cohort |= {"version": call.version, "started_at": call.started_at}
-    marks = _marks(told, nodes)
+    marks = _marks(builder, nodes)
 
     visits: dict[str, Row] = {}
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for index, (stay, node) in enumerate(zip(stays, nodes, strict=True)):
-        # The last stay in a stage decides how the call did there.
+        # The last visit to a stage decides the call's outcome there.
         if index + 1 == len(stays):
             left: str = outcome
         elif stays[index + 1].came_by == "handoff":
             left = "moved_on"
         else:
-            left = judge("idle", last_stage=spots[index].last_stage)
+            left = judge("idle", last_stage=visit_infos[index].last_stage)
         visits[node] = {"node": node, "agent": stay.agent, "stage": stay.stage, "outcome": left}
         counts[node].update({f"{kind}_tokens": count for kind, count in stay.tokens})
     for (node, kind, _), times in marks.items():
         counts[node][kind] += times
     waits: dict[str, list[str]] = defaultdict(list)
-    for event in told.events:
+    for event in builder.events:
         if isinstance(event, timeline_events.TurnEvent) and event.timing:
             counts[nodes[event.stay]]["turns"] += 1
             if event.timing.wait_ms is not None:
@@ -81,7 +87,9 @@ def summarize(
         "turns": sum(visit["turns"] for visit in visits.values()),
         "tokens": _bounded(sum(s.tokens.input + s.tokens.output + s.tokens.wasted for s in stays)),
     }
-    said = (t.text for t in told.turns.values() if t.text and t.role != "system" and not t.deleted)
+    said = (
+        t.text for t in builder.turns.values() if t.text and t.role != "system" and not t.deleted
+    )
     return {
         summary_tables.summaries: [cohort | summary],
         summary_tables.wordings: [{"call_id": call.id, "words": searchable("\n".join(said))}],
@@ -105,15 +113,15 @@ def _bounded(count: int) -> int:
     return min(max(count, 0), MAX_COUNT)
 
 
-def _marks(told: TimelineBuilder, nodes: Sequence[str]) -> Counter[tuple[str, Mark, str]]:
+def _marks(builder: TimelineBuilder, nodes: Sequence[str]) -> Counter[tuple[str, Mark, str]]:
     marks: Counter[tuple[str, Mark, str]] = Counter()
-    handed = [stay.came_by == "handoff" for stay in told.stays]
+    handed = [stay.came_by == "handoff" for stay in builder.stays]
     for index in range(1, len(nodes)):
         if handed[index]:
             marks[nodes[index - 1], "edge", nodes[index]] += 1
             if handed[index - 1] and nodes[index - 2] == nodes[index]:
                 marks[nodes[index], "loop", nodes[index - 1]] += 1
-    for event in told.events:
+    for event in builder.events:
         if isinstance(event, timeline_events.HandoffEvent) and event.status == "aborted":
             marks[nodes[event.stay], "aborted_handoff", event.route[:MAX_NAME]] += 1
         elif isinstance(event, timeline_events.ToolEvent) and event.status in ("error", "unknown"):

@@ -49,27 +49,27 @@ def total(stays: Sequence[timeline_events.Stay]) -> timeline_events.Tokens:
     )
 
 
-async def explain(told: TimelineBuilder, cast: CallAgents) -> None:
+async def explain(builder: TimelineBuilder, agents: CallAgents) -> None:
     """Give each handoff its route's condition."""
-    for event in told.events:
+    for event in builder.events:
         if isinstance(event, timeline_events.HandoffEvent) and event.decider != "rule":
-            stay = told.stays[event.stay]
-            agent = await cast.agent(stay.origin, stay.version)
+            stay = builder.stays[event.stay]
+            agent = await agents.agent(stay.origin, stay.version)
             for route in agent.stage(stay.stage).routes if agent else ():
                 if route.id == event.route:
                     event.when, event.requires = route.when, route.requires
 
 
 async def rebuild_view(
-    entries: Sequence[log.Entry], response_id: str, cast: CallAgents
+    entries: Sequence[log.Entry], response_id: str, agents: CallAgents
 ) -> SentView:
     sent = _sent(entries, response_id)
     before = [entry for entry in entries if entry.seq <= sent.seq]
     state = await asyncio.to_thread(replay, before)
     at, opening = state.position, _opening(before)
-    agent = await cast.agent(at.origin, at.version)
-    governor = await cast.agent(opening.origin, opening.version)
-    if agent is None or governor is None:
+    agent = await agents.agent(at.origin, at.version)
+    opening_agent = await agents.agent(opening.origin, opening.version)
+    if agent is None or opening_agent is None:
         name = at.agent if agent is None else opening.agent
         raise NotFound(
             f"Version {at.version if agent is None else opening.version} of '{name}' "
@@ -77,7 +77,7 @@ async def rebuild_view(
         )
     active = ActiveStage(at, agent, sent.traits)
     view: dict[str, Any] = asdict(
-        await asyncio.to_thread(build_view, state, active, governor.limits, sent.ask)
+        await asyncio.to_thread(build_view, state, active, opening_agent.limits, sent.ask)
     )
     caveats = [
         f"The tool '{name}' is shown as the agent declares it. What its function or MCP server "
@@ -103,7 +103,7 @@ def _sent(entries: Sequence[log.Entry], response_id: str) -> log.Sent:
 
 
 def _opening(entries: Sequence[log.Entry]) -> log.Position:
-    """Where the agent whose limits govern the call answered."""
+    """The position at which the call last started. That agent's limits apply to the whole call."""
     return next(
         fact.position
         for fact in (entry.fact for entry in reversed(entries))

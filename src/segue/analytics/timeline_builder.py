@@ -1,4 +1,4 @@
-"""Folds a log into stays and events. Timelines, summaries, metrics and spans all come from it."""
+"""Folds a log into stage visits and events, for timelines, summaries, metrics and spans."""
 
 from collections import deque
 from collections.abc import Iterable
@@ -13,7 +13,10 @@ RECENT_TURNS = 16
 
 
 class TimelineBuilder:
-    """It may join a log at `CallResumed`, and then passes over the ends of what it never saw."""
+    """Holds the stage visits and events so far, and those still open. `add` takes each entry.
+
+    It may start at `CallResumed`, and then ignores the end of anything whose start it did not see.
+    """
 
     def __init__(self, entries: Iterable[log.Entry] = ()) -> None:
         self.stays: list[timeline_events.Stay] = []
@@ -37,7 +40,7 @@ class TimelineBuilder:
             case log.CallResumed():
                 if fact.afresh or not self.stays:
                     self._enter(fact.position, "afresh" if fact.afresh else "start", at)
-                # The time that the line was down is no wait for an answer.
+                # Time spent disconnected does not count as waiting for an answer.
                 self._waiting.clear()
                 return self._new(timeline_events.ResumeEvent, entry, afresh=fact.afresh)
             case log.TurnAdded():
@@ -143,7 +146,7 @@ class TimelineBuilder:
         return response
 
     def _answer(self, response: timeline_events.ResponseEvent, output_ms: int, seq: int) -> None:
-        """Of the turns before a response, only the last was kept waiting by the agent."""
+        """Record the wait on the last caller turn before the response, ignoring noise."""
         asked = None
         while (
             self._waiting

@@ -44,6 +44,6 @@ def primary_language(tag: str | None) -> str | None:
 
 
 def recogniser_prompt(hints: Hints) -> str:
-    """Whisper-style models favour the words of the text that they are told came before."""
+    """Whisper-style models favour the words of the text given as preceding context."""
     keywords = ", ".join(hints.keywords) + "." if hints.keywords else ""
     return f"{hints.prompt} {keywords}".strip()

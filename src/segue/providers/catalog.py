@@ -20,8 +20,13 @@ _DEFAULTS = Agent(name="defaults")
 
 
 class Catalog:
+    """Holds the name resolver, the loaded providers and their health, for all calls.
+
+    Providers are loaded by `warm` or on first use. `for_call` gives one call its access to them.
+    """
+
     def __init__(self, settings: Settings) -> None:
-        self._names = TargetResolver(settings)
+        self._resolver = TargetResolver(settings)
         self._pool = Pool(settings.models_dir)
         self._health = Health()
         self._log = once(lambda _, message: log.warning("%s", message))
@@ -33,14 +38,16 @@ class Catalog:
         """
         targets: list[Target] = []
         for agent in agents or [_DEFAULTS]:
-            models = CallModels(self._names, self._log)
+            models = CallModels(self._resolver, self._log)
             realtime, speech = models.realtime(agent), agent.channel != "text"
             for stage in agent.stage_names:
                 used = models.stage(agent, stage, realtime, speech=speech, hears=bool(realtime))
                 targets += used.values()
-        if not agents and (realtime := self._names.realtime(None)):
+        if not agents and (realtime := self._resolver.realtime(None)):
             targets.append(realtime)
-        return list(dict.fromkeys(each for first in targets for each in self._names.chain(first)))
+        return list(
+            dict.fromkeys(each for first in targets for each in self._resolver.chain(first))
+        )
 
     async def warm(self, agents: Sequence[Agent]) -> None:
         """Fetch, load and run each embedded model that is needed. No service is contacted."""
@@ -50,8 +57,8 @@ class Catalog:
     async def prime(self, view: View) -> None:
         """Read a stage's prompt into the embedded model's cache."""
         # A realtime agent's view resolves to the embedded model too, which it must not load.
-        target = self._names.resolve("llm", view.model)
-        if target.local and (self._pool.peek(target) or not self._names.realtime(view.model)):
+        target = self._resolver.resolve("llm", view.model)
+        if target.local and (self._pool.peek(target) or not self._resolver.realtime(view.model)):
             view = replace(
                 view, messages=view.messages or (Message("user", "."),), max_output_tokens=1
             )
@@ -60,12 +67,12 @@ class Catalog:
                     pass
 
     def for_call(self, warn: Warn) -> CallProviders:
-        def tell(code: str, message: str) -> None:
+        def log_and_warn(code: str, message: str) -> None:
             # After a failure's status comes the provider's text, which may quote a private turn.
             self._log(code, ": ".join(message.split(": ")[:2]))
             warn(code, message)
 
-        return CallProviders(self._pool, CallModels(self._names, tell), self._health)
+        return CallProviders(self._pool, CallModels(self._resolver, log_and_warn), self._health)
 
     async def aclose(self) -> None:
         await self._pool.aclose()

@@ -24,7 +24,7 @@ _WIDESPREAD = (
 
 
 class ControlTokenEscaper:
-    """Knows the tokens of the widespread model families, and any others that it is given."""
+    """Escapes the control tokens of the common model families, and any others it is given."""
 
     def __init__(self, tokens: Iterable[str] = ()) -> None:
         known = re.compile("|".join(_WIDESPREAD))
@@ -43,7 +43,7 @@ class ControlTokenEscaper:
         return self._pattern.sub(r"\g<0> ", text.encode(errors="replace").decode())
 
     def data(self, value: Any) -> Any:
-        """The same for every string in a JSON value."""
+        """Escape every string in a JSON value."""
         if isinstance(value, str):
             return self.text(value)
         if isinstance(value, dict | Mapping):

@@ -16,7 +16,7 @@ def key_of(service: Service) -> str:
 
 
 def is_loopback(url: str) -> bool:
-    """Such an address is never reached through a proxy, which would be handed the key."""
+    """Loopback addresses bypass any proxy, which would otherwise see the key."""
     host = urlsplit(url).hostname or ""
     try:
         return ip_address(host).is_loopback

@@ -26,6 +26,12 @@ log = logging.getLogger(__name__)
 
 
 class CallProviders:
+    """Resolves each request's model or voice, and runs it with timeouts and fallback.
+
+    It holds the call's choices of model, voice and pipeline, which `prepare` adds to, and the tool
+    call ids used so far, which `generate` keeps unique.
+    """
+
     def __init__(self, pool: Pool, models: CallModels, health: Health) -> None:
         self._pool = pool
         self._call_models = models
@@ -88,11 +94,11 @@ class CallProviders:
             return self._speech_to_speech.upstream.generate(self._call_models.chain(realtime), view)
         wanted = self._call_models.model("llm", view.model)
 
-        async def start(target: Target, patience: float | None) -> AsyncGenerator[Chunk, None]:
+        async def start(target: Target, timeout_s: float | None) -> AsyncGenerator[Chunk, None]:
             model, fitted = await self._pool.get(target), view
             if target != wanted:
                 fitted = shortened(view, traits_of(target, model).context_tokens)
-            async with aclosing(generation(target, model, fitted, patience)) as chunks:
+            async with aclosing(generation(target, model, fitted, timeout_s)) as chunks:
                 async for chunk in chunks:
                     yield chunk
 
@@ -122,7 +128,7 @@ class CallProviders:
         self, text: str, voice: Voice, language: str | None
     ) -> AsyncGenerator[Pcm, None]:
         upstream, own = self._speech_to_speech.upstream, self._speech_to_speech.own_voice(voice)
-        if upstream and own and upstream.says_lines:
+        if upstream and own and upstream.speaks_fixed_text:
             begun = False
             try:
                 async with aclosing(upstream.speak(text, own)) as audio:
@@ -137,12 +143,12 @@ class CallProviders:
             if begun:
                 return
 
-        async def start(target: Target, patience: float | None) -> AsyncGenerator[Pcm, None]:
+        async def start(target: Target, timeout_s: float | None) -> AsyncGenerator[Pcm, None]:
             speaker = await self._pool.get(target)
             _check_language(target, speaker, language, self._call_models.warn)
-            cast = voice.model_copy(update={"name": target.name})
+            resolved = voice.model_copy(update={"name": target.name})
             pieces = stream_with_timeout(
-                target, lambda: speaker.speak(text, cast, language), patience
+                target, lambda: speaker.speak(text, resolved, language), timeout_s
             )
             async with aclosing(pieces):
                 async for piece in pieces:
@@ -156,7 +162,7 @@ class CallProviders:
                 yield piece
 
     async def aclose(self) -> None:
-        """The other providers are shared, and each stream and turn is closed by its holder."""
+        """Close the speech-to-speech session. The other providers are shared between calls."""
         if self._speech_to_speech.upstream:
             await self._speech_to_speech.upstream.aclose()
 

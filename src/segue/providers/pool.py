@@ -12,7 +12,7 @@ from segue.providers.guarded.errors import close_quietly, provider_errors
 from segue.providers.local import loading
 from segue.providers.local.priority import Priority
 from segue.providers.local.worker import Worker
-from segue.providers.realtime.socket import Gateway
+from segue.providers.realtime.socket import Connector
 from segue.providers.selection.targets import Target
 from segue.providers.threads import in_background
 from segue.settings import Service
@@ -23,6 +23,8 @@ Key = tuple[str | None, ...]
 
 
 class Pool:
+    """Holds one loading task for each provider. `get` starts it; a failed load is forgotten."""
+
     def __init__(self, models_dir: Path) -> None:
         self._models_dir = models_dir
         self._speech_worker = Worker("piper")
@@ -92,7 +94,7 @@ def _succeeded(load: asyncio.Task[Any]) -> bool:
 
 def _adapter(target: Target) -> Any:
     if target.role == "realtime":
-        return Gateway(target.service)
+        return Connector(target.service)
     # Imported late: the `openai` package takes a while, and many commands never need it.
     from segue.providers.openai_compat import chat, speech, transcription
 

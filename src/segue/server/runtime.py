@@ -1,4 +1,4 @@
-"""What all calls share."""
+"""The services that a worker's calls share, and its periodic jobs."""
 
 import asyncio
 import logging
@@ -36,10 +36,15 @@ SUMMARIZE_EVERY_S = 5
 CLOSE_ORPHANS_EVERY_S = 300
 EXPIRE_EVERY_S = 600
 MAX_TO_WARM = 16
-"""With more waiting, the oldest give way, and load what they need on their first call."""
+"""If more agents are waiting, the oldest are dropped, and load on their first call instead."""
 
 
 class Runtime:
+    """Holds one worker's store, registry, calls, chats and webhooks, from start-up to shutdown.
+
+    `warm` makes it ready. Agents that are published later are queued, and warmed in the background.
+    """
+
     def __init__(self, settings: Settings, store: Store, shared: SharedServices) -> None:
         self.settings, self.store, self.shared = settings, store, shared
         self.catalog = shared.catalog

@@ -15,6 +15,8 @@ from segue.store.recordings import Recordings
 
 
 class Store:
+    """Holds the database, an accessor for each kind of record, and the recordings folder."""
+
     def __init__(self, settings: Settings) -> None:
         self.database = database = Database(settings)
         self.agents = DefinitionStore(database, "agent")
@@ -31,7 +33,7 @@ class Store:
 
 
 def lacks_database(settings: Settings) -> bool:
-    """Opening the store would make an empty one, which a command that only reads should not."""
+    """Whether opening the store would create it, which a read-only command should not do."""
     return settings.database_url is None and not (settings.data_dir / FILE_NAME).exists()
 
 

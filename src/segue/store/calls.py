@@ -39,7 +39,7 @@ class CallRow:
     """Foundry's `store`: its API shows the call as a conversation."""
     recorded: bool = False
     epoch: int = 0
-    """Counts its owners. Only the journal of the current epoch can add to the log."""
+    """Goes up each time a worker takes the call over. Only the current epoch can add to the log."""
     started_at: datetime = field(default_factory=now)
     updated_at: datetime = field(default_factory=now)
     ended_at: datetime | None = None
@@ -48,7 +48,7 @@ class CallRow:
 
     @property
     def labels(self) -> dict[str, Any]:
-        """The metadata that may be shown. A chat keeps its standing there, and has none."""
+        """The metadata that may be shown. A chat has none: it stores its status there."""
         return {} if self.kind == "chat" else self.metadata
 
     def elapsed_ms(self) -> int:
@@ -132,7 +132,7 @@ class Calls:
 
 
 def erase(db: Connection, which: Sequence[ColumnElement[bool]]) -> int:
-    """Delete calls, with their logs and summaries but not their recordings. Gives how many."""
+    """Delete calls, with their logs and summaries but not their recordings. Returns how many."""
     used = db.scalars(delete(calls).where(*which).returning(calls.c.token_id)).all()
     # With no row to show that it was used, a token could begin its call again.
     db.execute(delete(tokens).where(tokens.c.id.in_([id for id in used if id])))

@@ -30,6 +30,8 @@ READ_ONLY = "25006"
 
 
 class Database:
+    """Holds the connection pool, and the threads that run reads and writes."""
+
     def __init__(self, settings: Settings) -> None:
         self.url = _url(settings)
         self._file = Path(self.url.database or "") if self.url.drivername == "sqlite" else None
@@ -105,7 +107,7 @@ class Database:
 
 
 def insert_new(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
-    """An insert that passes over rows which are there already."""
+    """An insert that skips rows which already exist."""
     if connection.dialect.name == "sqlite":
         return sqlite.insert(table).on_conflict_do_nothing()
     return postgresql.insert(table).on_conflict_do_nothing()

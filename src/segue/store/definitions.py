@@ -48,7 +48,7 @@ class Version(VersionInfo):
 
 @dataclass(frozen=True)
 class NewVersion:
-    """What becomes a version."""
+    """The content of a version that is about to be published."""
 
     source: Document
     compiled: Document = field(default_factory=dict)
@@ -59,7 +59,7 @@ class NewVersion:
 
 
 class DefinitionStore:
-    """A `ref` is an id or a name."""
+    """The stored agents, or the stored tools. A `ref` is an id or a name."""
 
     def __init__(self, database: Database, kind: str) -> None:
         self._db, self.kind = database, kind
@@ -109,7 +109,7 @@ class DefinitionStore:
         def work(db: Connection) -> Version:
             record = self._get(db, seen.id, lock=True)
             self.expect(record, seen.revision)
-            # Publishing the draft as it stands depends on nothing else; a change to it may.
+            # A new draft may be based on the live version, so that must be unchanged too.
             if draft is not None:
                 if record.published_version != seen.published_version:
                     raise Stale(f"Another version of '{record.name}' was published meanwhile.")
@@ -128,7 +128,9 @@ class DefinitionStore:
             made = self._create(db, name, new_version.source)
             record = made or self._get(db, name, lock=True)
             if once is not None:
-                last = next((s for s in self._stamps(db, record.id) if once in s.notes), None)
+                last = next(
+                    (s for s in self._version_infos(db, record.id) if once in s.notes), None
+                )
                 if last and last.notes[once] == new_version.notes[once]:
                     return self._version(db, record, last.number)
             if not made:
@@ -148,12 +150,12 @@ class DefinitionStore:
         query = query.join(versions).where(versions.c.number == wanted)
         if row := await self._db.read(lambda db: db.execute(query).first()):
             return row.id, row.number
-        version = await self.version(ref, number)  # For its account of what is missing.
+        version = await self.version(ref, number)  # Raises an error that says what is missing.
         return version.definition_id, version.number
 
     async def stamps(self, ref: str) -> list[VersionInfo]:
         """Its versions, the newest first."""
-        return await self._db.read(lambda db: self._stamps(db, self._get(db, ref).id))
+        return await self._db.read(lambda db: self._version_infos(db, self._get(db, ref).id))
 
     async def roll_back(self, ref: str, number: int) -> Record:
         """Make a version live again, and put its document in place of the draft."""
@@ -177,7 +179,7 @@ class DefinitionStore:
         return await self._db.write(work)
 
     async def delete_version(self, ref: str, number: int, *, force: bool = False) -> None:
-        """Its number is never used again. If it was live, the newest that has been live now is."""
+        """Its number is not reused. If it was live, the newest non-draft version becomes live."""
 
         def work(db: Connection) -> None:
             record = self._get(db, ref, lock=True)
@@ -186,7 +188,9 @@ class DefinitionStore:
                 this = (table.c.definition_id == record.id) & (table.c.number == number)
                 db.execute(delete(table).where(this))
             if record.published_version == number:
-                rest = [s.number for s in self._stamps(db, record.id) if not s.notes.get("draft")]
+                rest = [
+                    s.number for s in self._version_infos(db, record.id) if not s.notes.get("draft")
+                ]
                 if not rest and not force:
                     self._refuse_if_needed(db, record, "left with no version", by_id=True)
                 live = max(rest, default=None)
@@ -249,7 +253,7 @@ class DefinitionStore:
             return Version(**row._asdict())
         raise NotFound(f"The {self.kind} '{record.name}' has no version {number}.")
 
-    def _stamps(self, db: Connection, id: str) -> list[VersionInfo]:
+    def _version_infos(self, db: Connection, id: str) -> list[VersionInfo]:
         query = select(versions.c.number, versions.c.notes, versions.c.published_at)
         query = query.filter_by(definition_id=id).order_by(versions.c.number.desc())
         return [VersionInfo(*row) for row in db.execute(query)]

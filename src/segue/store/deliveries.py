@@ -13,7 +13,7 @@ from segue.store.database import Database, insert_new
 from segue.store.tables import deliveries
 
 TRANSFER_CLAIM_S = 60
-"""A transfer's first attempt is left to the worker that dials, which waits for it."""
+"""Reserves a transfer's first attempt for the worker that makes the transfer and waits for it."""
 
 _KEY = (deliveries.c.call_id, deliveries.c.seq)
 
@@ -22,12 +22,12 @@ _KEY = (deliveries.c.call_id, deliveries.c.seq)
 class Delivery:
     call_id: str
     seq: int
-    """The number of the entry that is the news."""
+    """The number of the log entry that it reports."""
     due_at: datetime
-    """When another attempt may begin. A claim puts it off, so a dead worker's claim lapses."""
+    """When another attempt may begin. A claim postpones it, so a dead worker's claim expires."""
     failures: int = 0
     body: str | None = None
-    """Kept from a failed attempt, so that the next says the same."""
+    """Kept from a failed attempt, so that a retry sends the same body."""
 
     @property
     def id(self) -> str:
@@ -44,7 +44,7 @@ class Deliveries:
         return due
 
     async def claim(self, limit: int, seconds: float) -> list[Delivery]:
-        """Those that have been due longest. No other worker gets them for `seconds`."""
+        """Take the most overdue deliveries. No other worker gets them for `seconds`."""
 
         def work(db: Connection) -> list[Delivery]:
             due = select(*_KEY).where(deliveries.c.due_at <= now()).order_by(deliveries.c.due_at)
@@ -73,7 +73,7 @@ class Deliveries:
         await self._db.write(lambda db: db.execute(change))
 
 
-def owed_for(call_id: str, entry: log.Entry) -> list[Delivery]:
+def deliveries_for(call_id: str, entry: log.Entry) -> list[Delivery]:
     if isinstance(entry.fact, log.TransferBegan):
         return [Delivery(call_id, entry.seq, after(TRANSFER_CLAIM_S))]
     if isinstance(entry.fact, log.CallEnded) and entry.fact.reason not in SUSPENDED:

@@ -1,4 +1,4 @@
-"""Why the store, or the registry over it, said no."""
+"""The errors of the store, and of the registry above it."""
 
 from segue.errors import SegueError
 

@@ -45,7 +45,7 @@ class Token:
     expires_at: datetime
     origin: str | None = None
     columns: dict[str, Any] = field(default_factory=dict)
-    """What else its call's row will hold."""
+    """Other column values for its call's row."""
     id: str = field(default_factory=lambda: f"tok_{secrets.token_hex(12)}")
 
 
@@ -78,7 +78,7 @@ class Keys:
         return await self._db.read(lambda db: [Key(**r._asdict()) for r in db.execute(query)])
 
     async def revoke(self, id: str) -> Key:
-        """Its call tokens go with it."""
+        """Revoke the key, and delete its call tokens."""
 
         def work(db: Connection) -> Key:
             revoked = func.coalesce(keys.c.revoked_at, literal(now(), keys.c.revoked_at.type))

@@ -14,7 +14,7 @@ from segue.call.log.storage import to_record
 from segue.errors import SegueError
 from segue.store.columns import dumps, now
 from segue.store.database import Database, insert_new
-from segue.store.deliveries import Delivery, enqueue, owed_for
+from segue.store.deliveries import Delivery, deliveries_for, enqueue
 from segue.store.errors import Conflict, Unavailable
 from segue.store.tables import calls, entries
 
@@ -32,7 +32,7 @@ _TOUCH = update(calls).filter_by(id=bindparam("call"), epoch=bindparam("held"))
 
 @dataclass
 class _Batch:
-    """What one call has waiting."""
+    """One call's entries and other changes that are waiting to be written."""
 
     rows: list[dict[str, Any]] = field(default_factory=list)
     size: int = 0
@@ -41,7 +41,11 @@ class _Batch:
 
 
 class CallJournal:
-    """One owner's right to add to one call's log."""
+    """Appends to one call's log, for as long as this worker owns the call.
+
+    It counts the entries not yet stored. `append` adds to them, and `LogWriter` reports each
+    commit, failure or loss of ownership.
+    """
 
     def __init__(self, log_writer: "LogWriter", call_id: str, epoch: int, lost: Callable[[], None]):
         self.call_id, self.epoch = call_id, epoch
@@ -76,7 +80,7 @@ class CallJournal:
         self._log_writer.buffered += len(text) + ROW_BYTES
         self._unstored += 1
         if self._log_writer.on_delivery:
-            batch.deliveries += owed_for(self.call_id, entry)
+            batch.deliveries += deliveries_for(self.call_id, entry)
 
     async def flush(self) -> None:
         with suppress(TimeoutError):
@@ -104,6 +108,8 @@ class CallJournal:
 
 
 class LogWriter:
+    """Holds each call's unwritten entries. Journals add to them, and one task commits them."""
+
     def __init__(self, database: Database) -> None:
         self.buffered = 0
         self.failing = False
@@ -119,7 +125,7 @@ class LogWriter:
 
     def batch(self, journal: CallJournal) -> _Batch:
         if self._task is None or self._task.done():
-            self._task = asyncio.create_task(self._drain(), name="scribe")
+            self._task = asyncio.create_task(self._drain(), name="log-writer")
         return self._waiting.setdefault(journal, _Batch())
 
     async def aclose(self) -> None:

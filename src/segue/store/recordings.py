@@ -24,7 +24,7 @@ MAX_FRAMES = 12 * 3600 * RATE
 MAX_WAITING_BYTES = 16 << 20
 WRITE_EVERY_S = 0.5
 JITTER_S = 0.04
-"""A piece that is no later than this continues the last one, since a gap would click."""
+"""Audio that is late by no more than this is joined to the last piece, as a gap would click."""
 
 Side = Literal["caller", "agent"]
 
@@ -63,14 +63,18 @@ class _Track:
 
 
 class WavRecording:
-    """Writes in place, so that the file is whole after a crash and a resumed call adds to it."""
+    """Buffers the audio given to `write`, which a task adds to the file at intervals.
+
+    The file is written in place, so that it is valid after a crash and a resumed call can extend
+    it.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._waiting: list[tuple[Side, Pcm, int]] = []
         self._bytes = 0
         self._closing = asyncio.Event()
-        self._task = asyncio.create_task(self._record(), name=f"tape:{path.stem}")
+        self._task = asyncio.create_task(self._record(), name=f"recording:{path.stem}")
 
     def write(self, side: Side, audio: Pcm, at_ms: int) -> None:
         if self._bytes < MAX_WAITING_BYTES and not self._task.done():
@@ -103,11 +107,13 @@ class WavRecording:
 
 
 class _Wav:
+    """An open stereo file, with each channel's write position. Its methods block."""
+
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         path.touch(mode=0o600)
         self._file: BinaryIO = path.open("r+b")
-        frames = self._seal()
+        frames = self._update_header()
         self._tracks = {
             side: _Track(channel, frames, frames / RATE)
             for channel, side in enumerate(("caller", "agent"))
@@ -122,13 +128,13 @@ class _Wav:
                 track.frame = round(track.end_s * RATE)
             track.end_s += audio.seconds
             self._put(track, track.resampler.push(audio))
-        self._seal()
+        self._update_header()
 
     def close(self) -> None:
         with self._file:
             for track in self._tracks.values():
                 self._put(track, track.resampler.flush())
-            self._seal()
+            self._update_header()
 
     def _put(self, track: _Track, samples: Samples) -> None:
         if not 0 < len(samples) <= MAX_FRAMES - track.frame:
@@ -145,7 +151,7 @@ class _Wav:
         self._file.write(frames)
         track.frame += len(samples)
 
-    def _seal(self) -> int:
+    def _update_header(self) -> int:
         """Bring the header up to date, and give the number of frames."""
         frames = max(self._file.seek(0, os.SEEK_END) - HEADER.size, 0) // FRAME_BYTES
         size, layout = frames * FRAME_BYTES, (16, 1, 2, RATE, RATE * FRAME_BYTES, FRAME_BYTES, 16)

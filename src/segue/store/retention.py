@@ -71,7 +71,7 @@ async def _remove(
         return await store.database.read(lambda db: list(db.scalars(query)))
 
     while ids := await batch(stuck):
-        # The file goes first: without its row, nothing would ever find it again.
+        # Delete the file first: without its row, nothing would ever find it again.
         gone = []
         for id in ids:
             try:

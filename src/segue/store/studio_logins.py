@@ -1,4 +1,4 @@
-"""Studio's sign-in links and sessions. Like call tokens, they go with the key that made them."""
+"""Studio's sign-in links and sessions. Revoking a key deletes those that it made."""
 
 import secrets
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class StudioLogin:
 
 
 class StudioLogins:
-    """Each is found by the digest of its secret."""
+    """Logins are rows of the `tokens` table, found by the digest of their secret."""
 
     def __init__(self, database: Database) -> None:
         self._db = database
@@ -47,6 +47,6 @@ class StudioLogins:
         return StudioLogin(row[0], row[1], row[2]["seal"]) if row else None
 
     async def remove(self, digest: str) -> bool:
-        """True for only one of those who try."""
+        """Delete the login. Of concurrent attempts, only one returns True."""
         change = delete(tokens).filter_by(digest=digest, call_id=_NO_CALL).returning(tokens.c.id)
         return await self._db.write(lambda db: db.scalar(change)) is not None

@@ -1,4 +1,4 @@
-"""Tables that hold nothing but what a call's log says, in a shape that is quick to count."""
+"""Tables derived from the call logs, in a shape that is quick to search and count."""
 
 from typing import Any
 
@@ -42,7 +42,7 @@ summaries = Table(
 )
 
 wordings = Table("wordings", metadata, part_of("call_id", "calls.id"), *required(words=AnyText))
-"""What was said, folded for searching."""
+"""Each call's transcript, normalized for searching."""
 
 visits = _per_stage(
     "visits",
@@ -53,7 +53,7 @@ visits = _per_stage(
     *required(cached_tokens=BigInteger, wasted_tokens=BigInteger),
     *optional(waits=AnyText),
 )
-"""A row for each stage that a call reached, however often. `waits` is milliseconds and commas."""
+"""A row for each stage that a call reached, however often. `waits` is comma-separated ms."""
 
 marks = _per_stage(
     "marks", ("kind", "name", "times"), *required(kind=AnyText, name=AnyText, times=Integer)

@@ -69,7 +69,7 @@ calls = Table(
     *required(conversation_id=AnyText, started_at=Moment, updated_at=Moment),
     *optional(agent_id=AnyText, token_id=AnyText, contact=AnyText),
     *optional(ended_at=Moment, end_reason=AnyText),
-    # Any change to a call, or to its log, puts it in line to be summarized again.
+    # Any change to a call, or to its log, resets this, so that it is summarized again.
     Column("summarized", Boolean, nullable=False, server_default=false(), onupdate=False),
     Index("calls_summarized", "summarized", "started_at"),
     Index("calls_started", "started_at", "id"),

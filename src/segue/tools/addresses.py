@@ -37,7 +37,7 @@ class AddressGuard:
         places = [each.place for each in self._allowed if each.port in (None, port)]
         networks = [place for place in places if not isinstance(place, str)]
         named = any(_matches(host, place) for place in places if isinstance(place, str))
-        # A lookup is itself a message to whoever owns the name.
+        # Skip a lookup that cannot succeed: a DNS query can itself leak data.
         found = await self._find(host) if self._public or named or networks else []
         allowed = [
             str(address)

@@ -11,7 +11,7 @@ from segue.call.services import Invocation
 from segue.errors import OutcomeUnknown, SegueError
 from segue.tools import requests
 from segue.tools.secrets import Secrets
-from segue.tools.transport import HEADERS, GuardedTransport, blame
+from segue.tools.transport import HEADERS, GuardedTransport, describe_failure
 
 MAX_REDIRECTS = 5
 ERROR_CHARACTERS = 300
@@ -28,8 +28,10 @@ class HttpTools:
         try:
             return self._value(await self._exchange(request, followed))
         except (SegueError, httpx2.HTTPError) as error:
-            failure = error if isinstance(error, SegueError) else blame("The service", error)
-        # These say that the request was taken, and that only its result is elsewhere.
+            failure = (
+                error if isinstance(error, SegueError) else describe_failure("The service", error)
+            )
+        # These redirects mean that the request was accepted, and its result is elsewhere.
         if {302, 303}.intersection(followed) and not http.only_reads:
             raise OutcomeUnknown(f"The request may have been carried out. {failure}")
         raise failure
@@ -37,7 +39,7 @@ class HttpTools:
     def _value(self, response: httpx2.Response) -> Any:
         if not response.is_success:
             status = f"{response.status_code} {response.reason_phrase}".strip()
-            # Cut last: half a secret would not be recognised.
+            # Mask before truncating: half a secret would not be recognised.
             said = " ".join(self._secrets.strike(response.text).replace("\0", "").split())
             said = f": {said[:ERROR_CHARACTERS]}" if said else "."
             raise SegueError(f"The service answered {status}{said}")

@@ -37,16 +37,18 @@ class Index:
 
 
 class Knowledge:
+    """Holds an index of each recently used document. `prepare` builds them in the background."""
+
     def __init__(self, encoder: Encoder, budget: int) -> None:
         self._encoder, self._budget = encoder, budget
         self._indexes: LRUCache[str, Index] = LRUCache(
             CACHED_CHARACTERS, lambda index: index.characters
         )
         self._building: dict[str, tuple[float, asyncio.Task[None]]] = {}
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def prepare(self, sources: Sequence[Source], wait_s: float | None) -> None:
-        """Index what is new. That goes on after `wait_s`, for a later search."""
+        """Index new documents, waiting up to `wait_s`. Indexing continues after that."""
         texts = [s.text for s in sources if s.text and s.text not in self._indexes]
         for text in texts:
             if text not in self._building and len(self._building) < MAX_WAITING:
@@ -87,7 +89,7 @@ class Knowledge:
     async def _build(self, document: str) -> None:
         try:
             # One at a time and in short batches, which leaves the other cores to calls.
-            async with self._turn:
+            async with self._lock:
                 texts, rows = await asyncio.to_thread(_cut, document)
                 vectors = np.empty((len(texts), DIMENSIONS), np.float32)
                 for start in range(0, len(texts), BATCH):

@@ -31,6 +31,8 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class _Server:
+    """One MCP server's session and cached listing. `McpTools._fetch` refreshes the listing."""
+
     session: Session
     label: str
     listing: dict[str, Listed] | None = None
@@ -40,6 +42,8 @@ class _Server:
 
 
 class McpTools:
+    """Holds a session for each MCP server used. At the limit, the oldest idle one is closed."""
+
     def __init__(
         self, commands: Mapping[str, McpCommand], guard: AddressGuard, secrets: Secrets
     ) -> None:

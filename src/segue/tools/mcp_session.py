@@ -15,7 +15,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 from segue.errors import OutcomeUnknown, SegueError
 from segue.settings.tools import McpCommand
 from segue.tools.addresses import AddressGuard
-from segue.tools.transport import HEADERS, GuardedTransport, blame
+from segue.tools.transport import HEADERS, GuardedTransport, describe_failure
 
 CONNECT_S = 60
 CLOSE_S = 10
@@ -40,13 +40,13 @@ async def over_http(
     async with httpx2.AsyncClient(
         transport=transport, headers={**HEADERS, **headers}, timeout=timeout, trust_env=False
     ) as http:
-        link = streamable_http_client(
+        connection = streamable_http_client(
             url,
             http_client=http,
             max_sse_event_size=MAX_MESSAGE_BYTES,
             keep_open_on_network_error=True,
         )
-        async with Client(link, cache=None, validate_tool_results=False) as client:
+        async with Client(connection, cache=None, validate_tool_results=False) as client:
             yield client
 
 
@@ -54,13 +54,16 @@ async def over_http(
 async def over_stdio(command: McpCommand) -> AsyncIterator[Client]:
     # What it prints may quote its secrets or its arguments.
     with open(os.devnull, "w") as nowhere:  # noqa: ASYNC230
-        link = stdio_client(StdioServerParameters(**command.model_dump()), nowhere)
-        async with Client(link, cache=None, validate_tool_results=False) as client:
+        connection = stdio_client(StdioServerParameters(**command.model_dump()), nowhere)
+        async with Client(connection, cache=None, validate_tool_results=False) as client:
             yield client
 
 
-class _Link:
-    """The client must be entered and left in one task, which this owns."""
+class _Connection:
+    """One connected client, and a count of the requests using it. It closes once broken and idle.
+
+    The client must be entered and left in the same task, so this owns one.
+    """
 
     def __init__(self, opener: Opener) -> None:
         self.client: Client | None = None
@@ -101,14 +104,16 @@ class _Link:
 
 
 class Session:
+    """Holds the connections to one server. A request opens a new one if the last is broken."""
+
     def __init__(self, opener: Opener) -> None:
         self._opener = opener
-        self._links: list[_Link] = []
+        self._connections: list[_Connection] = []
         """The last is in use. The others close once their requests have ended."""
 
     @property
     def busy(self) -> bool:
-        return any(link.users for link in self._links)
+        return any(connection.users for connection in self._connections)
 
     async def tools(self) -> list[types.Tool]:
         return await self._use(_list, retry_on=(SessionNotFoundError, ConnectionClosedError))
@@ -120,24 +125,28 @@ class Session:
     async def _use(self, work: Work[T], retry_on: tuple[type[Exception], ...]) -> T:
         try:
             with suppress(*retry_on):
-                return await self._link().use(work)
-            return await self._link().use(work)
+                return await self._connection().use(work)
+            return await self._connection().use(work)
         except Exception as error:
             raise _cause(error) from None
 
-    def _link(self) -> _Link:
-        self._links = [link for link in self._links if not link.task.done()]
-        if not self._links or self._links[-1].broken:
-            self._links.append(_Link(self._opener))
-        return self._links[-1]
+    def _connection(self) -> _Connection:
+        self._connections = [
+            connection for connection in self._connections if not connection.task.done()
+        ]
+        if not self._connections or self._connections[-1].broken:
+            self._connections.append(_Connection(self._opener))
+        return self._connections[-1]
 
     async def aclose(self) -> None:
-        for link in self._links:
-            link.broken = True
-            link.ended.set()
-            if not link.settled.is_set():
-                link.task.cancel()
-        await asyncio.gather(*(link.task for link in self._links), return_exceptions=True)
+        for connection in self._connections:
+            connection.broken = True
+            connection.ended.set()
+            if not connection.settled.is_set():
+                connection.task.cancel()
+        await asyncio.gather(
+            *(connection.task for connection in self._connections), return_exceptions=True
+        )
 
 
 async def _list(client: Client) -> list[types.Tool]:
@@ -160,7 +169,7 @@ def _cause(error: BaseException) -> SegueError:
         case SegueError():
             return error
         case httpx2.HTTPError():
-            return blame("The MCP server", error)
+            return describe_failure("The MCP server", error)
         case MCPError(code=types.CONNECTION_CLOSED):
             return OutcomeUnknown(
                 "The MCP server went away, and may or may not have acted on the request."

@@ -43,8 +43,8 @@ def offered(
         if mcp.tool and entry.parameters.get("properties"):
             return {key: entry}
         description = f"{entry.description} {UNAVAILABLE}".strip()
-        standing = mcp.model_copy(update={"tool": None})
-        return {key: entry.model_copy(update={"description": description, "mcp": standing})}
+        placeholder = mcp.model_copy(update={"tool": None})
+        return {key: entry.model_copy(update={"description": description, "mcp": placeholder})}
     if len(names) > MAX_TOOLS:
         log.warning("'%s' offers only its first %d tools; choose with `only`.", key, MAX_TOOLS)
     tools: dict[str, Tool] = {}

@@ -32,6 +32,8 @@ log = logging.getLogger(__name__)
 
 
 class PythonTools:
+    """Holds the functions loaded at start-up, and the threads that are running them."""
+
     def __init__(self, modules: Sequence[str]) -> None:
         self.functions: dict[str, tuple[Callable[..., Any], Signature]] = {}
         self._free = asyncio.Semaphore(MAX_THREADS)
@@ -57,7 +59,7 @@ class PythonTools:
                 raise SegueError(f"the tool '{name}': {str(error).splitlines()[0]}") from None
 
     def described(self, tool: Tool, python: Python) -> Tool:
-        """What the agent's file says comes first."""
+        """Fill in from the function whatever the agent's file leaves out."""
         if python.name not in self.functions:
             return tool
         signature = self.functions[python.name][1]
@@ -96,7 +98,7 @@ class PythonTools:
             return Outcome(json.loads(to_json(value)), changed)
 
     async def _in_thread(self, call: Callable[[], Any]) -> Any:
-        """A thread cannot be stopped, so one that has timed out keeps its place until it ends."""
+        """A thread cannot be stopped, so one that has timed out holds its slot until it ends."""
         await self._free.acquire()
         task = asyncio.create_task(in_background(call))
         self._threads.add(task)

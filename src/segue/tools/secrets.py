@@ -1,4 +1,4 @@
-"""The operator's secrets: filled into requests, and struck out of whatever comes back."""
+"""The operator's secrets: filled into requests, and masked in whatever comes back."""
 
 import base64
 import html
@@ -24,7 +24,7 @@ def secrets_in(value: Any) -> list[str]:
 
 
 class Secrets:
-    """Names ignore case, as the variables that set them do."""
+    """Holds the secrets and patterns for their encoded forms. Names are case-insensitive."""
 
     def __init__(self, secrets: Mapping[str, SecretStr]) -> None:
         self._values = {name.lower(): each.get_secret_value() for name, each in secrets.items()}
@@ -37,7 +37,7 @@ class Secrets:
         return name.lower() in self._values
 
     def scope(self, value: Any) -> dict[str, Any]:
-        """What the templates inside `value` need."""
+        """A template scope with only the secrets that `value` uses."""
         names = secrets_in(value)
         if missing := [name for name in names if name not in self]:
             raise SegueError(f"The secret '{missing[0]}' is not set on this server.")

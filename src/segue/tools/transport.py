@@ -20,7 +20,7 @@ KEEP_ALIVE_S = 4
 
 
 class Unreadable(OutcomeUnknown, httpx2.RequestError):
-    """An answer that is refused. It is a request's error so that an MCP session outlives it."""
+    """A response that Segue refuses to read. As a `RequestError`, it leaves an MCP session open."""
 
 
 def too_large(limit: int) -> Unreadable:
@@ -40,7 +40,7 @@ class GuardedTransport(httpx2.AsyncHTTPTransport):
             ssl_context=httpx2.create_ssl_context(),
             max_connections=MAX_CONNECTIONS,
             keepalive_expiry=KEEP_ALIVE_S,
-            network_backend=_Dialler(guard),
+            network_backend=_GuardedBackend(guard),
         )
         self._max_bytes = max_bytes
         for library in ("httpx2", "httpcore2"):  # They log URLs and headers, which hold secrets.
@@ -54,7 +54,7 @@ class GuardedTransport(httpx2.AsyncHTTPTransport):
         return httpx2.Response(response.status_code, headers=headers, stream=body)
 
 
-class _Dialler(httpcore2.AsyncNetworkBackend):
+class _GuardedBackend(httpcore2.AsyncNetworkBackend):
     """Connects to the very address that was checked. TLS still verifies the host's name."""
 
     def __init__(self, guard: AddressGuard) -> None:
@@ -107,7 +107,7 @@ def explain(error: httpx2.HTTPError) -> str:
     return "broke off the exchange, and may or may not have acted on the request"
 
 
-def blame(peer: str, error: httpx2.HTTPError) -> SegueError:
+def describe_failure(peer: str, error: httpx2.HTTPError) -> SegueError:
     return (SegueError if _unsent(error) else OutcomeUnknown)(f"{peer} {explain(error)}.")
 
 

@@ -1,4 +1,4 @@
-"""A generation on any chat model, held to the call's contract."""
+"""Runs a generation on any chat model with a timeout, and checks what it yields."""
 
 import json
 from collections.abc import AsyncGenerator
@@ -16,12 +16,12 @@ from segue.providers.selection.targets import Target
 
 
 async def generation(
-    target: Target, model: Any, view: View, patience: float | None
+    target: Target, model: Any, view: View, timeout_s: float | None
 ) -> AsyncGenerator[Chunk, None]:
     view = replace(view, model=target.name)
     finish: Finish | None = None
     async with aclosing(
-        stream_with_timeout(target, lambda: model.generate(view), patience)
+        stream_with_timeout(target, lambda: model.generate(view), timeout_s)
     ) as chunks:
         async for chunk in chunks:
             if isinstance(chunk, Finish):
@@ -29,7 +29,7 @@ async def generation(
                 break
             if not isinstance(chunk, str | Pcm | ToolCall):
                 raise ProviderError(f"{target.label} yielded a {type(chunk).__name__}")
-            if chunk:  # Empty text is only a sign of life.
+            if chunk:  # Empty text only resets the timeout.
                 yield chunk
     if finish is None:
         raise ProviderError(f"{target.label} failed: its stream ended without a Finish")
@@ -48,13 +48,13 @@ def traits_of(target: Target, model: Any) -> Traits:
 
 
 def size_of(view: View) -> int:
-    """A high guess at the tokens in a view."""
+    """An upper estimate of the tokens in a view."""
     tools = (tool.name + tool.description + json.dumps(tool.parameters) for tool in view.tools)
     return tokens(view.instructions) + sum(map(tokens, tools)) + sum(map(_size, view.messages))
 
 
 def shortened(view: View, context_tokens: int) -> View:
-    """A view that was made for a larger model, without as many old turns as it takes to fit."""
+    """Drop a view's oldest turns until it fits a model with a smaller context."""
     output = min(view.max_output_tokens or context_tokens // 8, context_tokens // 2)
     excess, start = size_of(view) + output - context_tokens, 0
     for index, message in enumerate(view.messages):

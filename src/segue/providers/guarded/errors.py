@@ -1,4 +1,4 @@
-"""Holds any provider to the call's contract: no stall, and no error but `ProviderError`."""
+"""Puts a timeout on any provider, and turns whatever it raises into a `ProviderError`."""
 
 import asyncio
 import logging
@@ -21,7 +21,7 @@ CLOSE_TIMEOUT_S = 5.0
 
 
 class RequestRefused(ProviderError):
-    """The provider is working, and finds fault with this one request."""
+    """The provider is working, but has rejected this one request."""
 
 
 @contextmanager
@@ -36,7 +36,7 @@ def provider_errors(target: Target) -> Iterator[None]:
         task = asyncio.current_task()
         if isinstance(error, asyncio.CancelledError) and (task is None or task.cancelling()):
             raise
-        # Its message may hold a secret that Segue does not know, so only its place is logged.
+        # Its message may hold a secret that Segue does not know, so only its stack is logged.
         name = type(error).__name__
         frames = "".join(traceback.format_tb(error.__traceback__))
         log.error("%s raised %s:\n%s", target.label, name, scrub(frames, target.service).rstrip())

@@ -17,65 +17,70 @@ from segue.providers.selection.targets import Target
 T = TypeVar("T")
 
 FIRST_OUTPUT_S = 5.0
-FIRST_REST_S = 30.0
-LONGEST_REST_S = 300.0
-MAX_RESTING = 1024
+FIRST_COOLDOWN_S = 30.0
+MAX_COOLDOWN_S = 300.0
+MAX_COOLDOWNS = 1024
 
 
 @dataclass
-class _Rest:
+class _Cooldown:
     seconds: float
     until: float
     tried: bool = False
 
 
 class Health:
-    """The providers that failed lately. It is shared, so one call's wait spares the others."""
+    """A circuit breaker shared by all calls, so that only one waits for a provider that is down.
+
+    It holds a cooldown for each provider that failed. A failed retry doubles it; a success ends it.
+    """
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
-        self._resting: FIFOCache[Target, _Rest] = FIFOCache(MAX_RESTING)
+        self._cooldowns: FIFOCache[Target, _Cooldown] = FIFOCache(MAX_COOLDOWNS)
 
-    def resting(self, target: Target) -> bool:
-        return target in self._resting and self._clock() < self._resting[target].until
+    def cooling_down(self, target: Target) -> bool:
+        return target in self._cooldowns and self._clock() < self._cooldowns[target].until
 
     def admits(self, target: Target) -> bool:
-        """After its rest, a provider gets one request, and the others go on avoiding it."""
-        if self.resting(target):
+        """Whether to use the provider now. After a cooldown, one request is let through."""
+        if self.cooling_down(target):
             return False
-        if rest := self._resting.get(target):
-            rest.until, rest.tried = self._clock() + rest.seconds, True
+        if cooldown := self._cooldowns.get(target):
+            cooldown.until, cooldown.tried = self._clock() + cooldown.seconds, True
         return True
 
     def worked(self, target: Target) -> None:
-        self._resting.pop(target, None)
+        self._cooldowns.pop(target, None)
 
     def failed(self, target: Target) -> None:
-        rest = self._resting.pop(target, _Rest(FIRST_REST_S, -math.inf))
-        seconds = min(rest.seconds * 2, LONGEST_REST_S) if rest.tried else rest.seconds
-        self._resting[target] = _Rest(seconds, self._clock() + seconds)
+        cooldown = self._cooldowns.pop(target, _Cooldown(FIRST_COOLDOWN_S, -math.inf))
+        seconds = min(cooldown.seconds * 2, MAX_COOLDOWN_S) if cooldown.tried else cooldown.seconds
+        self._cooldowns[target] = _Cooldown(seconds, self._clock() + seconds)
 
 
 class Fallback:
-    """One call's use of `Health`."""
+    """Tries a chain of providers for one call, updates `Health`, and warns the client."""
 
     def __init__(self, health: Health, warn: Warn) -> None:
         self._health, self._warn = health, warn
 
     def likely(self, chain: Sequence[Target]) -> Target:
-        return next((target for target in chain if not self._health.resting(target)), chain[0])
+        return next((target for target in chain if not self._health.cooling_down(target)), chain[0])
 
     def order(self, chain: Sequence[Target]) -> Iterator[Target]:
-        """Resting providers go last: they are still better than none."""
-        resting: list[Target] = []
+        """The chain in order, but with providers that are cooling down as a last resort."""
+        cooling_down: list[Target] = []
         for target in chain:
             if len(chain) == 1 or self._health.admits(target):
-                if resting:
-                    self.tell(ProviderError(f"{resting[0].label} failed a moment ago"), target)
+                if cooling_down:
+                    self.announce(
+                        ProviderError(f"{cooling_down[0].label} failed a moment ago"), target
+                    )
                 yield target
             else:
-                resting.append(target)
-        yield from resting
+                cooling_down.append(target)
+        yield from cooling_down
 
     def worked(self, target: Target) -> None:
         self._health.worked(target)
@@ -85,7 +90,7 @@ class Fallback:
         if not isinstance(error, RequestRefused):
             self._health.failed(target)
 
-    def tell(self, failure: ProviderError, instead: Target) -> None:
+    def announce(self, failure: ProviderError, instead: Target) -> None:
         self._warn("provider_fallback", f"{str(failure).rstrip('.')}; {instead.in_use}.")
 
     async def stream(
@@ -93,15 +98,15 @@ class Fallback:
         chain: Sequence[Target],
         start: Callable[[Target, float | None], AsyncGenerator[T, None]],
     ) -> AsyncGenerator[T, None]:
-        """The outputs of the first provider that has any. `start` is told how long to wait."""
+        """The outputs of the first provider that has any. `start` is given its timeout."""
         failure: ProviderError | None = None
         for number, target in enumerate(self.order(chain), 1):
             if failure:
-                self.tell(failure, target)
-            patience = first_output_s(target) if number < len(chain) else None
+                self.announce(failure, target)
+            timeout_s = first_output_s(target) if number < len(chain) else None
             begun = False
             try:
-                async with aclosing(start(target, patience)) as outputs:
+                async with aclosing(start(target, timeout_s)) as outputs:
                     async for output in outputs:
                         begun = True
                         self.worked(target)

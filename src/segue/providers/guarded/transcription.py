@@ -1,4 +1,4 @@
-"""A caller turn on any recogniser, held to the call's contract."""
+"""Transcribes a caller turn on any recogniser, with timeouts and fallback."""
 
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
@@ -14,7 +14,10 @@ from segue.providers.selection.targets import Target
 
 
 class GuardedTurn:
-    """Keeps audio until the recogniser is loaded. A failure shows only in `transcript`."""
+    """One turn on one recogniser. It buffers pushed audio until the recogniser is loaded.
+
+    A failure in `push` is kept, and raised by `transcript`.
+    """
 
     def __init__(self, pool: Pool, target: Target, hints: Hints) -> None:
         self._pool = pool
@@ -53,14 +56,14 @@ class GuardedTurn:
         except ProviderError as error:
             self._failure = error
 
-    async def transcript(self, patience: float | None = None) -> str:
+    async def transcript(self, timeout_s: float | None = None) -> str:
         if self._turn is None and not self._failure:
             provider = await self._pool.get(self._target)
             if self._turn is None and not self._closed:
                 self._open(provider)
         if self._failure:
             raise self._failure
-        async with provider_timeout(self._target, patience):
+        async with provider_timeout(self._target, timeout_s):
             if self._turn is None:
                 raise ProviderError("the turn is not open")
             text: object = await self._turn.transcript()
@@ -74,7 +77,7 @@ class GuardedTurn:
 
 
 class FallbackTurn:
-    """Keeps the audio, so that the next recogniser can be given all of it."""
+    """Keeps all pushed audio, so that a fallback recogniser can be given the whole turn."""
 
     def __init__(
         self, pool: Pool, fallback: Fallback, chain: Sequence[Target], hints: Hints
@@ -103,10 +106,10 @@ class FallbackTurn:
         if self._length > MAX_TURN_S * SPEECH_RATE:
             raise ProviderError(f"The turn is longer than the limit of {MAX_TURN_S} seconds.")
 
-        async def start(target: Target, patience: float | None) -> AsyncGenerator[str, None]:
+        async def start(target: Target, timeout_s: float | None) -> AsyncGenerator[str, None]:
             # A long recording takes longer to upload and to read.
             extra_s = self._length / SPEECH_RATE / 10
-            yield await self._open(target).transcript(patience and patience + extra_s)
+            yield await self._open(target).transcript(timeout_s and timeout_s + extra_s)
 
         return "".join([text async for text in self._fallback.stream(self._chain, start)])
 

@@ -34,6 +34,8 @@ _BLANK = View("", (Message("user", "."),), max_output_tokens=1)
 
 
 class Llama:
+    """Holds the llama.cpp process and its slots. A supervisor restarts the process if it exits."""
+
     process: LlamaProcess
     _chat: Chat
 
@@ -113,7 +115,7 @@ class Llama:
                     yield chunk
 
     async def preread(self, view: View) -> None:
-        """Read the view into its stage's slot. What was read before giving way stays there."""
+        """Read the view into its stage's slot. If interrupted, the part read stays cached."""
         messages = view.messages
         if messages and messages[-1].role == "system" and not messages[-1].id:
             messages = messages[:-1]  # A cue, which the caller's next turn will replace.
@@ -145,7 +147,7 @@ class Llama:
         if self._starter and view.tool_choice == "none":
             # It cannot start a call without these, so its cached prompt can stay as it is.
             extra["logit_bias"] = [["<", False], [" <", False]]
-        # llama.cpp lets a model talk before a required call, and this one never gets to it.
+        # llama.cpp lets a model talk before a required call, and the starter never stops.
         forced = self._starter and view.tools and view.tool_choice == "required"
         opening = "<tool_call>[" if forced else ""
         async with aclosing(self._chat.generate(view, extra, opening)) as chunks:

@@ -20,6 +20,8 @@ _CHILD = Path(__file__).with_name("llama_child.py")
 
 
 class LlamaProcess:
+    """Holds the child process, what it reported on starting, and its last lines of log."""
+
     url: str
     context_tokens: int
     control_tokens: list[str]
@@ -79,7 +81,10 @@ class LlamaProcess:
         return self._process.returncode is None
 
     def pause(self, paused: bool) -> None:
-        """The server has no way to hold a reply. Only Linux wakes it if its parent dies."""
+        """Stop or continue the process by signal, since llama.cpp cannot pause a reply.
+
+        Only on Linux, where a stopped child can be woken to exit if its parent dies.
+        """
         if sys.platform == "linux" and self.alive and not self.on_gpu:
             with contextlib.suppress(ProcessLookupError):
                 self._process.send_signal(signal.SIGSTOP if paused else signal.SIGCONT)

@@ -1,6 +1,6 @@
 """Whisper's input features, without a matrix product.
 
-numpy gives one to threads that then spin for a while, on the cores that the encoder needs.
+numpy runs a matrix product on threads that then spin, on the cores that the encoder needs.
 """
 
 import numpy as np

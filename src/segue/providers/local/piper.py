@@ -36,7 +36,7 @@ def _load(path: Path, threads: int) -> PiperVoice:
 
 
 class Piper:
-    """One voice. Making it blocks. Voices share a worker, since espeak has one global state."""
+    """One voice. Creating it blocks. Voices share a worker, since espeak has global state."""
 
     def __init__(self, path: Path, worker: Worker, threads: int | None, priority: Priority) -> None:
         self._voice = partial(_load, path, threads or thread_budget(4))

@@ -6,9 +6,14 @@ from contextlib import contextmanager
 
 
 class Priority:
+    """Counts the speech and urgent work in progress, and holds the one background job.
+
+    Speech pauses the chat model. Urgent work cancels the background job.
+    """
+
     def __init__(self) -> None:
         self.pauses: set[Callable[[bool], None]] = set()
-        """Each is told when its chat model must stand still, and when it may go on."""
+        """Callbacks that pause a chat model when given True, and resume it when given False."""
         self._speech = 0
         self._urgent = 0
         self._free = asyncio.Event()
@@ -30,7 +35,7 @@ class Priority:
 
     @contextmanager
     def speech(self) -> Iterator[None]:
-        """A step of speech is short, and both it and the chat model crawl on shared cores."""
+        """Pause chat for a short step of speech, since both are slow on shared cores."""
         self._count_speech(1)
         try:
             yield
@@ -43,7 +48,7 @@ class Priority:
             pause(self._speech > 0)
 
     async def when_free(self, work: Callable[[], Awaitable[None]]) -> None:
-        """Work that has given way is not taken up again: what it was for may have changed."""
+        """Run `work` once idle. If interrupted it is not retried, as it may be out of date."""
         while self._urgent or self._spare:
             self._free.clear()
             await self._free.wait()

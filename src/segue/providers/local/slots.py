@@ -25,10 +25,12 @@ class Slot:
     history: tuple[int, ...] = ()
     busy: bool = False
     tokens: int = 0
-    """A high guess, until a request ends and says."""
+    """An upper estimate, until a request ends and reports its usage."""
 
 
 class Slots:
+    """Tracks the prompt cached in each slot. `take` assigns a slot; `vacate` frees old ones."""
+
     def __init__(self) -> None:
         self._slots = [Slot(number) for number in range(SLOTS)]  # Least recently used first.
         self._running = asyncio.Semaphore(RUNNING)
@@ -54,7 +56,7 @@ class Slots:
             self._requests -= 1
 
     def vacate(self, room: int) -> Iterator[Slot]:
-        """The oldest slots, until the rest fit."""
+        """Free and yield the oldest slots, until the rest fit in `room` tokens."""
         for slot in self._slots[:]:
             if sum(each.tokens for each in self._slots) <= room:
                 return

@@ -46,7 +46,7 @@ class _Guess:
 
 
 class Whisper:
-    """Making it blocks."""
+    """Holds the loaded model and the thread that runs it. Creating it blocks."""
 
     def __init__(
         self, path: Path, threads: int | None, priority: Priority, *, short_window: bool
@@ -57,7 +57,7 @@ class Whisper:
             str(path), device="cpu", compute_type="int8", cpu_threads=threads or thread_budget(4)
         )
         self._short_window, self._priority = short_window, priority
-        self._defuser = ControlTokenEscaper()
+        self._escaper = ControlTokenEscaper()
         self._worker = Worker("whisper")
 
     def warm(self) -> None:
@@ -66,7 +66,7 @@ class Whisper:
         self._decode(self._encode(silence.astype(np.float32), SHORT_WINDOW_S), 0, Hints())
 
     def listen(self, hints: Hints) -> Transcription:
-        self._priority.interrupt()  # A batch takes time to end, and the turn may be short.
+        self._priority.interrupt()  # Stop reading ahead now, since its batch takes time to end.
         return BufferedTurn(partial(self._recognise, hints, {}))
 
     async def _recognise(self, hints: Hints, known: dict[int, str], samples: Samples) -> str:
@@ -113,7 +113,7 @@ class Whisper:
         tokenizer = Tokenizer(
             model.hf_tokenizer, model.model.is_multilingual, "transcribe", language
         )
-        context = self._defuser.text(recogniser_prompt(hints))
+        context = self._escaper.text(recogniser_prompt(hints))
         before = tokenizer.encode(f" {context}")[-MAX_PROMPT_TOKENS:] if context else []
         prompt = model.get_prompt(tokenizer, before, without_timestamps=True)
         # More tokens than anyone can say in the time: reaching it means that the model loops.

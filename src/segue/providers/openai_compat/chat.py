@@ -19,9 +19,11 @@ _TAKE_CACHE_KEYS = (".api.openai.com", ".openai.azure.com")
 
 
 class Chat(Endpoint):
+    """A chat completions client. It remembers the request fields that the service has refused."""
+
     def __init__(self, service: Service, control_tokens: Iterable[str] = ()) -> None:
         super().__init__(service)
-        self._defuser = ControlTokenEscaper(control_tokens)
+        self._escaper = ControlTokenEscaper(control_tokens)
         self._new_limit_field: set[str | None] = set()
         known = f".{urlsplit(service.url or '').hostname}".endswith(_TAKE_CACHE_KEYS)
         self._cache_key = known if service.cache_key is None else service.cache_key
@@ -33,7 +35,7 @@ class Chat(Endpoint):
 
         `opening` starts the reply for the model, which only llama.cpp and vLLM allow.
         """
-        body = chat_request(view, self._defuser, strict_roles=bool(self.service.strict_roles))
+        body = chat_request(view, self._escaper, strict_roles=bool(self.service.strict_roles))
         if self._cache_key:
             body[CACHE_KEY] = self.service.options.get(CACHE_KEY) or cache_key(view)
         if opening:
@@ -55,7 +57,7 @@ class Chat(Endpoint):
             yield chunk
 
     async def _open(self, body: Json) -> openai.AsyncStream[Any]:
-        """Each repeat takes out a field that the service has refused by name."""
+        """Start the stream, retrying without any field that the service refuses by name."""
         # Ollama knows only `max_tokens`, and OpenAI's reasoning models only its successor.
         # Ollama would ignore the wrong one, whereas OpenAI says so: the old one goes first.
         model = body.get("model")

@@ -16,7 +16,7 @@ from segue.settings import Service
 
 CONNECT_S = 5.0
 IDLE_S = 180
-"""Longer than a turn, and shorter than the four minutes after which some gateways forget one."""
+"""Longer than a turn, but under the four idle minutes after which some gateways disconnect."""
 MAX_DETAIL = 300
 
 
@@ -60,7 +60,7 @@ class _Client(openai.AsyncOpenAI):
             admin_api_key="",
             default_query=service.query,
             max_retries=0,
-            # Waiting for output is limited one level up, the same way for every kind of provider.
+            # `guarded/` limits the wait for output, the same way for every kind of provider.
             timeout=httpx2.Timeout(None, connect=CONNECT_S),
             http_client=_Http(
                 # A redirect would carry a key in a custom header to another host.
@@ -84,14 +84,14 @@ class _Client(openai.AsyncOpenAI):
 
 
 class Endpoint:
-    """Making one blocks, while it reads the system's certificates."""
+    """Holds one HTTP client. Creating it blocks, to read the system's certificates."""
 
     def __init__(self, service: Service) -> None:
         self.service = service
         self.client = _Client(service)
         has_auth = key_of(service) or any(n.lower() == "authorization" for n in service.headers)
         self.headers: dict[str, openai.Omit] = {} if has_auth else {"Authorization": openai.omit}
-        """For each request: the client accepts having no key only if it is told so there."""
+        """Sent with each request: the client allows a missing key only if it is omitted there."""
 
     @contextmanager
     def errors(self) -> Iterator[None]:

@@ -16,6 +16,8 @@ _EXTENSIBLE = 0xFFFE
 
 
 class PcmStream:
+    """Decodes pushed bytes to mono PCM. It holds the format and any incomplete header or frame."""
+
     def __init__(self, content_type: str, rate: int) -> None:
         if _NOT_PCM.search(content_type):
             raise ProviderError("it answered with a document in place of audio")

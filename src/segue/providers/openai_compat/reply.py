@@ -31,6 +31,8 @@ class _Call:
 
 
 class Reply:
+    """Holds the tool calls, usage and finish reason streamed so far. `add` takes each event."""
+
     def __init__(self) -> None:
         self._calls: list[_Call] = []
         self._by_index: dict[int | None, _Call] = {}

@@ -14,13 +14,13 @@ KEYED_CHARACTERS = 4096
 """About the shortest prefix that OpenAI caches. Prompts that differ only later can share it."""
 
 
-def chat_request(view: View, defuser: ControlTokenEscaper, *, strict_roles: bool) -> Json:
+def chat_request(view: View, escaper: ControlTokenEscaper, *, strict_roles: bool) -> Json:
     messages = _alternating(view.messages) if strict_roles else list(view.messages)
     if view.instructions or not messages:
         messages.insert(0, Message("system", view.instructions))
     body: Json = {
         "model": view.model,
-        "messages": [_message(message, defuser) for message in messages],
+        "messages": [_message(message, escaper) for message in messages],
         "stream": True,
         "stream_options": {"include_usage": True},
         "temperature": view.temperature,
@@ -32,7 +32,7 @@ def chat_request(view: View, defuser: ControlTokenEscaper, *, strict_roles: bool
             {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
             for tool in view.tools
         ]
-        body["tools"] = [{"type": "function", "function": defuser.data(f)} for f in functions]
+        body["tools"] = [{"type": "function", "function": escaper.data(f)} for f in functions]
         body["parallel_tool_calls"] = view.parallel_tool_calls
         body["tool_choice"] = (
             view.tool_choice
@@ -48,27 +48,27 @@ def cache_key(view: View) -> str:
     return "segue-" + sha256(start.encode()).hexdigest()[:24]
 
 
-def _message(message: Message, defuser: ControlTokenEscaper) -> Json:
-    wire: Json = {"role": message.role, "content": defuser.text(message.text)}
+def _message(message: Message, escaper: ControlTokenEscaper) -> Json:
+    wire: Json = {"role": message.role, "content": escaper.text(message.text)}
     if message.role == "tool":
-        wire["tool_call_id"] = defuser.text(message.id)
+        wire["tool_call_id"] = escaper.text(message.id)
     if message.tool_calls:
-        wire["tool_calls"] = [_call(call, defuser) for call in message.tool_calls]
+        wire["tool_calls"] = [_call(call, escaper) for call in message.tool_calls]
     return wire
 
 
-def _call(call: ToolCall, defuser: ControlTokenEscaper) -> Json:
+def _call(call: ToolCall, escaper: ControlTokenEscaper) -> Json:
     # Servers decode the arguments for their template: an escape could hide a token there, and
     # a model's broken JSON would fail every later request of the call.
     try:
         value = json.loads(call.arguments)
-        clean = defuser.data(value) if isinstance(value, dict) else {}
+        clean = escaper.data(value) if isinstance(value, dict) else {}
         arguments = call.arguments if clean == value else json.dumps(clean, ensure_ascii=False)
         json.dumps(clean, allow_nan=False)
     except (ValueError, RecursionError):
         arguments = "{}"
-    function = {"name": defuser.text(call.name), "arguments": defuser.text(arguments)}
-    return {"id": defuser.text(call.id), "type": "function", "function": function}
+    function = {"name": escaper.text(call.name), "arguments": escaper.text(arguments)}
+    return {"id": escaper.text(call.id), "type": "function", "function": function}
 
 
 def _alternating(messages: tuple[Message, ...]) -> list[Message]:

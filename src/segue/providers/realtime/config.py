@@ -72,7 +72,7 @@ def reply(view: View) -> Json:
     return fields
 
 
-def line(text: str) -> Json:
+def fixed_text(text: str) -> Json:
     """An out-of-band response, which sees no history and adds nothing to it."""
     return {
         "conversation": "none",

@@ -26,6 +26,8 @@ STALE = Item("stale")
 
 @dataclass(eq=False)
 class Entry:
+    """An item in the upstream's conversation, with its id and the state of its transcription."""
+
     item: Item
     id: str = ""
     """Empty while audio has been committed but not yet acknowledged."""
@@ -44,7 +46,9 @@ def items_of(message: Message) -> Iterator[Item]:
         yield Item("call", call.arguments, _short(call.id), call.name)
 
 
-class Mirror:
+class Conversation:
+    """A local copy of the upstream's conversation. Server events and `become` change it."""
+
     def __init__(self) -> None:
         self.entries: list[Entry] = []
 
@@ -52,16 +56,16 @@ class Mirror:
         return next((entry for entry in reversed(self.entries) if entry.id == item_id), None)
 
     def add_output(self, entry: Entry) -> None:
-        """The upstream made this before it read any commit that it has yet to acknowledge."""
+        """Insert before any unacknowledged commit, which the upstream had not yet read."""
         waiting = (n for n, each in enumerate(self.entries) if not each.id)
         self.entries.insert(next(waiting, len(self.entries)), entry)
 
     def can_become(self, wanted: Sequence[Item]) -> bool:
-        """Edits need every id."""
+        """Whether `become` may run: edits need the id of every item."""
         held = self.entries
         return all(entry.id for entry in held) or [entry.item for entry in held] == wanted
 
-    def would_lose_words(self, wanted: Sequence[Item]) -> bool:
+    def would_lose_transcript(self, wanted: Sequence[Item]) -> bool:
         """Whether the change deletes audio whose transcript is still to come."""
         return any(entry.transcribing and entry.item not in wanted for entry in self.entries)
 

@@ -16,7 +16,9 @@ _QUIET_LEVEL = 500
 _QUIET_SHARE = 1 / 16
 
 
-class Recording:
+class TurnAudio:
+    """One caller turn's audio and transcript. `add` extends it, until the turn is closed."""
+
     def __init__(self, hints: Hints) -> None:
         self.id, self.hints = hints.item_id, hints
         self.pieces: list[Samples] = []
@@ -31,8 +33,8 @@ class Recording:
         return self.length > MAX_TURN_S * SPEECH_RATE
 
     @property
-    def has_news(self) -> bool:
-        """Whether it holds more than when it was last committed, other than its closing silence."""
+    def has_uncommitted_audio(self) -> bool:
+        """Whether anything but trailing silence has been added since the last commit."""
         if self._committed_level is None:
             return True
         return self._level > min(self._committed_level * _QUIET_SHARE, _QUIET_LEVEL)
@@ -53,19 +55,28 @@ MIN_SAMPLES = RATE // 5
 """The upstream refuses to commit under a tenth of a second."""
 
 
-class Microphone:
+class InputBuffer:
+    """Tracks which turn is in the upstream's input buffer, and how much of it has been sent.
+
+    `stream` appends to the buffer. `commit` and `drop` empty it.
+    """
+
     def __init__(self, send: Callable[[Json], None]) -> None:
         self._send = send
-        self._owner: Recording | None = None
+        self._owner: TurnAudio | None = None
         self._pieces = self._samples = 0
         self._resampler = Resampler(RATE)
 
-    def stream(self, turn: Recording) -> None:
+    def stream(self, turn: TurnAudio) -> None:
         """Send audio ahead of its commit, so that little is left to upload when the turn ends."""
-        if self._owner in (None, turn) and turn.has_news and turn.length - self._samples >= BATCH:
+        if (
+            self._owner in (None, turn)
+            and turn.has_uncommitted_audio
+            and turn.length - self._samples >= BATCH
+        ):
             self._catch_up(turn)
 
-    def commit(self, turn: Recording) -> None:
+    def commit(self, turn: TurnAudio) -> None:
         if self._owner is not turn:
             self.drop(self._owner)  # That turn starts over when it next has audio.
         self._catch_up(turn)
@@ -74,12 +85,12 @@ class Microphone:
         self._send({"type": "input_audio_buffer.commit"})
         self._reset()
 
-    def drop(self, turn: Recording | None) -> None:
+    def drop(self, turn: TurnAudio | None) -> None:
         if turn and turn is self._owner:
             self._send({"type": "input_audio_buffer.clear"})
             self._reset()
 
-    def _catch_up(self, turn: Recording) -> None:
+    def _catch_up(self, turn: TurnAudio) -> None:
         self._owner = turn
         if unsent := turn.pieces[self._pieces :]:
             self._append(self._resampler.push(Pcm(np.concatenate(unsent), SPEECH_RATE)))

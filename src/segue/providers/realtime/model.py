@@ -15,7 +15,7 @@ from segue.errors import ProviderError
 from segue.providers.buffered_turn import MAX_TURN_S
 from segue.providers.realtime import config
 from segue.providers.realtime.conversation import Item, items_of
-from segue.providers.realtime.input_buffer import Recording
+from segue.providers.realtime.input_buffer import TurnAudio
 from segue.providers.realtime.reconnect import Reconnector
 from segue.providers.realtime.session import Session
 from segue.providers.selection.targets import Target
@@ -23,34 +23,39 @@ from segue.providers.selection.targets import Target
 MAX_TURNS = 2048
 
 
-class Upstream:
-    def __init__(self, line: Reconnector, chain: Sequence[Target]) -> None:
-        self._line = line
+class RealtimeModel:
+    """Generates, speaks and transcribes through the call's current upstream session.
+
+    It holds the caller turns that `listen` has opened, so that a reply can use their audio.
+    """
+
+    def __init__(self, reconnector: Reconnector, chain: Sequence[Target]) -> None:
+        self._reconnector = reconnector
         self._chain = chain
-        self._turns: FIFOCache[str, Recording] = FIFOCache(MAX_TURNS)
+        self._turns: FIFOCache[str, TurnAudio] = FIFOCache(MAX_TURNS)
         # One response at a time: the next may need another voice, and so another session.
-        self._floor = asyncio.Lock()
+        self._responding = asyncio.Lock()
 
     @property
-    def says_lines(self) -> bool:
-        return self._line.session is None or self._line.session.says_lines
+    def speaks_fixed_text(self) -> bool:
+        return self._reconnector.session is None or self._reconnector.session.speaks_fixed_text
 
-    def dial(self) -> None:
-        if not self._floor.locked():
-            self._line.renew({})
-            self._line.dial(self._chain)
+    def preconnect(self) -> None:
+        if not self._responding.locked():
+            self._reconnector.renew({})
+            self._reconnector.preconnect(self._chain)
 
     def listen(self, hints: Hints) -> Transcription:
-        turn = Recording(replace(hints, item_id=hints.item_id or f"turn_{id(hints)}"))
+        turn = TurnAudio(replace(hints, item_id=hints.item_id or f"turn_{id(hints)}"))
         self._turns[turn.id] = turn
-        self.dial()
-        return _Turn(turn, self._line, self._chain)
+        self.preconnect()
+        return _Turn(turn, self._reconnector, self._chain)
 
     async def generate(self, chain: Sequence[Target], view: View) -> AsyncGenerator[Chunk, None]:
-        async with self._floor:
+        async with self._responding:
             self._chain = chain
-            self._line.renew(config.for_voice(view.voice))
-            replies = self._line.run(chain, partial(self._reply, view), reply=True)
+            self._reconnector.renew(config.for_voice(view.voice))
+            replies = self._reconnector.run(chain, partial(self._reply, view), reply=True)
             async with aclosing(replies) as chunks:
                 async for chunk in chunks:
                     yield chunk
@@ -59,20 +64,20 @@ class Upstream:
         async def say(session: Session) -> AsyncGenerator[Pcm, None]:
             await session.idle()
             session.configure(config.for_voice(voice))
-            async with aclosing(session.respond(config.line(text))) as chunks:
+            async with aclosing(session.respond(config.fixed_text(text))) as chunks:
                 async for chunk in chunks:
                     if isinstance(chunk, Pcm):
                         yield chunk
 
-        async with self._floor:
-            self._line.renew(config.for_voice(voice))
+        async with self._responding:
+            self._reconnector.renew(config.for_voice(voice))
             try:
-                async with aclosing(self._line.run(self._chain, say, reply=False)) as audio:
+                async with aclosing(self._reconnector.run(self._chain, say, reply=False)) as audio:
                     async for piece in audio:
                         yield piece
             except ProviderError:
-                if self._line.live and self._line.live.unanswered:
-                    self._line.live.end("it stalled")
+                if self._reconnector.live and self._reconnector.live.unanswered:
+                    self._reconnector.live.end("it stalled")
                 raise
 
     async def _reply(self, view: View, session: Session) -> AsyncGenerator[Chunk, None]:
@@ -82,7 +87,7 @@ class Upstream:
         for message in view.messages:
             turn = self._turns.get(message.id) if message.role == "user" else None
             text = message.text.strip()
-            # Text that is not the transcript has been edited or cut, so the audio would say more.
+            # Text that is not the transcript has been edited or cut, so its audio is not used.
             if turn is None or text not in ("", turn.transcript):
                 wanted += items_of(message)
                 continue
@@ -98,18 +103,20 @@ class Upstream:
                 yield chunk
 
     async def aclose(self) -> None:
-        await self._line.aclose()
+        await self._reconnector.aclose()
 
 
 class _Turn:
-    def __init__(self, turn: Recording, line: Reconnector, chain: Sequence[Target]) -> None:
-        self._turn, self._line, self._chain = turn, line, chain
+    """A `Transcription` that streams its audio to whichever session is connected."""
+
+    def __init__(self, turn: TurnAudio, reconnector: Reconnector, chain: Sequence[Target]) -> None:
+        self._turn, self._reconnector, self._chain = turn, reconnector, chain
 
     def push(self, samples: Samples) -> None:
         if not self._turn.closed:
             self._turn.add(samples)
-            if self._line.live:
-                self._line.live.microphone.stream(self._turn)
+            if self._reconnector.live:
+                self._reconnector.live.input_buffer.stream(self._turn)
 
     async def transcript(self) -> str:
         turn = self._turn
@@ -121,10 +128,12 @@ class _Turn:
         async def ask(session: Session) -> AsyncGenerator[str, None]:
             yield await session.transcript(turn)
 
-        turn.transcript = "".join([t async for t in self._line.run(self._chain, ask, reply=False)])
+        turn.transcript = "".join(
+            [t async for t in self._reconnector.run(self._chain, ask, reply=False)]
+        )
         return turn.transcript
 
     async def aclose(self) -> None:
         self._turn.closed, self._turn.pieces = True, []
-        if self._line.live:
-            self._line.live.microphone.drop(self._turn)
+        if self._reconnector.live:
+            self._reconnector.live.input_buffer.drop(self._turn)

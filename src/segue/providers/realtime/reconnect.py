@@ -18,47 +18,55 @@ T = TypeVar("T")
 
 
 class Reconnector:
+    """Holds the current session. It opens a new one when that is lost, expiring or unsuitable."""
+
     def __init__(self, pool: Pool, fallback: Fallback) -> None:
         self.session: Session | None = None
         self._pool, self._fallback = pool, fallback
         self._connecting = asyncio.Lock()
-        self._dialling: asyncio.Task[None] | None = None
-        self._links: set[asyncio.Task[None]] = set()
+        self._preconnecting: asyncio.Task[None] | None = None
+        self._socket_tasks: set[asyncio.Task[None]] = set()
         self._closed = False
 
-    def dial(self, chain: Sequence[Target]) -> None:
-        """Connect ahead of need. A failure is left for the request that then meets it."""
+    def preconnect(self, chain: Sequence[Target]) -> None:
+        """Connect in the background. A failure is ignored, since the next request retries."""
 
         async def connect() -> None:
             with suppress(ProviderError):
                 await self._open(next(self._fallback.order(chain)))
 
-        if not (self._closed or self.live or (self._dialling and not self._dialling.done())):
-            self._dialling = asyncio.create_task(connect())
+        if not (
+            self._closed or self.live or (self._preconnecting and not self._preconnecting.done())
+        ):
+            self._preconnecting = asyncio.create_task(connect())
 
     @property
     def live(self) -> Session | None:
         return self.session if self.session and not self.session.lost else None
 
     def renew(self, fields: config.Fields) -> None:
-        """Leave a session that is about to expire, or that cannot change to `fields`."""
+        """End the session if it is about to expire, or cannot change to `fields`."""
         if self.live and (self.live.expiring or not self.live.accepts(fields)):
             self.live.end("the session was replaced")
 
     async def run(
         self, chain: Sequence[Target], work: Callable[[Session], AsyncIterator[T]], *, reply: bool
     ) -> AsyncGenerator[T, None]:
-        """Only a `reply` may leave a session that is still connected: it may be in use by one."""
+        """Run `work` on a session, reconnecting once and then trying the next provider.
+
+        Only a `reply` may abandon a session that is still connected, since other work could cut off
+        a reply that is using it.
+        """
         failure: ProviderError | None = None
         for target in self._order(chain):
             if failure:
-                self._fallback.tell(failure, target)
-            patience = first_output_s(target) if len(chain) > 1 else None
+                self._fallback.announce(failure, target)
+            timeout_s = first_output_s(target) if len(chain) > 1 else None
             for again in (True, False):
                 session, begun = None, False
                 try:
                     session = await self._open(target)
-                    stream = stream_with_timeout(target, partial(work, session), patience)
+                    stream = stream_with_timeout(target, partial(work, session), timeout_s)
                     async with aclosing(stream) as outputs:
                         async for output in outputs:
                             begun = begun or output != ""
@@ -79,7 +87,7 @@ class Reconnector:
         raise failure
 
     def _order(self, chain: Sequence[Target]) -> Iterator[Target]:
-        # A call stays where it is: going back would cost it the audio of its history.
+        # Stay with the connected provider: a new session would lose the history's audio.
         here = self.live.target if self.live else None
         if here and here in chain:
             yield here
@@ -89,24 +97,24 @@ class Reconnector:
         async with self._connecting:
             if self.live and self.live.target == target:
                 return self.live
-            gateway = await self._pool.get(target)
+            connector = await self._pool.get(target)
             with provider_errors(target):
                 if self._closed:
                     raise ProviderError("the call has ended")
-                socket = await gateway.connect(target.name)
+                socket = await connector.connect(target.name)
             if self.session:
                 self.session.end("the session was replaced")
             self.session = Session(target, socket)
-            self._links.add(task := self.session.link.task)
-            task.add_done_callback(self._links.discard)
+            self._socket_tasks.add(task := self.session.socket.task)
+            task.add_done_callback(self._socket_tasks.discard)
             return self.session
 
     async def aclose(self) -> None:
         self._closed = True
-        if self._dialling:
-            self._dialling.cancel()
-            await asyncio.wait([self._dialling])
+        if self._preconnecting:
+            self._preconnecting.cancel()
+            await asyncio.wait([self._preconnecting])
         async with self._connecting:
             if self.session:
                 self.session.end("the call has ended")
-        await asyncio.gather(*self._links)
+        await asyncio.gather(*self._socket_tasks)

@@ -8,7 +8,7 @@ import numpy as np
 
 from segue.audio.pcm import Pcm
 from segue.call.ports import Chunk, Finish, ToolCall, Usage
-from segue.providers.realtime.conversation import STALE, Entry, Item, Mirror
+from segue.providers.realtime.conversation import STALE, Conversation, Entry, Item
 from segue.providers.realtime.socket import Json
 
 RATE = 24_000
@@ -16,16 +16,18 @@ MAX_EVENTS = 50_000
 
 
 class Response:
-    def __init__(self, mirror: Mirror | None, *, wanted: bool = True) -> None:
-        """With no mirror it is out of band, and leaves the conversation alone."""
+    """Holds the chunks of one response that are not yet read. `add` takes each server event."""
+
+    def __init__(self, conversation: Conversation | None, *, wanted: bool = True) -> None:
+        """With no conversation, the response is out of band and adds no items."""
         self.tag = f"ask_{secrets.token_hex(8)}"
         self.id = ""
         self.wanted = wanted
         self.chunks: deque[Chunk] = deque()
         self.done = False
         self.failure = ""
-        self.out_of_band = mirror is None
-        self._mirror = mirror
+        self.out_of_band = conversation is None
+        self._conversation = conversation
         self._entries: dict[str, Entry] = {}
         self._texts: dict[str, list[str]] = {}
         self._odd = b""
@@ -52,8 +54,8 @@ class Response:
     def _entry(self, item_id: str) -> Entry:
         if item_id not in self._entries:
             self._entries[item_id] = Entry(STALE, item_id)
-            if self._mirror:
-                self._mirror.add_output(self._entries[item_id])
+            if self._conversation:
+                self._conversation.add_output(self._entries[item_id])
         return self._entries[item_id]
 
     def _text(self, item_id: str, text: str) -> None:

@@ -1,4 +1,4 @@
-"""The WebSocket to an upstream. Sending never waits, so events keep the order of their causes."""
+"""The WebSocket to an upstream. Sending only queues, so events go out in the order sent."""
 
 import asyncio
 import json
@@ -31,8 +31,8 @@ class _Connect(connect):
         return exc  # A redirect would carry a key in a custom header to another host.
 
 
-class Gateway:
-    """Opens sockets to one service. Making it blocks, while it reads the system's certificates."""
+class Connector:
+    """Opens sockets to one service. Creating it blocks, to read the system's certificates."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
@@ -64,7 +64,9 @@ class Gateway:
             raise ProviderError(f"the connection failed: {error or 'no answer'}") from None
 
 
-class Link:
+class EventSocket:
+    """Holds an open socket and its queue of unsent events. Its task runs until `close`."""
+
     def __init__(
         self, socket: ClientConnection, receive: Callable[[Json], None], lost: Callable[[str], None]
     ) -> None:

@@ -1,4 +1,4 @@
-"""Which model and voice serve each request of one call, and telling the client of stand-ins."""
+"""Chooses the model and voice for each request of one call, and warns of substitutes."""
 
 import copy
 from collections.abc import Callable
@@ -15,6 +15,7 @@ MAX_WARNINGS = 1024
 
 
 def once(warn: Warn) -> Warn:
+    """Wrap `warn` so that each message is sent only once."""
     said: set[str] = set()
 
     def warn_once(code: str, message: str) -> None:
@@ -41,11 +42,11 @@ class CallModels:
     It holds the voices assigned so far and the predicted stages. Preparing a stage changes them.
     """
 
-    def __init__(self, names: TargetResolver, warn: Warn) -> None:
+    def __init__(self, resolver: TargetResolver, warn: Warn) -> None:
         self.warn: Warn = self._warn_unless_held
         self._send = once(warn)
-        self._names = names
-        self._cast = VoiceSubstitutes(names)
+        self._resolver = resolver
+        self._voices = VoiceSubstitutes(resolver)
         self._predictions: dict[tuple[str, str], _Prediction] = {}
 
     def preparing(self, agent: Agent, stage: str, *, speculative: bool) -> "CallModels":
@@ -60,7 +61,7 @@ class CallModels:
             voice = agent.stage(stage).voice
             prediction = self._predictions[key] = _Prediction(agent, voice.name if voice else None)
             models.warn = lambda _, message: prediction.held.add(message)
-            models._cast = self._cast.copy()
+            models._voices = self._voices.copy()
         else:
             models.warn = self._send
         return models
@@ -70,11 +71,11 @@ class CallModels:
             self._send(code, message)
 
     def admit(self, agent: Agent) -> None:
-        self._cast.admit(agent)
+        self._voices.admit(agent)
 
     def model(self, role: Role, asked: str | None) -> Target:
-        target = self._names.resolve(role, asked)
-        if target.stand_in:
+        target = self._resolver.resolve(role, asked)
+        if target.substituted:
             subject = f"The {ROLES[role]} model {_quoted(asked)}"
             if target.name == asked:
                 advice = f"Set SEGUE_{role.upper()}_MODEL or an alias."
@@ -84,13 +85,13 @@ class CallModels:
         return target
 
     def voice(self, asked: str | None) -> Target:
-        if asked not in self._cast and (predicted := self._predicted_voice(asked)):
+        if asked not in self._voices and (predicted := self._predicted_voice(asked)):
             return predicted
-        target = self._cast.voice(asked)
-        if target.stand_in:
+        target = self._voices.voice(asked)
+        if target.substituted:
             message = f"The voice {_quoted(asked)} is not available; {target.in_use}."
             self.warn("voice_substituted", message)
-            if self._cast.is_shared(target):
+            if self._voices.is_shared(target):
                 self.warn("voice_shared", f"Several voice names share {target.short_name}.")
         return target
 
@@ -98,29 +99,29 @@ class CallModels:
         """The voice that a handoff would assign now, since its draft may be played after one."""
         for prediction in reversed(self._predictions.values()):
             if prediction.voice == asked:
-                voices = self._cast.copy()
+                voices = self._voices.copy()
                 voices.admit(prediction.agent)
                 return voices.voice(asked)
         return None
 
     def chain(self, target: Target) -> list[Target]:
-        return self._names.chain(target)
+        return self._resolver.chain(target)
 
     def realtime(self, agent: Agent) -> Target | None:
-        target = self._names.realtime(agent.model) if agent.pipeline == "realtime" else None
-        if target and target.stand_in:
+        target = self._resolver.realtime(agent.model) if agent.pipeline == "realtime" else None
+        if target and target.substituted:
             subject = f"The {ROLES['realtime']} model {_quoted(agent.model)}"
             self.warn("model_substituted", f"{subject} is not available; {target.in_use}.")
         return target
 
     def speaks(self, target: Target, voice: str | None) -> bool:
         """Whether a speech-to-speech model has the voice itself."""
-        return self._names.own_voice(voice) in (None, *target.own_voices)
+        return self._resolver.own_voice(voice) in (None, *target.own_voices)
 
     def own_voice(self, target: Target, asked: str | None) -> str:
         default = target.own_voices[0]
         if self.speaks(target, asked):
-            return self._names.own_voice(asked) or default
+            return self._resolver.own_voice(asked) or default
         self.warn(
             "voice_substituted", f"The voice {_quoted(asked)} is not available; using {default}."
         )
@@ -135,7 +136,7 @@ class CallModels:
         speech: bool,
         hears: bool = False,
     ) -> dict[Role, Target]:
-        """All that a stage needs. With `hears`, the upstream transcribes the call."""
+        """The models and voice that a stage needs. With `hears`, it needs no transcriber."""
         self.admit(agent)
         stage = agent.stage(name)
         voice = stage.voice.name if stage.voice else None

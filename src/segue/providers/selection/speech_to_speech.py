@@ -1,26 +1,30 @@
-"""Which of one call's requests go to the speech-to-speech upstream."""
+"""Decides which of one call's requests go to the speech-to-speech model."""
 
 from segue.agent.model import Agent, Voice
 from segue.call.ports import Traits, View
 from segue.providers.guarded.fallback import Fallback
 from segue.providers.pool import Pool
 from segue.providers.realtime.config import MAX_SPEED
-from segue.providers.realtime.model import Upstream
+from segue.providers.realtime.model import RealtimeModel
 from segue.providers.realtime.reconnect import Reconnector
 from segue.providers.selection.call_models import CallModels
 from segue.providers.selection.targets import Target
 
 CONTEXT_TOKENS = 16_000
-"""Of text. The smallest Realtime models hold twice this, but audio takes more than its words."""
+"""Tokens of text. The smallest Realtime models hold twice this, but audio uses more tokens."""
 
 
 class SpeechToSpeechChoice:
-    """A request names only a model or a voice, so the first stage to use a name decides for it."""
+    """Holds the call's speech-to-speech model, and which model and voice names it serves.
+
+    A request names only a model or a voice, so the first stage that `admit` sees with a name
+    decides for that name.
+    """
 
     def __init__(self, pool: Pool, models: CallModels, fallback: Fallback) -> None:
-        self.upstream: Upstream | None = None
+        self.upstream: RealtimeModel | None = None
         self.hears = False
-        """The opening agent decides, since transcription belongs to the call."""
+        """Whether that model also transcribes. The opening agent decides for the whole call."""
         self._pool, self._call_models, self._fallback = pool, models, fallback
         self._models: dict[str | None, Target | None] = {}
         self._own_voices: dict[str | None, bool] = {}
@@ -47,10 +51,10 @@ class SpeechToSpeechChoice:
             self._speaker = target if speaks else self._speaker
         if target:
             if self.upstream is None:
-                line = Reconnector(self._pool, self._fallback)
-                self.upstream = Upstream(line, self._call_models.chain(target))
+                reconnector = Reconnector(self._pool, self._fallback)
+                self.upstream = RealtimeModel(reconnector, self._call_models.chain(target))
             if speech:
-                self.upstream.dial()
+                self.upstream.preconnect()
         return target
 
     def traits(self, target: Target, voice: Voice | None) -> Traits:

@@ -1,4 +1,4 @@
-"""Chooses stand-ins for one call's unknown voices, keeping different names different."""
+"""Chooses substitutes for one call's unknown voices, so that different names sound different."""
 
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -11,8 +11,10 @@ MAX_NAMES = 1024
 
 
 class VoiceSubstitutes:
-    def __init__(self, names: TargetResolver) -> None:
-        self._names = names
+    """Holds the voice assigned to each name. A name's first use assigns one for the whole call."""
+
+    def __init__(self, resolver: TargetResolver) -> None:
+        self._resolver = resolver
         self._voices: dict[str | None, Target] = {}
         self._uses: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
         self._previous: str | None = None
@@ -21,19 +23,19 @@ class VoiceSubstitutes:
         return asked in self._voices
 
     def copy(self) -> "VoiceSubstitutes":
-        other = VoiceSubstitutes(self._names)
+        other = VoiceSubstitutes(self._resolver)
         other._voices, other._previous = dict(self._voices), self._previous
         other._uses.update({provider: uses.copy() for provider, uses in self._uses.items()})
         return other
 
     def admit(self, agent: Agent) -> None:
-        """Cast all of an agent at once, so that the path a call takes makes no difference."""
+        """Assign all of an agent's voices at once, so the order of handoffs does not matter."""
         voices = [stage.voice or agent.voice for stage in agent.stages.values()] or [agent.voice]
         asked = dict.fromkeys(voice.name if voice else None for voice in voices)
         new = [name for name in asked if name not in self._voices]
         previous = self._previous
         for name in new:
-            if not self._names.resolve("tts", name).stand_in:
+            if not self._resolver.resolve("tts", name).substituted:
                 self.voice(name)
         self._previous = previous
         for name in new:
@@ -42,10 +44,10 @@ class VoiceSubstitutes:
     def voice(self, asked: str | None) -> Target:
         if asked in self._voices:
             return self._voices[asked]
-        target = self._names.resolve("tts", asked)
+        target = self._resolver.resolve("tts", asked)
         if len(self._voices) >= MAX_NAMES:
             return target
-        if target.stand_in:
+        if target.substituted:
             target = replace(target, name=self._least_used(target))
         self._voices[asked] = target
         self._uses[target.provider][target.name] += 1
@@ -58,6 +60,6 @@ class VoiceSubstitutes:
     def _least_used(self, default: Target) -> str | None:
         offered = default.service.voices or sources.VOICES
         pool = list(dict.fromkeys((default.name, *offered)))
-        # A pool's neighbours sound unlike each other, so go on from the voice before.
+        # Adjacent voices in the list sound different, so start after the last one assigned.
         start = pool.index(self._previous) + 1 if self._previous in pool else 0
         return min(pool[start:] + pool[:start], key=self._uses[default.provider].__getitem__)

@@ -34,8 +34,8 @@ class Target:
     """`local`, a key of `providers`, or the role, for its default service."""
     name: str | None
     service: Service = field(compare=False, repr=False)
-    stand_in: bool = field(default=False, compare=False)
-    """It is not what was asked for."""
+    substituted: bool = field(default=False, compare=False)
+    """The name that was asked for is not available, and this replaces it."""
 
     @property
     def local(self) -> bool:
@@ -61,11 +61,13 @@ class Target:
 
     @property
     def own_voices(self) -> tuple[str, ...]:
-        """Those of a speech-to-speech model. The first is its default."""
+        """A speech-to-speech model's voices. The first is its default."""
         return self.service.voices or REALTIME_VOICES
 
 
 class TargetResolver:
+    """Resolves names from the settings alone. It loads nothing and contacts nothing."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._defaults: dict[Role, Service] = {role: getattr(settings, role) for role in ROLES}
@@ -88,7 +90,7 @@ class TargetResolver:
         return list(dict.fromkeys(chain))
 
     def realtime(self, asked: str | None) -> Target | None:
-        """The upstream for a realtime agent, unless there is none or its model is a chat model."""
+        """The speech-to-speech model, or None if none is set up or `asked` is a chat model."""
         service, aliases = self._defaults["realtime"], self._settings.aliases.models
         name = aliases.get(asked or "", asked or "")
         if not service.url or name.partition("/")[0] in (LOCAL, *self._settings.providers):
@@ -96,7 +98,7 @@ class TargetResolver:
         if asked in aliases or not service.model:
             return Target("realtime", "realtime", name or REALTIME_MODEL, service)
         other = name not in ("", REALTIME_MODEL, service.model)
-        return Target("realtime", "realtime", service.model, service, stand_in=other)
+        return Target("realtime", "realtime", service.model, service, substituted=other)
 
     def own_voice(self, asked: str | None) -> str | None:
         return self._settings.aliases.voices.get(asked or "", asked)
@@ -115,7 +117,7 @@ class TargetResolver:
         if is_embedded(default):
             return self._embedded(role, name, trusted)
         if role != "tts" and not trusted and name != default.model and _PLATFORM_ID.fullmatch(name):
-            return Target(role, role, default.model or name, default, stand_in=True)
+            return Target(role, role, default.model or name, default, substituted=True)
         return _hosted(role, role, default, name, trusted)
 
     def _embedded(self, role: Role, name: str, trusted: bool) -> Target:
@@ -125,7 +127,7 @@ class TargetResolver:
             return default
         if sources.is_built_in(role, name) or (trusted and sources.is_loadable(role, name)):
             return replace(default, name=name)
-        return replace(default, stand_in=True)
+        return replace(default, substituted=True)
 
 
 def _hosted(role: Role, provider: str, service: Service, name: str, trusted: bool) -> Target:
@@ -133,5 +135,5 @@ def _hosted(role: Role, provider: str, service: Service, name: str, trusted: boo
         return Target(role, provider, name or service.model, service)
     default = next(iter(service.voices), None)
     if name and default and not trusted and name not in service.voices:
-        return Target(role, provider, default, service, stand_in=True)
+        return Target(role, provider, default, service, substituted=True)
     return Target(role, provider, name or default, service)

@@ -1,4 +1,4 @@
-"""Closes the calls that lost their worker, and that nobody came back to."""
+"""Ends the calls whose worker stopped, and that nobody resumed."""
 
 import logging
 from datetime import datetime, timedelta
@@ -21,10 +21,10 @@ SLACK_S = 60
 
 
 async def close_orphans(settings: Settings, store: Store, manager: CallManager) -> None:
-    """Several workers may do so at once."""
-    if store.log_writer.failing:  # Live calls look still while their logs wait.
+    """End each abandoned call as lost. Several workers may do so at once."""
+    if store.log_writer.failing:  # Live calls look inactive while their logs are unwritten.
         return
-    # A live worker would have ended a call that was still for so long.
+    # A live worker would have ended a call that was inactive for this long.
     idle = now() - timedelta(seconds=settings.limits.idle_s + SLACK_S)
     before = min(idle, given_up_before(settings))
     for id, last in await abandoned_calls(store, before, MOVED):

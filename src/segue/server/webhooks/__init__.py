@@ -1,1 +1,1 @@
-"""Tells the operator's server of transfers and of ended calls."""
+"""Notifies the operator's server of transfers and of ended calls."""

@@ -20,7 +20,7 @@ MAX_AT_ONCE = 100
 MAX_WRITING = 4
 """Summaries at once, so that a wave of hang-ups leaves the model to the live calls."""
 POLL_EVERY_S = 5
-"""For what other workers have left. This worker's own deliveries wake it."""
+"""Polling finds what other workers have left. This worker's own deliveries wake the loop."""
 MIN_PAUSE_S = 0.05
 SLACK_S = 15
 CLOSE_TIMEOUT_S = 10
@@ -28,6 +28,8 @@ RELEASE_TIMEOUT_S = 2
 
 
 class Dispatcher:
+    """Holds this worker's attempts in progress. Its polling loop and transfers start them."""
+
     def __init__(self, settings: Webhooks, store: Store, payloads: PayloadWriter) -> None:
         self._settings, self._deliveries, self._payloads = settings, store.deliveries, payloads
         self._claim_s = SUMMARY_TIMEOUT_S + settings.timeout_s + SLACK_S
@@ -84,7 +86,7 @@ class Dispatcher:
                 await asyncio.wait_for(self._wake.wait(), wait)
 
     async def _start_due(self) -> float:
-        """Gives the seconds until it is worth looking again."""
+        """Start the deliveries that are due, and return the seconds until the next poll."""
         room = min(MAX_AT_ONCE - len(self._attempts), MAX_WRITING - len(self._writing))
         if room <= 0 or (due := await self._deliveries.next_due()) is None:
             return POLL_EVERY_S
@@ -107,7 +109,7 @@ class Dispatcher:
         return task
 
     async def _attempt(self, delivery: Delivery) -> None:
-        """If the database fails it, it is made again when the claim lapses."""
+        """Send it once. After a database failure, it is retried when the claim expires."""
         assert self._sender
         body, waits = None, self._settings.retry_after_s[delivery.failures :]
         try:

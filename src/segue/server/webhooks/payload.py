@@ -1,4 +1,4 @@
-"""What a webhook says of a call. All of it comes from the stored log, where nothing is private."""
+"""A webhook's body. All of it comes from the stored log, which holds nothing private."""
 
 import asyncio
 import logging
@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 COVER = "who the caller is, what they want, what has been done, and what is still open."
 SUMMARY_TIMEOUT_S = 30
 SUMMARY_SHARE = 0.8
-"""Of a transfer's wait. The rest is for the POST."""
+"""The share of a transfer's wait that the summary may take. The rest is for the POST."""
 
 
 class PayloadWriter:
@@ -37,12 +37,12 @@ class PayloadWriter:
         self._registry, self._catalog = registry, catalog
 
     async def write(self, delivery: Delivery) -> str | None:
-        """The body, or None if there is no news. Raises `NotFound` if the call is deleted."""
+        """The body, or None if nothing is to be sent. Raises `NotFound` if the call is deleted."""
         entries = (await self._calls.entries(delivery.call_id))[: delivery.seq]
         call = await self._calls.get(delivery.call_id)
         state, summary = replay(entries), None
         urgent = isinstance(entries[-1].fact, log.TransferBegan)
-        if urgent and call.kind != "phone":  # It had no carrier to dial.
+        if urgent and call.kind != "phone":  # Only a phone call can be transferred.
             return None
         timeout = self._settings.transfer_wait_s * SUMMARY_SHARE if urgent else SUMMARY_TIMEOUT_S
         if self._settings.summary:
@@ -55,7 +55,7 @@ class PayloadWriter:
         return dumps(report(call, entries, state, summary))
 
     async def _summarize(self, call: CallRow, state: CallState) -> str | None:
-        """By the model of the call's last stage. None if the caller said nothing in public."""
+        """A summary by the last stage's model, or None if no words of the caller's are stored."""
         items = state.history.values()
         if not any(isinstance(item, Turn) and item.role == "user" and item.text for item in items):
             return None
@@ -72,7 +72,7 @@ class PayloadWriter:
 def report(
     call: CallRow, entries: Sequence[log.Entry], state: CallState, summary: str | None
 ) -> dict[str, Any]:
-    """The last of `entries` is the news: a transfer or an end."""
+    """The body for the last of `entries`, which is a transfer or the call's end."""
     last = entries[-1]
     data = {
         "call_id": call.id,
@@ -85,11 +85,11 @@ def report(
         "userdata": state.userdata,
     }
     if isinstance(last.fact, log.TransferBegan):
-        kind, news = "call.transferring", {"to": last.fact.to}
+        kind, details = "call.transferring", {"to": last.fact.to}
     else:
-        kind, news = "call.ended", {"reason": state.ended or ""}
+        kind, details = "call.ended", {"reason": state.ended or ""}
     at = call.started_at + timedelta(milliseconds=last.at_ms)
-    return {"type": kind, "timestamp": at.isoformat(), "data": data | news}
+    return {"type": kind, "timestamp": at.isoformat(), "data": data | details}
 
 
 def stage_path(entries: Sequence[log.Entry]) -> list[dict[str, Any]]:

@@ -22,12 +22,12 @@ class WebhookSender:
 
     async def post(self, id: str, body: bytes) -> None:
         """Raises `SegueError` unless the answer is a 2xx. The answer's body is never read."""
-        settings, stamp = self._settings, str(int(time.time()))
-        signature = hmac.digest(settings.key, f"{id}.{stamp}.".encode() + body, "sha256")
+        settings, timestamp = self._settings, str(int(time.time()))
+        signature = hmac.digest(settings.key, f"{id}.{timestamp}.".encode() + body, "sha256")
         headers = {
             "content-type": "application/json",
             "webhook-id": id,
-            "webhook-timestamp": stamp,
+            "webhook-timestamp": timestamp,
             "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
         }
         request = self._client.stream("POST", str(settings.url), content=body, headers=headers)
