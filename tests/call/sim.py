@@ -106,7 +106,13 @@ class Sim:
         return [event.status for event in self.of(events.ResponseEnded)]
 
     def feed(self, happened):
-        self._take(self.engine.handle(happened, self.now))
+        seq = self.state.seq
+        try:
+            batch = self.engine.handle(happened, self.now)
+        except events.Refusal:
+            assert (self.state.seq, self.engine.call.effects) == (seq, []), "a refusal had effects"
+            raise
+        self._take(batch)
         self._serve()
 
     def answer(self, job, happened):

@@ -14,6 +14,8 @@ from tests.call.sim import Sim, tool
 URL = "https://desk.example/"
 SLOW = (effects.Invoke, effects.RunDelegate, effects.Prepare)
 GET = {"http": URL}
+SECRET = "PIN4711"
+"""The caller says it only in the private stage."""
 STAGES = ("front", "billing", "vault")
 MODES = {
     "cascade": Traits(),
@@ -49,13 +51,15 @@ def random_agent(pick):
     tools = {
         "ask": {"timeout_s": 30},
         "fetch": GET,
+        "note": {**GET, "silent": True},
         "work": {"steps": steps(GET)},
         "leave": {"steps": [GET, {"handoff": crossing(pick.choice(STAGES))}]},
         "bye": {"steps": ["end_call"]},
     }
     stages = {
         name: {
-            "tools": list(tools),
+            "instructions": name.upper(),
+            "tools": [*tools, f"only_{name}"],
             "private": name == "vault",
             "greeting": pick.choice([None, None, "Welcome."]),
             "knowledge": pick.choice([[], [], [{"text": name}]]),
@@ -75,7 +79,7 @@ def random_agent(pick):
         "limits": {"max_transfers": 6},
         "delegates": {"clerk": clerk},
         "hooks": hooks(),
-        "tools": tools,
+        "tools": tools | {f"only_{name}": GET for name in STAGES},
         "stages": stages,
     }
 
@@ -98,16 +102,36 @@ class Busy:
                 check_told(sim)
         check_not_answered_twice(sim)
         sim.hang_up()
+        check_views(sim)
+        check_private(sim)
 
     def step(self):
         moves = [self.caller, self.transcript, self.client, self.clock] * 8 + [self.job] * 70
+        moves += [self.typed, self.truncate, self.stale]
         with suppress(events.Refusal):
             self.pick.choice([*moves, *moves, self.crash])()
+
+    def typed(self):
+        self.sim.write(self.words("Typed."))
+
+    def words(self, public):
+        return f"{public} {SECRET}" if public and self.sim.stage == "vault" else public
+
+    def truncate(self):
+        if spoken := self.sim.of(events.MessageEnded):
+            self.sim.feed(inputs.Truncate(spoken[-1].turn.id, self.pick.randrange(2000)))
+
+    def stale(self):
+        if done := [job for job in self.sim.started if job.id not in self.sim.jobs]:
+            before = len(self.sim.entries)
+            self.sim.feed(inputs.Failed(self.pick.choice(done).id, "late"))
+            assert len(self.sim.entries) == before
 
     def caller(self):
         sim, chance = self.sim, self.pick.random()
         if self.sound is None:
-            self.sound = sim.sound(), self.pick.choice(["My bill.", "My bill.", "Mm-hm.", ""])
+            words = self.pick.choice([self.words("My bill.")] * 2 + ["Mm-hm.", ""])
+            self.sound = sim.sound(), words
         elif chance < 0.2:
             sim.feed(inputs.SoundSustained(self.sound[0]))
         elif chance < 0.5:
@@ -194,14 +218,16 @@ class Busy:
 
 def check_answered(sim):
     """Since the last crash, the caller's words and each handoff led to something being said."""
-    owed = None
+    owed, batches = None, Counter(fact.batch for fact in sim.facts(log.ToolCalled))
     for entry in sim.entries:
         match fact := entry.fact:
             case log.CallResumed() | log.TurnAdded(role="assistant"):
                 owed = None
+            case log.ToolCalled(name="note") if batches[fact.batch] == 1:
+                owed = None  # The author has said that this one needs no reply.
             case log.HandoffCompleted():
                 owed = entry
-            case log.TurnAdded(role="user") if sim.state.history[fact.id].text == "My bill.":
+            case log.TurnAdded(role="user") if "My bill." in sim.state.history[fact.id].text:
                 owed = entry
     assert owed is None, owed
 
@@ -226,6 +252,24 @@ def check_told(sim):
     assert news is None, news
 
 
+def check_views(sim):
+    """A model, real or guessed, gets one stage's instructions and tools, and no other's secret."""
+    for view in sim.views:
+        stage = view.instructions.partition("\n")[0].lower()
+        own = {tool.name for tool in view.tools if tool.name.startswith("only_")}
+        assert own == ({f"only_{stage}"} if stage in STAGES else set())
+        assert stage == "vault" or SECRET not in repr(view)
+
+
+def check_private(sim):
+    assert SECRET not in repr(sim.stored())
+    for job in sim.started:
+        if isinstance(job, effects.RunDelegate):
+            assert SECRET not in repr(job.messages)
+        elif isinstance(job, effects.ChooseRoute):
+            assert job.query.stage == "vault" or SECRET not in repr(job.query)
+
+
 def check_not_answered_twice(sim):
     """No plain reply follows another with nothing new between them."""
     answered_up_to, latest = None, 0
@@ -246,12 +290,14 @@ def check_not_answered_twice(sim):
 @pytest.mark.parametrize("mode", MODES)
 def test_a_busy_call_comes_to_rest_with_the_caller_answered(mode):
     seen = Counter()
-    for seed in range(20):
+    for seed in range(30):
         busy = Busy(seed, MODES[mode])
         try:
             busy.run()
         except AssertionError as error:
             raise AssertionError(f"seed {seed}") from error
         seen.update(type(entry.fact).__name__ for entry in busy.sim.entries)
-    for fact in ("HandoffCompleted", "HandoffAborted", "HookRan", "DelegateEnded", "CallResumed"):
+        seen["private"] += SECRET in repr(busy.sim.views)
+    reached = ("HandoffCompleted", "HandoffAborted", "HookRan", "DelegateEnded", "CallResumed")
+    for fact in (*reached, "DraftWasted", "private"):
         assert seen[fact] >= 3, f"the random calls hardly reached {fact}"
