@@ -1,79 +1,251 @@
-"""What the agent still has to say: fixed lines, and at most one reply."""
+"""What the agent has yet to say: queued lines, and at most one reply."""
 
 from collections import deque
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 from segue.agent.model import Greeting
 from segue.call.inputs import CreateResponse
+from segue.call.log import Decider
 
 
 @dataclass(eq=False, slots=True)
 class QueuedLine:
+    """Words that wait to be said, ahead of any reply."""
+
     text: str
     aside: bool = False
+    """It is kept from the model, which would imitate it."""
     generated: bool = False
     """`text` is an instruction, from which the model writes the line."""
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class PendingReply:
-    """A reply that the caller is owed. However many things ask for one, they share it."""
+    """The reply that is due. However many things ask for one, they share it."""
 
     request: CreateResponse | None = None
     greeting: Greeting | None = None
+    """Said in place of a generated reply."""
     cue: str | None = None
+    """A last instruction for the model."""
     waits_for: frozenset[str] = frozenset()
-    """Tool calls whose results the reply is about."""
+    """The tool calls whose results it needs."""
     news: bool = False
-    """Something has come in that the caller must be told, and no greeting would tell them."""
+    """A tool or a delegate has a result for the caller, which a greeting would not mention."""
 
 
 @dataclass
+class ToolBatch:
+    """The tool calls of one response, which share one reply. It grows as they are dispatched."""
+
+    request: CreateResponse | None = None
+    call_ids: set[str] = field(default_factory=set)
+
+
 class Agenda:
-    lines: deque[QueuedLine] = field(default_factory=deque)
-    pending_reply: PendingReply | None = None
-    unrouted: list[str] = field(default_factory=list)
-    """The caller turns that the router has yet to see."""
-    handed: frozenset[str] = frozenset()
-    """The tool calls made along with the latest handoff. The target's opening answers for them."""
-    steps: int = 0
-    """Rounds of tool calls since the caller's last turn."""
-    not_before: float = 0.0
-    unhooked: list[str] = field(default_factory=list)
-    """The caller turns that `on_user_turn_completed` has yet to see."""
-    turns: int = 0
-    failed: bool = False
-    """Something has gone wrong, and the caller is owed an apology."""
-    failures: int = 0
-    """How many times in a row."""
-    ending: str | None = None
-    """The call is to end, for this reason, once all has been said."""
+    """The only owner of the reply that is due. The engine's parts tell it what has happened.
 
-    def request_reply(
-        self, request: CreateResponse | None = None, waits_for: Iterable[str] = ()
-    ) -> PendingReply:
-        self.pending_reply = reply = self.pending_reply or PendingReply()
-        reply.request = request or reply.request
-        reply.waits_for |= frozenset(waits_for)
-        return reply
+    A reply is requested, and stays pending until it starts, a hook answers in its place, or the
+    call ends. A handoff carries it to the target, and gives it back if it is aborted.
+    """
 
-    def take(self) -> PendingReply | None:
-        reply, self.pending_reply = self.pending_reply, None
-        return reply
+    def __init__(self) -> None:
+        self._lines: deque[QueuedLine] = deque()
+        self._reply: PendingReply | None = None
+        self._carried = PendingReply()
+        self._carried_for: Decider = "model"
+        self._handed_calls: frozenset[str] = frozenset()
+        self._unrouted: list[str] = []
+        self._unhooked: list[str] = []
+        self._turns = self._tool_rounds = self._failures = 0
+        self._apology_due = False
+        self._not_before = 0.0
+        self._end_reason: str | None = None
 
-    def caller_spoke(self, item_id: str) -> None:
-        self.unrouted.append(item_id)
-        self.unhooked.append(item_id)
-        self.steps, self.turns = 0, self.turns + 1
-        if self.pending_reply:
-            # One reply serves both what was pending and the new turn, without waiting for tools.
-            self.pending_reply = PendingReply(
-                self.pending_reply.request, news=self.pending_reply.news
-            )
+    # Queued lines
+
+    @property
+    def lines(self) -> Sequence[QueuedLine]:
+        return self._lines
 
     def say(self, text: str, *, aside: bool = False, generated: bool = False) -> QueuedLine:
         line = QueuedLine(text, aside, generated)
         if text.strip():
-            self.lines.append(line)
+            self._lines.append(line)
         return line
+
+    def next_line(self) -> QueuedLine:
+        return self._lines.popleft()
+
+    def withdraw(self, line: QueuedLine | None) -> None:
+        if line and line in self._lines:
+            self._lines.remove(line)
+
+    def clear_lines(self) -> None:
+        self._lines.clear()
+
+    @property
+    def not_before(self) -> float:
+        """Nothing is said before this time."""
+        return self._not_before
+
+    def hold_until(self, time: float) -> None:
+        self._not_before = time
+
+    # The reply
+
+    @property
+    def reply(self) -> PendingReply | None:
+        return self._reply
+
+    def request_reply(
+        self,
+        request: CreateResponse | None = None,
+        waits_for: Iterable[str] = (),
+        *,
+        greeting: Greeting | None = None,
+        cue: str | None = None,
+        news: bool = False,
+    ) -> None:
+        """Ask for a reply, or add to the one that is pending."""
+        old = self._reply or PendingReply()
+        self._reply = PendingReply(
+            request or old.request,
+            greeting or old.greeting,
+            cue or old.cue,
+            old.waits_for.union(waits_for),
+            news or old.news,
+        )
+
+    def tool_returned(self, call_id: str, batch: ToolBatch, *, ok: bool) -> None:
+        # The target's opening covers the tools that succeeded along with its handoff.
+        news = not ok or call_id not in self._handed_calls
+        self.request_reply(batch.request, batch.call_ids, news=news)
+
+    def reply_started(self, reply: PendingReply) -> None:
+        self._reply = PendingReply() if reply.greeting and reply.news else None
+
+    def hook_answered(self) -> None:
+        """A hook has answered in place of the model. A greeting is still said."""
+        if self._reply and not self._reply.greeting:
+            self._reply = None
+
+    def drop_reply(self) -> None:
+        self._reply = None
+
+    # The caller's turns
+
+    @property
+    def turns(self) -> int:
+        return self._turns
+
+    @property
+    def unrouted(self) -> Sequence[str]:
+        """The ids of the turns that the router has yet to see."""
+        return self._unrouted
+
+    def caller_spoke(self, item_id: str) -> None:
+        self._unrouted.append(item_id)
+        self._unhooked.append(item_id)
+        self._tool_rounds, self._turns = 0, self._turns + 1
+        if self._reply:
+            # One reply serves both what was pending and the new turn, without waiting for tools.
+            self._reply = PendingReply(self._reply.request, news=self._reply.news)
+
+    def turn_inserted(self, item_id: str) -> None:
+        """A client has put a caller's turn earlier in the history. Only the turn hook sees it."""
+        self._unhooked.append(item_id)
+
+    def route_again(self, item_ids: Iterable[str]) -> None:
+        self._unrouted += item_ids
+
+    def take_unrouted(self) -> list[str]:
+        taken, self._unrouted = self._unrouted, []
+        return taken
+
+    def take_unhooked(self) -> list[str]:
+        """The ids of the turns that `on_user_turn_completed` has yet to see."""
+        taken, self._unhooked = self._unhooked, []
+        return taken
+
+    @property
+    def tool_rounds(self) -> int:
+        """How many responses have called tools since the caller's last turn."""
+        return self._tool_rounds
+
+    def count_tool_round(self) -> None:
+        self._tool_rounds += 1
+
+    def reset_tool_rounds(self) -> None:
+        self._tool_rounds = 0
+
+    # Handoffs
+
+    @property
+    def carried(self) -> PendingReply:
+        """The reply that the pending handoff's target is to give."""
+        return self._carried
+
+    def handoff_started(self, decider: Decider, batch: ToolBatch | None) -> None:
+        """`batch` has the tool calls that were made along with it. The router's has none."""
+        carried = PendingReply(batch.request if batch else None)
+        if decider != "model":  # The source has not answered, and now will not.
+            carried, self._reply = self._reply or carried, None
+            self._unrouted = []
+        if batch:
+            carried = replace(carried, waits_for=frozenset(batch.call_ids))
+        self._carried, self._carried_for, self._handed_calls = carried, decider, carried.waits_for
+
+    def handoff_completed(self, opening: PendingReply | None) -> None:
+        """`opening` is the target's first reply, or None if it is to wait for the caller."""
+        carried, since = self._carried, self._reply or PendingReply()
+        request, news = carried.request or since.request, carried.news or since.news
+        if self._reply and self._unhooked:
+            # The caller has spoken again, and one reply serves both.
+            self._reply = replace(since, request=request)
+        elif opening:
+            self._reply = replace(opening, request=request, news=news)
+        elif news:
+            self._reply = PendingReply(request, waits_for=carried.waits_for, news=True)
+        elif request and self._carried_for != "model":
+            # A client that asked for a response and has had none gets an empty one.
+            self._reply = PendingReply(request, Greeting())
+        else:
+            self._reply = None
+
+    def handoff_aborted(self, *, failed: bool) -> None:
+        carried, self._handed_calls = self._carried, frozenset()
+        if failed and self._carried_for == "model":
+            self.request_reply(carried.request, carried.waits_for)
+        elif failed and (carried.greeting or carried.news):
+            self._reply = self._reply or carried
+
+    # Failures
+
+    @property
+    def failures(self) -> int:
+        """How many there have been in a row."""
+        return self._failures
+
+    def failed(self) -> None:
+        self._apology_due = True
+
+    def succeeded(self) -> None:
+        self._failures = 0
+
+    def take_failure(self) -> bool:
+        """Whether an apology is due. Taking it counts the failure."""
+        due, self._apology_due = self._apology_due, False
+        self._failures += due
+        return due
+
+    # The end
+
+    @property
+    def end_reason(self) -> str | None:
+        """Set once the agent is to end the call, which it does when all has been said."""
+        return self._end_reason
+
+    def end_call(self, reason: str) -> None:
+        self._end_reason = self._end_reason or reason

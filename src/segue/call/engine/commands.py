@@ -34,7 +34,7 @@ class Commands:
             call.record(log.Configured(change.overrides))
         call.audio = change.audio
         call.emit(call.session())
-        self._agenda.not_before = 0
+        self._agenda.hold_until(0)
 
     def add_message(self, message: inputs.AddMessage) -> None:
         call = self._call
@@ -48,7 +48,7 @@ class Commands:
         call.emit(events.ItemAdded(call.turn(item_id), None if after == log.START else previous))
         self._tools.follow_up()
         if message.role == "user" and after is not None:
-            self._agenda.unhooked.append(item_id)
+            self._agenda.turn_inserted(item_id)
         elif message.role == "user":
             self._agenda.caller_spoke(item_id)
             if self._handoffs.interrupt():
@@ -76,22 +76,22 @@ class Commands:
         if self._handoffs.pending:
             message = "A handoff is pending. Wait for it to be completed or aborted."
             raise Refusal("handoff_in_progress", message)
-        if self._agenda.ending:
+        if self._agenda.end_reason:
             return
         self._check_channel(speak=bool(request.speak))
         self._check_tools(request.overrides)
         siblings, released = self._tools.follow_up()
-        if released and self._agenda.pending_reply is None:
+        if released and self._agenda.reply is None:
             return
         if self._responder.answering:
             message = "A response is in progress. Wait for it to finish, or cancel it."
             raise Refusal("conversation_already_has_active_response", message)
         if siblings is None:
-            self._agenda.steps = 0
+            self._agenda.reset_tool_rounds()
         self._agenda.request_reply(request, siblings or ())
 
     def cancel(self, response_id: str | None) -> None:
-        response, reply = self._responder.response, self._agenda.pending_reply
+        response, reply = self._responder.response, self._agenda.reply
         if response and response_id in (None, response.id):
             self._responder.cancel("client_cancelled")
         elif reply and response_id is None:

@@ -26,13 +26,13 @@ class Ending:
 
     @property
     def under_way(self) -> bool:
-        return bool(self.hung_up or self._agenda.ending)
+        return bool(self.hung_up or self._agenda.end_reason)
 
     def advance(self, *, speaking: bool) -> bool:
         call, agenda, interpreter = self._call, self._agenda, self._interpreter
-        agenda.pending_reply = None
-        if self.hung_up or agenda.ending == "transferred":
-            agenda.lines.clear()
+        agenda.drop_reply()
+        if self.hung_up or agenda.end_reason == "transferred":
+            agenda.clear_lines()
         if self.hung_up in SUSPENDED:
             interpreter.leave_ringing()
         if speaking or agenda.lines:
@@ -56,7 +56,7 @@ class Ending:
         ):
             return False
         else:
-            reason = agenda.ending or self.hung_up or ""
+            reason = agenda.end_reason or self.hung_up or ""
             call.cancel_all()
             call.record(log.CallEnded(reason))
             call.emit(events.Ended(reason))

@@ -65,7 +65,7 @@ class Engine:
         call = self.call
         call.record(started)
         if greeting := call.active.stage.greeting or call.active.agent.greeting:
-            self._agenda.request_reply().greeting = greeting
+            self._agenda.request_reply(greeting=greeting)
         return self._open(enter=True)
 
     def resume(
@@ -93,8 +93,8 @@ class Engine:
         self._routing.watch_guards()
         if enter:
             self._hooks.enter(with_agent=True)
-        if self.call.audio.speak and (self._agenda.pending_reply or self._interpreter.running):
-            self._agenda.not_before = self.call.now + GREETING_GRACE_MS
+        if self.call.audio.speak and (self._agenda.reply or self._interpreter.running):
+            self._agenda.hold_until(self.call.now + GREETING_GRACE_MS)
         return self._advance()
 
     def _note(self, happened: inputs.Input) -> None:
@@ -197,9 +197,9 @@ class Engine:
         if not call.reached(agenda.not_before):
             return False
         if agenda.lines:
-            self._responder.say(agenda.lines.popleft())
+            self._responder.say(agenda.next_line())
             return True
-        reply = agenda.pending_reply
+        reply = agenda.reply
         if reply is None or self._handoffs.pending or reply.waits_for & call.state.open_calls:
             return False
         if self._interpreter.blocking:
@@ -216,7 +216,7 @@ class Engine:
         agent_busy = (
             self._responder.response or self._handoffs.pending or self.call.state.open_calls
         )
-        owing = self._agenda.pending_reply or self._agenda.lines or self._interpreter.running
+        owing = self._agenda.reply or self._agenda.lines or self._interpreter.running
         return not (agent_busy or owing or self._turns.caller_has_floor)
 
     def _interrupt(self) -> bool:
@@ -230,7 +230,7 @@ class Engine:
         )
         unanswered = (answering or line) and not self._handoffs.pending
         self._responder.cancel("turn_detected")
-        self._agenda.lines.clear()
+        self._agenda.clear_lines()
         return self._handoffs.interrupt() or unanswered
 
     def _wind_down(self) -> bool:

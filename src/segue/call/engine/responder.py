@@ -52,8 +52,8 @@ class Responder:
     def respond(self, reply: PendingReply) -> bool:
         """Settle the debt, unless its plan is still waiting for a search."""
         call = self._call
-        if plan := self._planner.reply(call.state, call.active, reply, self._agenda.steps):
-            self._agenda.pending_reply = PendingReply() if reply.greeting and reply.news else None
+        if plan := self._planner.reply(call.state, call.active, reply, self._agenda.tool_rounds):
+            self._agenda.reply_started(reply)
             self._promote(self._drafts.take(plan), reply.request, None)
         return plan is not None
 
@@ -76,7 +76,7 @@ class Responder:
             if not response.dispatched:
                 response.dispatched = True
                 spoke = response.item_id is not None
-                if not self._agenda.ending:
+                if not self._agenda.end_reason:
                     self._tools.dispatch(
                         draft.calls, draft.view, response.id, response.request, spoke
                     )
@@ -86,13 +86,14 @@ class Responder:
         silent = bool(draft.view) and not (response.item_id or response.dispatched)
         if failure := draft.failure or ("The model gave an empty reply." if silent else None):
             self._end("failed", error=failure)
-            self._agenda.failed |= not (response.dispatched or response.aside)
+            if not (response.dispatched or response.aside):
+                self._agenda.failed()
         elif draft.finish and draft.finish.reason != "stop":
             self._end("incomplete", draft.finish.reason)
         else:
             self._end("completed")
             if draft.view and not response.line:
-                self._agenda.failures = 0
+                self._agenda.succeeded()
         return True
 
     def cancel(self, reason: str, heard_ms: float | None = None) -> None:

@@ -62,13 +62,13 @@ def _owe_what_was_owed(call: EngineContext, agenda: Agenda, turns: list[Turn]) -
     # Only the stage that was told something private may ask for it again.
     own = said and said[-1].private in (None, call.active.privacy)
     if own and said[-1].role == "user" and (said[-1].text is None or said[-1].private):
-        agenda.request_reply().cue = LOST
+        agenda.request_reply(cue=LOST)
         return
     last = next(visible(state, call.active), None)
     arrived = state.arrival.seq if state.arrival else 0
     if not said:
         if greeting := call.active.stage.greeting or call.active.agent.greeting:
-            agenda.request_reply().greeting = greeting
+            agenda.request_reply(greeting=greeting)
     elif (
         isinstance(last, ToolUse)
         or said[-1].role == "user"
@@ -77,6 +77,6 @@ def _owe_what_was_owed(call: EngineContext, agenda: Agenda, turns: list[Turn]) -
     ):
         agenda.request_reply()
         unanswered = takewhile(lambda turn: turn.role == "user" and turn.seq > arrived, said[::-1])
-        agenda.unrouted += [turn.id for turn in unanswered]
+        agenda.route_again(turn.id for turn in unanswered)
     elif last and last.role == "system":
         agenda.request_reply()

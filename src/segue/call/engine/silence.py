@@ -36,5 +36,5 @@ class Silence:
         elif hook and hook.say:
             agenda.say(call.render(hook.say), aside=True)
         else:
-            agenda.request_reply().cue = NUDGE
+            agenda.request_reply(cue=NUDGE)
         return True

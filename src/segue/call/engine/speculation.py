@@ -83,7 +83,7 @@ class Speculation:
                 self._guess = self._suppose(*interim)
         elif guess is None or guess.about is not response or (response and response.item_id):
             self._guess = None
-            if response or not self._agenda.pending_reply:
+            if response or not self._agenda.reply:
                 self._drafts.discard()
         if self._guess and not self._guess.done:
             self._guess.done = self._pursue(self._guess)
@@ -96,7 +96,7 @@ class Speculation:
         return self._predict and not (traits.hears or traits.shares_cpu)
 
     def _suppose(self, item_id: str, text: str) -> _Guess:
-        call, reply = self._call, self._agenda.pending_reply
+        call, reply = self._call, self._agenda.reply
         turn = log.TurnAdded(item_id, "user", text, spoken=True)
         state = call.state.assuming(turn, private=call.active.privacy)
         hooked = bool(call.active.turn_hooks)
@@ -168,7 +168,7 @@ class Speculation:
         if (
             transition is None
             or self._seen is pending
-            or pending.reply.waits_for & state.open_calls
+            or agenda.carried.waits_for & state.open_calls
         ):
             return
         if not all(line.aside for line in agenda.lines):
@@ -178,7 +178,7 @@ class Speculation:
             if not (response.item_id and draft.finish) or (draft.calls and not response.dispatched):
                 return
             state = state.assuming(log.TurnRevised(response.item_id, draft.text))
-        if self._draft_arrival(transition, state, pending.reply, agenda.steps):
+        if self._draft_arrival(transition, state, agenda.carried, agenda.tool_rounds):
             self._seen = pending
 
     def _preread(self, response: Response) -> None:

@@ -14,7 +14,7 @@ from segue.agent.problems import Place, errors_in
 from segue.agent.schema import Schema
 from segue.agent.steps import Handoff, Step, walk
 from segue.call import effects, inputs, log
-from segue.call.engine.agenda import Agenda, PendingReply
+from segue.call.engine.agenda import Agenda, ToolBatch
 from segue.call.engine.context import EngineContext
 from segue.call.engine.steps.interpreter import StepInterpreter, StepRun
 from segue.call.engine.tools.server import ServerTools
@@ -61,7 +61,7 @@ class Trial:
         call.record(log.CallStarted(call.active.position, given.vars, given.userdata, clock))
         call.record(log.ToolCalled(_CALL, _CALL, self._name, "", "server", ""))
         ServerTools(call, self._agenda, self._interpreter).start(
-            _CALL, tool, given.arguments, PendingReply()
+            _CALL, tool, given.arguments, ToolBatch()
         )
         [run] = self._interpreter.running
         places = {id(step): place for place, step in walk(tool.steps or ())}
@@ -80,7 +80,7 @@ class Trial:
             "tooldata": run.tooldata,
             "userdata": dict(call.state.userdata),
             "handed_off": bool(self._handoff),
-            "ended_call": self._agenda.ending is not None,
+            "ended_call": self._agenda.end_reason is not None,
             "duration_ms": _ms_since(began),
         }
 
@@ -94,7 +94,7 @@ class Trial:
         began, call = time.monotonic(), self._call
         call.effects.clear()
         self._interpreter.advance(speaking=False)
-        detail: Report = {"text": self._agenda.lines.pop().text} if self._agenda.lines else {}
+        detail: Report = {"text": self._agenda.next_line().text} if self._agenda.lines else {}
         error = None
         for effect in list(call.effects):
             if isinstance(effect, effects.Invoke):
@@ -127,9 +127,7 @@ class Trial:
             "duration_ms": _ms_since(began),
         }
 
-    def _start_handoff(
-        self, handoff: Handoff, reply: PendingReply, scope: Mapping[str, Any]
-    ) -> None:
+    def _start_handoff(self, handoff: Handoff, reply: ToolBatch, scope: Mapping[str, Any]) -> None:
         worded = {"message": handoff.announce, "summary": handoff.summary}
         self._handoff = {"to": handoff.agent, "context": handoff.context} | {
             key: templates.render(text, scope) for key, text in worded.items() if text

@@ -64,8 +64,6 @@ class PendingHandoff:
     options: HandoffOptions
     source: ActiveStage
     started: float
-    reply: PendingReply
-    """The reply that the target will owe."""
     call_ids: list[str] = field(default_factory=list)
     """The model's calls that asked for it. None of them has its result yet."""
     summary: str | None = None

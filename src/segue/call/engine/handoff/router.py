@@ -66,8 +66,7 @@ class RouterDecisions:
         if choice is None:
             return False
         self.scores = choice.scores or self.scores
-        self._passed += agenda.unrouted
-        agenda.unrouted.clear()
+        self._passed += agenda.take_unrouted()
         self._query.forget()
         self._closed[1].clear()
         self.watch_guards()

@@ -1,22 +1,22 @@
 """A handoff as a transaction: once started, it ends completed or aborted, exactly once."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from segue.agent import expressions, templates
 from segue.agent.handoff_options import HandoffOptions
-from segue.agent.model import Greeting, Route
+from segue.agent.model import Route
 from segue.agent.steps import Handoff
 from segue.call import events, log
 from segue.call.effects import Prepare
-from segue.call.engine.agenda import Agenda, PendingReply
+from segue.call.engine.agenda import Agenda, ToolBatch
 from segue.call.engine.context import EngineContext
 from segue.call.engine.handoff.pending import PendingHandoff, Transition
 from segue.call.engine.handoff.summary import Summarizer
 from segue.call.engine.steps.hooks import Hooks
 from segue.call.engine.steps.interpreter import StepInterpreter
-from segue.call.inputs import CreateResponse, Failed, Prepared
+from segue.call.inputs import Failed, Prepared
 from segue.call.ports import ToolCall
 from segue.call.prompt import open_routes
 
@@ -31,9 +31,7 @@ class Handoffs:
         self.pending: PendingHandoff | None = None
         self._call, self._agenda = call, agenda
 
-    def requested(
-        self, calls: Sequence[ToolCall], request: CreateResponse | None, waits_for: Iterable[str]
-    ) -> bool:
+    def requested(self, calls: Sequence[ToolCall], batch: ToolBatch) -> bool:
         """Act on one reply's handoff calls. The first good one wins; says whether one did."""
         call = self._call
         offered = open_routes.offered(call.state, call.active, call.limits)
@@ -49,8 +47,7 @@ class Handoffs:
             elif open_routes.spent(call.state, call.limits):
                 self._answer(wanted.id, _relay(LIMIT_REACHED))
             else:
-                reply = PendingReply(request, waits_for=frozenset(waits_for))
-                pending = self._start(route, "model", reply, call.scope(), wanted.id)
+                pending = self._start(route, "model", batch, call.scope(), wanted.id)
                 pending.summary, pending.note = _word(wanted, "summary"), _word(wanted, "note")
                 pending.note = pending.note if route.note else None
                 if call.active.agent.handoff_tool == "single":
@@ -59,21 +56,18 @@ class Handoffs:
 
     def by_router(self, route: Route, scores: Mapping[str, float]) -> None:
         scope = self._call.scope()
-        reply = self._agenda.take() or PendingReply()
-        self._summarize(self._start(route, "router", reply, scope, scores=scores), scope)
+        self._summarize(self._start(route, "router", None, scope, scores=scores), scope)
 
-    def by_rule(self, step: Handoff, reply: PendingReply, scope: Mapping[str, Any]) -> str | None:
+    def by_rule(self, step: Handoff, batch: ToolBatch, scope: Mapping[str, Any]) -> str | None:
         """Start the handoff of a `handoff` step, or say why not."""
         call, agenda = self._call, self._agenda
-        if self.pending or agenda.ending:
+        if self.pending or agenda.end_reason:
             return BUSY if self.pending else "the call is ending."
         if open_routes.guarded(call.state, call.active, step.to):
             return CLOSED
         if open_routes.spent(call.state, call.limits):
             return _relay(LIMIT_REACHED)
-        owed = agenda.take() or reply
-        agenda.unrouted.clear()
-        pending = self._start(step, "rule", replace(owed, waits_for=reply.waits_for), scope)
+        pending = self._start(step, "rule", batch, scope)
         if step.summary is None:
             self._summarize(pending, scope)
         else:
@@ -130,7 +124,7 @@ class Handoffs:
         self,
         options: HandoffOptions,
         decider: log.Decider,
-        reply: PendingReply,
+        batch: ToolBatch | None,
         scope: templates.Scope,
         call_id: str | None = None,
         scores: Mapping[str, float] | None = None,
@@ -146,10 +140,8 @@ class Handoffs:
             target_model=None if options.agent else active.agent.stage(options.to).model,
             stage_visit=call.state.stage_visit,
         )
-        self.pending = PendingHandoff(
-            info, options, active, call.now, reply, [call_id] if call_id else []
-        )
-        self._agenda.handed = reply.waits_for
+        self.pending = PendingHandoff(info, options, active, call.now, [call_id] if call_id else [])
+        self._agenda.handoff_started(decider, batch)
         call.record(
             log.HandoffStarted(info.id, info.route, options.to, info.call_id, decider, scores or {})
         )
@@ -178,13 +170,9 @@ class Handoffs:
 
     def _fail(self, pending: PendingHandoff, error: str) -> None:
         self._abort("error", error, _relay(UNAVAILABLE))
-        if pending.call_ids:
-            self._agenda.request_reply(pending.reply.request, pending.reply.waits_for)
-        else:
+        if not pending.call_ids:
             # The model did not ask for this handoff, so it has no result to relay.
             self._agenda.say(UNAVAILABLE)
-            if pending.reply.greeting or pending.reply.news:
-                self._agenda.pending_reply = self._agenda.pending_reply or pending.reply
 
     def _commit(self, pending: PendingHandoff, transition: Transition) -> None:
         call, self.pending = self._call, None
@@ -205,32 +193,18 @@ class Handoffs:
         if transition.options.agent and target.agent.recording and not call.recorded:
             message = "This agent asks for recording, but the agent that answered has it off."
             call.emit(events.Notice("recording_unavailable", message))
-        self._agenda.pending_reply = self._opening(pending, transition)
-
-    def _opening(self, pending: PendingHandoff, transition: Transition) -> PendingReply | None:
-        """What the target owes: the handoff's own debt, with whatever has come up since."""
-        carried, since = pending.reply, self._agenda.pending_reply or PendingReply()
-        request = carried.request or since.request
-        if self._agenda.pending_reply and self._agenda.unhooked:
-            # The caller has spoken again, and one reply serves both.
-            return replace(since, request=request)
-        carried = replace(carried, request=request, news=carried.news or since.news)
-        if transition.options.reply == "auto":
-            return transition.first_reply(self._call.state, carried)
-        if carried.news:
-            return replace(carried, greeting=None, cue=None)
-        # A client that asked for a response and has had none gets an empty one.
-        return PendingReply(request, Greeting()) if request and not pending.call_ids else None
+        speaks = transition.options.reply == "auto"
+        opening = transition.first_reply(call.state, self._agenda.carried) if speaks else None
+        self._agenda.handoff_completed(opening)
 
     def _abort(self, reason: log.AbortReason, error: str | None, output: str) -> None:
         call, pending, self.pending = self._call, self.pending, None
         assert pending is not None
         call.cancel(pending.info.id)
-        self._agenda.handed = frozenset()
+        self._agenda.handoff_aborted(failed=reason == "error")
         if pending.summarizer:
             pending.summarizer.close()
-        if pending.announcement and pending.announcement in self._agenda.lines:
-            self._agenda.lines.remove(pending.announcement)
+        self._agenda.withdraw(pending.announcement)
         for call_id in pending.call_ids:
             self._answer(call_id, output)
         call.record(log.HandoffAborted(pending.info.id, reason, error))

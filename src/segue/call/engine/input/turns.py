@@ -164,7 +164,7 @@ class Turns:
         if sound.answered:
             return
         if heard.error:
-            self._agenda.failed = True
+            self._agenda.failed()
         elif words_in(heard.text):
             self._answer(sound, ended)
         elif sound.silenced_agent:

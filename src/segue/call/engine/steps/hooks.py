@@ -45,8 +45,7 @@ class Hooks:
     def before_reply(self) -> bool:
         """Run the turn hook on what the caller has newly said. Says whether it started."""
         call, agenda = self._call, self._agenda
-        turns = [call.state.history.get(item_id) for item_id in agenda.unhooked]
-        agenda.unhooked.clear()
+        turns = [call.state.history.get(item_id) for item_id in agenda.take_unhooked()]
         words = " ".join(
             turn.text
             for turn in turns
@@ -60,9 +59,8 @@ class Hooks:
     def advance(self) -> bool:
         """Apologize for a failure, and run `on_failure` if it is due."""
         agenda, active = self._agenda, self._call.active
-        if not agenda.failed:
+        if not agenda.take_failure():
             return False
-        agenda.failed, agenda.failures = False, agenda.failures + 1
         hook = active.stage.hooks.on_failure or active.agent.hooks.on_failure
         # Once a turn at most, since the hook's own lines can fail too.
         if hook and agenda.failures >= hook.after and self._failed_on_turn != agenda.turns:
@@ -73,7 +71,7 @@ class Hooks:
                 hook.steps,
                 active=active if active.stage.hooks.on_failure else active.for_agent,
             )
-        elif not (agenda.lines or agenda.ending or self._interpreter.blocking):
+        elif not (agenda.lines or agenda.end_reason or self._interpreter.blocking):
             agenda.say(active.agent.apology, aside=True)
         return True
 
@@ -101,11 +99,10 @@ class Hooks:
             self._interpreter.running.append(run)
 
     def _ran(self, then: Steps, run: StepRun) -> None:
-        reply = self._agenda.pending_reply
         self._call.record_as(run.active.privacy, log.HookRan(run.hook or "", run.error))
         if run.error:
             self._call.emit(events.Notice("hook_failed", f"{run.hook}: {run.error}"))
-        if run.answered and run.hook != "on_exit" and reply and not reply.greeting:
-            self._agenda.pending_reply = None
-        if not (run.error or self._call.state.handoff or self._agenda.ending):
+        if run.answered and run.hook != "on_exit":
+            self._agenda.hook_answered()
+        if not (run.error or self._call.state.handoff or self._agenda.end_reason):
             self.start(run.hook or "", then)

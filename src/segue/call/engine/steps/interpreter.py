@@ -10,7 +10,7 @@ from segue.agent import expressions, templates
 from segue.agent.steps import Check, Handoff, Http, Mcp, Python, Step, Transfer
 from segue.call import log
 from segue.call.effects import Dial, Invoke
-from segue.call.engine.agenda import Agenda, PendingReply
+from segue.call.engine.agenda import Agenda, ToolBatch
 from segue.call.engine.context import EngineContext
 from segue.call.inputs import Failed, JobDone
 from segue.call.log.transfers import failure
@@ -22,7 +22,7 @@ NO_RESULT = "it gave no result in time. Whether it ran is unknown."
 REPLY = "Say what comes next, briefly."
 MAX_VALUE_CHARACTERS = 1_000_000
 
-StartHandoff = Callable[[Handoff, PendingReply, Mapping[str, Any]], str | None]
+StartHandoff = Callable[[Handoff, ToolBatch, Mapping[str, Any]], str | None]
 """Starts a handoff by rule, or says why not."""
 
 
@@ -36,8 +36,8 @@ class StepRun:
     args: Mapping[str, Any] = field(default_factory=dict)
     hook: str | None = None
     tool: str = ""
-    reply: PendingReply = field(default_factory=PendingReply)
-    """What a handoff's target would owe."""
+    batch: ToolBatch = field(default_factory=ToolBatch)
+    """For a tool, the calls that were made together with it."""
     tooldata: dict[str, Any] = field(default_factory=dict)
     shown: list[Any] = field(default_factory=list)
     status: log.ToolStatus = "ok"
@@ -197,7 +197,7 @@ class StepInterpreter:
         why = (
             "the call has moved on since."
             if moved
-            else self._start_handoff(handoff, run.reply, scope)
+            else self._start_handoff(handoff, run.batch, scope)
         )
         if why:
             self._fail(run, why, on_error)
@@ -221,7 +221,7 @@ class StepInterpreter:
             self._end_call(run, "ended" if error else "transferred")
 
     def _end_call(self, run: StepRun, reason: str) -> None:
-        self._agenda.ending = self._agenda.ending or reason
+        self._agenda.end_call(reason)
         run.answered = True
         run.todo.clear()
 

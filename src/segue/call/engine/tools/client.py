@@ -37,7 +37,7 @@ class ClientTools:
             message = f"The tool call '{call_id}' {cause}."
             raise events.Refusal("invalid_tool_call_id", message, "item.call_id")
         self._settle(log.ToolReturned(item_id, call_id, result.output))
-        batch, reply = state.tool_use(call_id).batch, self._agenda.pending_reply
+        batch, reply = state.tool_use(call_id).batch, self._agenda.reply
         running = map(state.tool_use, state.open_calls)
         self._siblings = frozenset(
             use.call_id for use in running if use.batch == batch and use.runner == "server"
@@ -60,7 +60,7 @@ class ClientTools:
             if call.reached(deadline):
                 output = "Error: the tool gave no result in time. Whether it ran is unknown."
                 self._settle(log.ToolReturned(call.new_id("item"), call_id, output, "unknown"))
-                self._agenda.request_reply().news = True
+                self._agenda.request_reply(news=True)
                 return True
         return False
 

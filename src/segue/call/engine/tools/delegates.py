@@ -138,7 +138,7 @@ class Delegates:
         text = f"Tell the caller about this. The background job given to {job.started.name} {words}"
         call.record_as(job.active.privacy, log.TurnAdded(call.new_id("item"), "system", text))
         if self._may_tell(job):
-            self._agenda.request_reply().news = True
+            self._agenda.request_reply(news=True)
 
     def _may_tell(self, job: _Job) -> bool:
         return job.active.privacy in (None, self._call.active.privacy)

@@ -9,7 +9,7 @@ from segue.agent import expressions
 from segue.agent.json_schema import argument_fault
 from segue.agent.tools import DELEGATE_TOOL, Tool
 from segue.call import log
-from segue.call.engine.agenda import Agenda, PendingReply
+from segue.call.engine.agenda import Agenda, ToolBatch
 from segue.call.engine.context import EngineContext
 from segue.call.engine.handoff.transaction import Handoffs
 from segue.call.engine.tools.client import ClientTools
@@ -42,42 +42,42 @@ class ToolCalls:
         self,
         calls: Sequence[ToolCall],
         view: View,
-        batch: str,
+        response_id: str,
         request: CreateResponse | None,
         spoke: bool,
     ) -> None:
         call, agenda = self._call, self._agenda
-        agenda.steps += 1
+        agenda.count_tool_round()
         for_handoff: list[ToolCall] = []
-        reply, needs_reply = PendingReply(request), False
+        batch, needs_reply = ToolBatch(request), False
         for wanted in calls:
             if not wanted.id or wanted.id in call.state.calls:
                 wanted = replace(wanted, id=call.new_id("call"))
             if view.tool_choice != "none" and open_routes.is_handoff_tool(call.active, wanted.name):
-                self._record(wanted, "handoff", batch)
+                self._record(wanted, "handoff", response_id)
                 for_handoff.append(wanted)
             elif fault := self._fault(wanted, view):
                 # A private call's name is stored, and one that the model made up could be anything.
                 if call.active.privacy and all(tool.name != wanted.name for tool in view.tools):
                     wanted = replace(wanted, name=MADE_UP)
-                self._record(wanted, "server", batch)
+                self._record(wanted, "server", response_id)
                 call.record(log.ToolReturned(call.new_id("item"), wanted.id, fault, "error"))
                 needs_reply = True
             elif wanted.name == DELEGATE_TOOL and call.active.stage.delegates:
-                self._record(wanted, "server", batch)
+                self._record(wanted, "server", response_id)
                 arguments = open_routes.arguments_of(wanted) or {}
                 needs_reply |= self._delegates.forward(wanted.id, arguments, spoke=spoke)
             else:
-                self._run(wanted, batch, reply)
-        if self._handoffs.requested(for_handoff, request, reply.waits_for):
+                self._run(wanted, response_id, batch)
+        if self._handoffs.requested(for_handoff, batch):
             return
         # A client asks for the reply to its own results.
-        if not (needs_reply or for_handoff) or reply.waits_for & self._client.deadlines.keys():
+        if not (needs_reply or for_handoff) or batch.call_ids & self._client.deadlines.keys():
             return
-        if agenda.steps > call.limits.max_steps:
-            agenda.failed = True
+        if agenda.tool_rounds > call.limits.max_steps:
+            agenda.failed()
         else:
-            agenda.request_reply(request, reply.waits_for)
+            agenda.request_reply(request, batch.call_ids)
 
     def advance(self, *, quiet: bool) -> bool:
         """`quiet`: nobody is speaking, or about to."""
@@ -129,21 +129,23 @@ class ToolCalls:
         turns = (item for item in newer if isinstance(item, Turn) and item.role == "user")
         return any(turn.text is None or re.search(r"\w", turn.text) for turn in turns)
 
-    def _run(self, wanted: ToolCall, batch: str, reply: PendingReply) -> None:
+    def _run(self, wanted: ToolCall, response_id: str, batch: ToolBatch) -> None:
         call, previous = self._call, self._call.last_item_id()
         tool = call.active.tools.get(wanted.name) or Tool()
         wanted = replace(wanted, arguments=wanted.arguments.strip() or "{}")
-        self._record(wanted, "server" if tool.on_server else "client", batch)
-        reply.waits_for |= {wanted.id}
+        self._record(wanted, "server" if tool.on_server else "client", response_id)
+        batch.call_ids.add(wanted.id)
         if tool.on_server:
-            self._server.start(wanted.id, tool, open_routes.arguments_of(wanted) or {}, reply)
+            self._server.start(wanted.id, tool, open_routes.arguments_of(wanted) or {}, batch)
         else:
             self._client.start(wanted.id, tool, previous)
         usual = INTERIM if tool.on_server and call.audio.speak else ""
         if line := usual if tool.interim is None else call.render(tool.interim):
             self._interims[wanted.id] = (call.now + tool.interim_after_ms, line)
 
-    def _record(self, wanted: ToolCall, runner: log.ToolRunner, batch: str) -> None:
+    def _record(self, wanted: ToolCall, runner: log.ToolRunner, response_id: str) -> None:
         item_id = self._call.new_id("item")
-        fact = log.ToolCalled(item_id, wanted.id, wanted.name, wanted.arguments, runner, batch)
+        fact = log.ToolCalled(
+            item_id, wanted.id, wanted.name, wanted.arguments, runner, response_id
+        )
         self._call.record(fact)

@@ -9,7 +9,7 @@ from segue.agent import templates
 from segue.agent.steps import Mcp, Step
 from segue.agent.tools import Tool
 from segue.call import events, log
-from segue.call.engine.agenda import Agenda, PendingReply
+from segue.call.engine.agenda import Agenda, ToolBatch
 from segue.call.engine.context import EngineContext
 from segue.call.engine.steps.interpreter import StepInterpreter, StepRun
 from segue.call.log.state import Turn
@@ -29,9 +29,8 @@ class ServerTools:
         return len(self._interpreter.running) >= MAX_RUNNING
 
     def start(
-        self, call_id: str, tool: Tool, arguments: Mapping[str, Any], reply: PendingReply
+        self, call_id: str, tool: Tool, arguments: Mapping[str, Any], batch: ToolBatch
     ) -> None:
-        """`debt` is the reply that the whole batch of calls will be owed."""
         call, use = self._call, self._call.state.tool_use(call_id)
         todo: deque[Step | Mcp] = deque(tool.steps or ())
         if tool.steps is None:
@@ -40,7 +39,7 @@ class ServerTools:
         deadline = call.now + tool.timeout_s * 1000
         self._interpreter.running.append(
             StepRun(
-                use.id, call.active, todo, deadline, finished, arguments, tool=use.name, reply=reply
+                use.id, call.active, todo, deadline, finished, arguments, tool=use.name, batch=batch
             )
         )
         call.emit(events.ServerToolMoved(use))
@@ -49,11 +48,14 @@ class ServerTools:
         call, agenda = self._call, self._agenda
         call.record(log.ToolReturned(call.new_id("item"), call_id, _output(run), run.status))
         call.emit(events.ServerToolMoved(call.state.tool_use(call_id)))
-        if agenda.ending == "ended" and run.answered and not (agenda.lines or self._has_spoken()):
+        if (
+            agenda.end_reason == "ended"
+            and run.answered
+            and not (agenda.lines or self._has_spoken())
+        ):
             agenda.say(GOODBYE, generated=True)
         elif run.error or not (run.answered or tool.silent):
-            reply = agenda.request_reply(run.reply.request, run.reply.waits_for)
-            reply.news |= run.status != "ok" or call_id not in agenda.handed
+            agenda.tool_returned(call_id, run.batch, ok=run.status == "ok")
 
     def _has_spoken(self) -> bool:
         turns = (
