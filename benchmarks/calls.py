@@ -24,8 +24,9 @@ from segue.agent.model import Agent
 from segue.call import log
 from segue.call.log.storage import to_record
 from segue.call.ports import Traits, Usage
+from segue.call.runner.client import NoClient
 from segue.registry.call_setup import CallSetup, PinnedAgent
-from segue.server.calls.live_call import LiveCall, Watcher
+from segue.server.calls.live_call import LiveCall
 from segue.server.process.hosting import host
 from segue.server.runtime import Runtime
 from segue.settings import Settings
@@ -170,7 +171,7 @@ def watching(runtime: Runtime, calls: int = 500) -> None:
     row = CallRow("sess_0", "socket", "text", "shop", None, 1, {}, "key", "conv_0")
     started = time.thread_time()
     for entries in logs:
-        line = LiveCall(row, Watcher(lambda _: None), runtime.store.log_writer)
+        line = LiveCall(row, NoClient(), runtime.store.log_writer)
         with runtime.telemetry.attend(line) as watcher:
             for entry in entries:
                 watcher.logged(entry)

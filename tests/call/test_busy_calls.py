@@ -299,5 +299,6 @@ def test_a_busy_call_comes_to_rest_with_the_caller_answered(mode):
         seen.update(type(entry.fact).__name__ for entry in busy.sim.entries)
         seen["private"] += SECRET in repr(busy.sim.views)
     reached = ("HandoffCompleted", "HandoffAborted", "HookRan", "DelegateEnded", "CallResumed")
-    for fact in (*reached, "DraftWasted", "private"):
+    guesses = () if mode == "speech_to_speech" else ("DraftWasted",)
+    for fact in (*reached, *guesses, "private"):
         assert seen[fact] >= 3, f"the random calls hardly reached {fact}"

@@ -15,7 +15,7 @@ def forward(query, **more):
 
 
 def ends(sim):
-    return [event.end for event in sim.of(events.DelegateMoved)]
+    return [getattr(e, "end", None) for e in sim.of(events.DelegateStarted | events.DelegateEnded)]
 
 
 def test_the_caller_keeps_talking_and_the_next_stage_gives_the_answer():

@@ -41,7 +41,7 @@ async def test_a_client_is_not_told_of_a_turn_that_the_call_has_lost(serve, fake
         await one.hosted.runtime.calls.live[id].flush()
         released = hold_writes(one, monkeypatch)
         await call.send(message("Hello."))
-        await until(lambda: one.hosted.runtime.calls.live[id].runner.call.state.history)
+        await until(lambda: one.hosted.runtime.calls.live[id].runner._call.state.history)
         async with opening(other.url, KEY, f"&agent_session_id={id}") as again:
             await first(again, "session.created")
             released.set()

@@ -250,7 +250,7 @@ async def test_a_greeting_and_a_client_tool_do_not_hold_a_chat_up(worker, model)
     talker = await worker(NATIVE)
     chat = await talker.api.chats.create(agent_id="shop")
     assert await talker.say(chat, "use locate") == ["Welcome.", "Front here."]
-    assert "a chat has none" in model.seen[-1][1]
+    assert "this call has none" in model.seen[-1][1]
 
 
 async def test_a_client_tool_beside_a_server_tool(worker, fake):

@@ -16,7 +16,7 @@ from segue.call.stage import ActiveStage
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """Work that takes time, and that ends with its own kind of input or with `Failed`."""
+    """Work that takes time, and that ends with a `JobResult` of its own kind or with `Failed`."""
 
     id: str
 
@@ -33,6 +33,8 @@ class Synthesize(Job):
     voice: Voice
     language: str | None
     format: AudioFormat
+    apology: bool = False
+    """It follows a failure, so it may come from the audio that was rendered in advance."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,8 @@ class Prepare(Job):
     source: ActiveStage
     to: str
     speech: bool
+    speculative: bool = False
+    """The handoff is only predicted, so the client is warned of nothing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,4 +87,29 @@ class Cancel:
     job: str
 
 
-Effect = Entry | Event | Job | Cancel
+@dataclass(frozen=True, slots=True)
+class UtteranceEffect:
+    """What the turn detector tells the listener to do with the caller's audio."""
+
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class OpenUtterance(UtteranceEffect):
+    lead_frames: int
+    """It starts with this many of the frames that have already been scored."""
+
+
+class TranscribeInterim(UtteranceEffect):
+    """Transcribe the audio so far. The result is an `InterimTranscript`."""
+
+
+class DiscardInterim(UtteranceEffect):
+    """The caller has gone on speaking."""
+
+
+class CloseUtterance(UtteranceEffect):
+    """The result is a `Transcribed`."""
+
+
+Effect = Entry | Event | Job | Cancel | UtteranceEffect

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from segue.agent.model import Audio, AudioFormat, Route, Voice
+from segue.call import log
 from segue.call.log import AbortReason, DelegateEnd, Overrides, ResponseStatus
 from segue.call.log.state import Item, ToolUse, Turn
 from segue.call.ports import Hints, ToolSpec, Usage
@@ -153,18 +154,24 @@ class HandoffAborted(Event):
 
 
 @dataclass(frozen=True, slots=True)
-class ServerToolMoved(Event):
-    """A server-run tool has started or, if the use has its result, finished."""
-
+class ServerToolStarted(Event):
     use: ToolUse
 
 
 @dataclass(frozen=True, slots=True)
-class DelegateMoved(Event):
-    id: str
-    call_id: str
-    name: str
-    end: DelegateEnd | None = None
+class ServerToolFinished(Event):
+    use: ToolUse
+
+
+@dataclass(frozen=True, slots=True)
+class DelegateStarted(Event):
+    job: log.DelegateStarted
+
+
+@dataclass(frozen=True, slots=True)
+class DelegateEnded(Event):
+    job: log.DelegateStarted
+    end: DelegateEnd
 
 
 @dataclass(frozen=True, slots=True)
@@ -179,7 +186,7 @@ class Ended(Event):
 
 @dataclass(frozen=True, slots=True)
 class SessionUpdated(Event):
-    """As an event, it says that the settings or the stage have changed."""
+    """The settings and the stage as a client may see them, sent when either has changed."""
 
     active: ActiveStage
     audio: Audio
@@ -193,3 +200,10 @@ class SessionUpdated(Event):
     stage_visit: int
     handoffs: int
     attempts: int
+
+
+@dataclass(frozen=True, slots=True)
+class CallOpened(Event):
+    """The first event that a server's transport gets, whether the call is new or resumed."""
+
+    session: SessionUpdated

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from segue.agent.model import Audio
 from segue.call.log import DelegateEnd, Overrides, Role
+from segue.call.log.end_reasons import EndReason
 from segue.call.ports import Finish, RouteChoice, ToolCall, Usage
 from segue.call.services import Outcome
 from segue.call.stage import ActiveStage
@@ -34,7 +35,7 @@ class AddMessage:
 
 @dataclass(frozen=True, slots=True)
 class AddToolCall:
-    """A call from an earlier conversation, which the client is restoring."""
+    """A call from an earlier conversation, which the client is restoring. Its id may be empty."""
 
     call: ToolCall
     id: str | None = None
@@ -74,14 +75,33 @@ class CancelResponse:
 
 @dataclass(frozen=True, slots=True)
 class HangUp:
-    reason: str = "hung_up"
+    reason: str = EndReason.HUNG_UP
 
 
-# From the listener
+@dataclass(frozen=True, slots=True)
+class KeyPressed:
+    key: str
+    at_ms: int
+    pause_ms: float
+    """If no other key follows within this time, the keys so far are a turn."""
+
+
+# About the caller's audio. Times are on the clock of that audio.
+
+
+@dataclass(frozen=True, slots=True)
+class VoiceActivity:
+    """The chance that one frame holds speech."""
+
+    score: float
+    at_ms: int
+    """Where the frame ends."""
 
 
 @dataclass(frozen=True, slots=True)
 class SoundStarted:
+    """Speech, noise or a key press has begun. `Turns` works out whether it is a turn."""
+
     id: str
     at_ms: int
 
@@ -99,13 +119,16 @@ class SoundEnded:
     at_ms: int
     duration_ms: int
     manual: bool = False
+    """The client committed it, and will ask for any response itself."""
     private: str | None = None
     """A private stage in which some of it was spoken."""
 
 
 @dataclass(frozen=True, slots=True)
 class SoundDropped:
-    id: str
+    """The client has cleared the input buffer, and with it any sound in progress."""
+
+    id: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,49 +146,61 @@ class Transcribed:
     error: str | None = None
 
 
-# From effects, each with the id of the job that it answers
+# From jobs
 
 
 @dataclass(frozen=True, slots=True)
-class Generated:
+class JobResult:
     job: str
+
+    @property
+    def last(self) -> bool:
+        """The job gives nothing after this."""
+        return True
+
+
+@dataclass(frozen=True, slots=True)
+class Generated(JobResult):
     chunk: str | bytes | ToolCall | Finish
 
+    @property
+    def last(self) -> bool:
+        return isinstance(self.chunk, Finish)
+
 
 @dataclass(frozen=True, slots=True)
-class Synthesized:
-    job: str
+class Synthesized(JobResult):
     audio: bytes
     last: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class Routed:
-    job: str
+class Routed(JobResult):
     choice: RouteChoice
 
 
 @dataclass(frozen=True, slots=True)
-class Prepared:
-    job: str
+class Prepared(JobResult):
     target: ActiveStage
 
 
 @dataclass(frozen=True, slots=True)
-class JobDone:
+class JobDone(JobResult):
     """The answer of a job that gives one outcome, some passages, or nothing."""
 
-    job: str
     outcome: Outcome = field(default_factory=lambda: Outcome(None))
     passages: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
-class DelegateReported:
-    job: str
+class DelegateReported(JobResult):
     text: str
     end: DelegateEnd | None = None
-    """None for news of its progress."""
+    """None for a report of its progress."""
+
+    @property
+    def last(self) -> bool:
+        return self.end is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,8 +211,7 @@ class DelegateUsage:
 
 
 @dataclass(frozen=True, slots=True)
-class Failed:
-    job: str
+class Failed(JobResult):
     error: str
     unknown: bool = False
     """It may have taken effect all the same."""
@@ -194,18 +228,14 @@ Input = (
     | CreateResponse
     | CancelResponse
     | HangUp
+    | KeyPressed
+    | VoiceActivity
     | SoundStarted
     | SoundSustained
     | SoundEnded
     | SoundDropped
     | InterimTranscript
     | Transcribed
-    | Generated
-    | Synthesized
-    | Routed
-    | Prepared
-    | JobDone
-    | DelegateReported
+    | JobResult
     | DelegateUsage
-    | Failed
 )

@@ -128,8 +128,13 @@ class Providers(ChatModel, SpeechToText, TextToSpeech, Protocol):
     Every method raises `ProviderError`, and nothing else, on failure or on a stall.
     """
 
-    async def prepare(self, agent: Agent, stage: str, *, speech: bool) -> Traits:
-        """Load what the stage needs, leaving the speech models alone unless `speech` is set."""
+    async def prepare(
+        self, agent: Agent, stage: str, *, speech: bool, speculative: bool = False
+    ) -> Traits:
+        """Load what the stage needs, leaving the speech models alone unless `speech` is set.
+
+        With `speculative`, warnings about substitutes wait until the stage is really prepared.
+        """
 
     async def preread(self, view: View) -> None:
         """Read a likely prompt into a local model's cache, giving way to any real work."""

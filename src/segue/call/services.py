@@ -87,6 +87,8 @@ class Apologies(Protocol):
     def get(self, sentence: str, voice: Voice) -> list[Pcm] | None:
         """The sentence's audio, if it was rendered in advance."""
 
+    def in_any_voice(self, sentence: str) -> list[Pcm] | None: ...
+
 
 class RecordingSink(Protocol):
     def write(self, side: Literal["caller", "agent"], audio: Pcm, at_ms: int) -> None:
@@ -112,7 +114,7 @@ class Services:
     """For a delegate's own call."""
     journal: Journal | None = None
     recording_sink: RecordingSink | None = None
-    carrier: Carrier | None = None
     apologies: Apologies | None = None
     predict: bool = True
     early_start: bool = True
+    keypad_pause_s: float = 2.5

@@ -10,6 +10,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 
 from segue.agent.problems import dotted
+from segue.call.log.storage import UnreadableFact
 from segue.errors import SegueError
 from segue.registry.definition import Invalid, Malformed
 from segue.store.columns import dumps
@@ -17,7 +18,14 @@ from segue.store.errors import Conflict, NotFound, Unavailable
 
 HANDLED = (SegueError, RequestValidationError, HTTPException)
 
-_STATUS = ((Malformed, 422), (Invalid, 400), (NotFound, 404), (Conflict, 409), (Unavailable, 503))
+_STATUS = (
+    (Malformed, 422),
+    (Invalid, 400),
+    (NotFound, 404),
+    (Conflict, 409),
+    (UnreadableFact, 409),
+    (Unavailable, 503),
+)
 
 
 class Reply(JSONResponse):

@@ -13,13 +13,13 @@ from segue.agent.tools import DELEGATE_TOOL
 from segue.audio.codec import Encoder, encode
 from segue.call import events, inputs, log
 from segue.call.events import SessionUpdated
+from segue.call.log.end_reasons import EndReason
 from segue.call.log.state import ToolUse
 from segue.call.ports import ToolCall
 from segue.call.prompt.open_routes import arguments_of
-from segue.call.prompt.variables import system_vars
-from segue.call.runner import jobs
-from segue.call.runner.delegate_call import StandIn
+from segue.call.runner.client import Client
 from segue.call.runner.runner import Runner
+from segue.call.runner.start import start_call
 from segue.call.services import AgentVersion, Services
 from segue.errors import SegueError
 from segue.scenarios.expectations import Happened, misses
@@ -49,15 +49,19 @@ class Result:
             raise AssertionError("\n".join([*self.failures, "", *self.transcript]))
 
 
-class ScenarioRun:
+class ScenarioRun(Client):
+    """The call's client. It says each of the caller's lines, and holds what happened since."""
+
+    runs_tools = True
+    _runner: Runner
+
     def __init__(self, scenario: Scenario, services: Services, *, audio: bool) -> None:
         self._scenario, self._audio = scenario, audio and scenario.agents[0].channel != "text"
         self._stubs = stubs = Stubs(scenario.script, services.tools)
-        self._services = replace(
-            services, tools=stubs, carrier=stubs, predict=False, early_start=False
-        )
+        self._services = replace(services, tools=stubs, predict=False, early_start=False)
+        self.carrier = stubs
         self._result, self._happened = Result(scenario), Happened()
-        self._client = StandIn(self._client_result)
+        self._unanswered: list[ToolUse] = []
         self._heard = False
         self._at = self._before = log.Position("", 0, "")
 
@@ -79,20 +83,21 @@ class ScenarioRun:
         stage = script.stage or agent.entry
         if stage != agent.entry:
             changes["greeting"] = None
-        release = AgentVersion(agent.model_copy(update=changes), 1)
-        active = await jobs.place(self._services, release, stage, speech=self._audio)
-        self._arrive(active.position)
-        async with aclosing(Runner("sess_scenario", active, self._services, self._note)) as runner:
-            runner.begin(
-                log.CallStarted(active.position, script.vars, script.userdata, system_vars(agent))
-            )
+        version = AgentVersion(agent.model_copy(update=changes), 1)
+        self._arrive(log.Position(agent.name, 1, stage))
+        values = {"vars": script.vars, "userdata": script.userdata}
+        self._runner = runner = await start_call(
+            "sess_scenario", version, self._services, self, values, stage=stage
+        )
+        async with aclosing(runner):
             await self._settle(runner)
             for turn, line in zip(script.turns, self._scenario.lines, strict=True):
                 if turn.caller is not None:
                     self._happened = Happened(turn.caller, errors=self._happened.errors)
                     await self._say(runner, turn.caller)
                 self._happened.errors += self._stubs.missing
-                userdata, ended = runner.call.scope()["userdata"], bool(runner.call.state.ended)
+                status = runner.status()
+                userdata, ended = status.userdata, bool(status.end_reason)
                 if found := list(misses(turn, self._happened, self._at, userdata, ended)):
                     self._result.failures = [
                         f"{self._scenario.path}:{line}: {each}" for each in found
@@ -100,35 +105,43 @@ class ScenarioRun:
                     return
 
     async def _say(self, runner: Runner, words: str) -> None:
-        if runner.call.state.ended:
+        if runner.status().end_reason:
             self._happened.errors.append("the call had already ended")
             return
         self._result.transcript.append(f"caller: {words}")
         if self._audio:
             await self._speak(runner, words)
         else:
-            runner.feed(inputs.AddMessage("user", words))
-            runner.feed(inputs.CreateResponse())
+            runner.send(inputs.AddMessage("user", words))
+            runner.send(inputs.CreateResponse())
         await self._settle(runner)
 
     async def _speak(self, runner: Runner, words: str) -> None:
-        form = runner.call.audio.input
+        form = runner.session().audio.input
         encoder = Encoder(form.encoding, form.rate)
         async with aclosing(self._services.providers.speak(words, CALLER, None)) as pieces:
             speech = b"".join([encoder.push(piece) async for piece in pieces]) + encoder.flush()
         self._heard = False
-        await runner.listener.hear(speech + encode(np.zeros(form.rate, np.int16), form.encoding))
+        await runner.send_audio(speech + encode(np.zeros(form.rate, np.int16), form.encoding))
         if not self._heard:
             self._happened.errors.append("no speech was detected in the caller's line")
 
     async def _settle(self, runner: Runner) -> None:
         try:
             async with asyncio.timeout(TURN_TIMEOUT_S):
-                await self._client.settle(runner)
+                await runner.wait_idle()
         except TimeoutError:
             self._happened.errors.append(f"the turn was not over after {TURN_TIMEOUT_S} s")
 
-    def _client_result(self, use: ToolUse) -> str:
+    def _answer_tools(self) -> None:
+        """As a real client does, it sends all of a response's results and asks for one reply."""
+        uses, self._unanswered = self._unanswered, []
+        for use in uses:
+            self._runner.send(inputs.AddToolResult(use.call_id, self._stub_result(use)))
+        if uses:
+            self._runner.send(inputs.CreateResponse())
+
+    def _stub_result(self, use: ToolUse) -> str:
         try:
             return templates.as_text(self._stubs.answer(use.name).value)
         except SegueError as error:
@@ -138,7 +151,7 @@ class ScenarioRun:
         self._before, self._at = self._at, position
         self._result.stages.add((position.agent, position.stage))
 
-    def _note(self, event: events.Event) -> None:
+    def on_event(self, event: events.Event) -> None:
         happened, lines = self._happened, self._result.transcript
         match event:
             case events.SpeechStarted():
@@ -157,15 +170,18 @@ class ScenarioRun:
                 lines.append(f"  handoff: {info.source} -> {info.target}")
             case events.HandoffAborted(info):
                 lines.append(f"  handoff to {info.target} aborted: {event.error or event.reason}")
-            case events.ClientCalled(use) | events.ServerToolMoved(use) if use.result is None:
+            case events.ClientCalled(use) | events.ServerToolStarted(use):
                 happened.tools.append(
                     (use.name, arguments_of(ToolCall("", use.name, use.arguments)) or {})
                 )
                 lines.append(f"  tool: {use.name}({use.arguments})")
-            case events.DelegateMoved(end=None):
-                happened.tools.append((DELEGATE_TOOL, {"subagent_name": event.name}))
-            case events.Ended(reason="server_error"):
+            case events.DelegateStarted(job):
+                happened.tools.append((DELEGATE_TOOL, {"subagent_name": job.name}))
+            case events.Ended(reason=EndReason.SERVER_ERROR):
                 happened.errors.append("the call ended on an internal error")
             case events.ResponseEnded() if event.error:
                 happened.errors.append(f"a response failed: {event.error}")
-        self._client.note(event)
+        if isinstance(event, events.ClientCalled):
+            self._unanswered.append(event.use)
+        elif isinstance(event, events.ResponseEnded):
+            self._answer_tools()

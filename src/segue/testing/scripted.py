@@ -44,7 +44,9 @@ class WithModel:
     def __init__(self, providers: Providers, model: ScriptedModel) -> None:
         self._providers, self._model = providers, model
 
-    async def prepare(self, agent: Agent, stage: str, *, speech: bool) -> Traits:
+    async def prepare(
+        self, agent: Agent, stage: str, *, speech: bool, speculative: bool = False
+    ) -> Traits:
         return self._model.traits
 
     def generate(self, view: View) -> AsyncGenerator[Chunk, None]:

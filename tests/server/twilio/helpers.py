@@ -41,9 +41,9 @@ async def at_rest(carrier, last):
     def rested():
         line = carrier.server.hosted.runtime.calls.live.get(carrier.id)
         runner = getattr(line, "runner", None)
-        if not (runner and runner.idle and carrier.stream) or carrier.stream.buffer:
+        if not (runner and runner.status().idle and carrier.stream) or carrier.stream.buffer:
             return False
-        items = reversed(runner.call.state.history.values())
+        items = reversed(runner._call.state.history.values())
         return next((item.text for item in items if isinstance(item, Turn)), None) == last
 
     await carrier.until(rested)

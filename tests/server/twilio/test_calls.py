@@ -174,7 +174,7 @@ async def test_a_client_tool_is_refused_at_once(exchange, ring, fake):
     fake.chat += [calls("lookup"), says("I cannot.")]
     await (await carrier.connected()).press("#")
     await at_rest(carrier, "I cannot.")
-    assert "cannot be used on a phone call" in json.loads(prompts(fake)[-1])[-1]["content"]
+    assert "this call has none" in json.loads(prompts(fake)[-1])[-1]["content"]
 
 
 async def test_who_answers_and_what_they_know(exchange, ring):

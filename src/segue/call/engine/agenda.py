@@ -18,6 +18,7 @@ class QueuedLine:
     """It is kept from the model, which would imitate it."""
     generated: bool = False
     """`text` is an instruction, from which the model writes the line."""
+    apology: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +75,9 @@ class Agenda:
         if text.strip():
             self._lines.append(line)
         return line
+
+    def apologize(self, text: str) -> None:
+        self._lines.append(QueuedLine(text, aside=True, apology=True))
 
     def next_line(self) -> QueuedLine:
         return self._lines.popleft()
@@ -203,7 +207,7 @@ class Agenda:
         request, news = carried.request or since.request, carried.news or since.news
         if self._reply and self._unhooked:
             # The caller has spoken again, and one reply serves both.
-            self._reply = replace(since, request=request)
+            self._reply = replace(since, request=request, news=news)
         elif opening:
             self._reply = replace(opening, request=request, news=news)
         elif news:
@@ -220,6 +224,8 @@ class Agenda:
             self.request_reply(carried.request, carried.waits_for)
         elif failed and (carried.greeting or carried.news):
             self._reply = self._reply or carried
+        if carried.news:
+            self.request_reply(news=True)
 
     # Failures
 

@@ -5,6 +5,7 @@ from segue.call import events, inputs, log
 from segue.call.engine.agenda import Agenda, PendingReply
 from segue.call.engine.context import EngineContext
 from segue.call.engine.handoff.transaction import Handoffs
+from segue.call.engine.input.turns import Turns
 from segue.call.engine.responder import Responder
 from segue.call.engine.tools.client import ClientTools
 from segue.call.events import Refusal
@@ -22,8 +23,9 @@ class Commands:
         responder: Responder,
         tools: ClientTools,
         handoffs: Handoffs,
+        turns: Turns,
     ) -> None:
-        self._call, self._agenda = call, agenda
+        self._call, self._agenda, self._turns = call, agenda, turns
         self._responder, self._tools, self._handoffs = responder, tools, handoffs
 
     def configure(self, change: inputs.Configure) -> None:
@@ -38,7 +40,7 @@ class Commands:
 
     def add_message(self, message: inputs.AddMessage) -> None:
         call = self._call
-        item_id, after = self._new_item(message.id), message.after
+        item_id, after = self.new_item_id(message.id), message.after
         if after == call.last_item_id():
             after = None
         elif after not in (None, log.START):
@@ -46,7 +48,7 @@ class Commands:
         previous = call.last_item_id() if after is None else message.after
         call.record(log.TurnAdded(item_id, message.role, message.text, after=after))
         call.emit(events.ItemAdded(call.turn(item_id), None if after == log.START else previous))
-        self._tools.follow_up()
+        self._tools.forget_result()
         if message.role == "user" and after is not None:
             self._agenda.turn_inserted(item_id)
         elif message.role == "user":
@@ -58,10 +60,11 @@ class Commands:
                 self._agenda.request_reply()
 
     def add_tool_call(self, restored: inputs.AddToolCall) -> None:
-        self._tools.restore(restored, self._new_item(restored.id))
+        self._tools.restore(restored, self.new_item_id(restored.id))
 
     def add_tool_result(self, result: inputs.AddToolResult) -> None:
-        self._tools.result(result, result.id or self._call.new_id("item"))
+        # A result is accepted however long the history is, since its call is there already.
+        self._tools.result(result, self._unused_id(result.id))
 
     def delete(self, item_id: str) -> None:
         call, response = self._call, self._responder.response
@@ -72,7 +75,7 @@ class Commands:
         call.record(log.ItemDeleted(item.id))
         call.emit(events.ItemRemoved(item_id))
 
-    def request(self, request: inputs.CreateResponse) -> None:
+    def create_response(self, request: inputs.CreateResponse) -> None:
         if self._handoffs.pending:
             message = "A handoff is pending. Wait for it to be completed or aborted."
             raise Refusal("handoff_in_progress", message)
@@ -80,17 +83,18 @@ class Commands:
             return
         self._check_channel(speak=bool(request.speak))
         self._check_tools(request.overrides)
-        siblings, released = self._tools.follow_up()
-        if released and self._agenda.reply is None:
-            return
-        if self._responder.answering:
+        latest = self._tools.latest
+        answered = latest and latest.released_reply and self._agenda.reply is None
+        if self._responder.answering and not answered:
             message = "A response is in progress. Wait for it to finish, or cancel it."
             raise Refusal("conversation_already_has_active_response", message)
-        if siblings is None:
+        self._tools.forget_result()
+        if latest is None:
             self._agenda.reset_tool_rounds()
-        self._agenda.request_reply(request, siblings or ())
+        if not answered:
+            self._agenda.request_reply(request, latest.siblings if latest else ())
 
-    def cancel(self, response_id: str | None) -> None:
+    def cancel_response(self, response_id: str | None) -> None:
         response, reply = self._responder.response, self._agenda.reply
         if response and response_id in (None, response.id):
             self._responder.cancel("client_cancelled")
@@ -101,13 +105,17 @@ class Commands:
         else:
             raise Refusal("response_cancel_not_active", "There is no such response in progress.")
 
-    def _new_item(self, item_id: str | None) -> str:
-        history = self._call.state.history
-        if item_id in history or item_id == log.START:
-            raise Refusal("item_create_duplicate_item_id", f"'{item_id}' is in use.", "item.id")
-        if len(history) >= MAX_ITEMS:
+    def new_item_id(self, wanted: str | None) -> str:
+        if len(self._call.state.history) >= MAX_ITEMS:
             raise Refusal("conversation_too_long", f"A call holds at most {MAX_ITEMS:,} items.")
-        return item_id or self._call.new_id("item")
+        return self._unused_id(wanted)
+
+    def _unused_id(self, wanted: str | None) -> str:
+        if not wanted:
+            return self._call.new_id("item")
+        if self._call.state.has_item(wanted) or wanted in self._turns or wanted == log.START:
+            raise Refusal("item_create_duplicate_item_id", f"'{wanted}' is in use.", "item.id")
+        return wanted
 
     def _find(self, item_id: str, param: str) -> str:
         item = self._call.find(item_id)

@@ -2,41 +2,52 @@
 
 from collections.abc import Callable
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 from segue.agent import templates
 from segue.agent.model import Agent, Audio, Limits
+from segue.agent.schema import Schema
 from segue.call import log
 from segue.call.effects import Cancel, Effect, Job
 from segue.call.events import Event, SessionUpdated
+from segue.call.inputs import JobResult
 from segue.call.log import Overrides
 from segue.call.log.state import CallState, Item, ToolUse, Turn
 from segue.call.prompt import open_routes, view
 from segue.call.prompt.variables import scope_of
 from segue.call.stage import ActiveStage
 
-Listener = Callable[[Any], None]
+S = TypeVar("S", bound=Schema)
+OnResult = Callable[[Any], None]
 
 
 class EngineContext:
-    def __init__(self, call_id: str, active: ActiveStage) -> None:
+    """Holds the durable state, the active stage, the running jobs and the effects of this input.
+
+    `record` is the only way to change the state, and `start` the only way to start a job.
+    """
+
+    def __init__(
+        self, call_id: str, active: ActiveStage, client_audio: Audio | None = None
+    ) -> None:
+        self.id, self.active, self.client_audio = call_id, active, client_audio
         self.state = CallState()
-        self.active = active
-        self.id = call_id
-        self.govern(active.agent)
+        self.set_opening_agent(active.agent)
         self.now = 0.0
         """Milliseconds since the call began."""
         self.deadline: float | None = None
         self.effects: list[Effect] = []
-        self._jobs: dict[str, Listener] = {}
+        self._jobs: dict[str, OnResult] = {}
         self._suffix = call_id[-8:]
         self._numbers = count(1)
 
-    def govern(self, opening: Agent) -> None:
+    def set_opening_agent(self, opening: Agent) -> None:
         """Take what comes from the opening agent, which no handoff changes."""
         self.limits, self.audio, self.recorded = opening.limits, opening.audio, opening.recording
         if opening.channel == "text":
             self.audio = self.audio.model_copy(update={"speak": False, "turn_detection": None})
+        elif self.client_audio:
+            self.audio = _overlay(self.audio, self.client_audio)
 
     def restore(self, state: CallState) -> None:
         self.state = state
@@ -46,7 +57,7 @@ class EngineContext:
     def new_id(self, prefix: str) -> str:
         # A client chooses ids too.
         made = (f"{prefix}_{self._suffix}{number:04x}" for number in self._numbers)
-        return next(i for i in made if i not in self.state.history and i not in self.state.calls)
+        return next(i for i in made if not self.state.has_item(i) and i not in self.state.calls)
 
     def record(self, fact: log.Fact) -> None:
         """Log a fact. It is as private as the item that it is about, or else as the stage."""
@@ -65,8 +76,8 @@ class EngineContext:
     def emit(self, event: Event) -> None:
         self.effects.append(event)
 
-    def start(self, job: Job, listener: Listener) -> None:
-        self._jobs[job.id] = listener
+    def start(self, job: Job, on_result: OnResult) -> None:
+        self._jobs[job.id] = on_result
         self.effects.append(job)
 
     def cancel(self, job: str | None) -> None:
@@ -74,10 +85,11 @@ class EngineContext:
             del self._jobs[job]
             self.effects.append(Cancel(job))
 
-    def answer(self, job: str, answer: object, *, last: bool) -> None:
-        """Pass on what a job gave. A late answer from a cancelled job reaches nobody."""
-        if listener := self._jobs.pop(job, None) if last else self._jobs.get(job):
-            listener(answer)
+    def deliver(self, result: JobResult) -> None:
+        """Pass on what a job gave. A late result from a cancelled job reaches nobody."""
+        jobs = self._jobs
+        if on_result := jobs.pop(result.job, None) if result.last else jobs.get(result.job):
+            on_result(result)
 
     def cancel_all(self) -> None:
         for job in list(self._jobs):
@@ -115,12 +127,16 @@ class EngineContext:
 
     def find(self, item_id: str) -> Item | None:
         """The item that the client knows by this id. A tool call also goes by its result's."""
-        history = self.state.history
-        uses = (each for each in history.values() if isinstance(each, ToolUse))
-        item = history.get(item_id) or next(
-            (use for use in uses if use.result and use.result.id == item_id), None
-        )
+        item = self.state.history.get(self.state.results.get(item_id, item_id))
         return None if isinstance(item, ToolUse) and item.runner != "client" else item
+
+
+def _overlay(base: S, top: S) -> S:
+    """`base` with the keys that were set in `top`. Turn detection is merged key by key too."""
+    changes = {name: getattr(top, name) for name in top.model_fields_set}
+    if (new := changes.get("turn_detection")) and (old := getattr(base, "turn_detection", None)):
+        changes["turn_detection"] = _overlay(old, new)
+    return base.model_copy(update=changes)
 
 
 def session_of(

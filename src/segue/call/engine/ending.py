@@ -5,16 +5,19 @@ from segue.call.engine.agenda import Agenda
 from segue.call.engine.context import EngineContext
 from segue.call.engine.steps.hooks import Hooks
 from segue.call.engine.steps.interpreter import StepInterpreter
+from segue.call.log.end_reasons import EndReason, is_suspended
 
 GRACE_MS = 10_000
 """How long tools and `on_exit` may go on once there is nothing more to say."""
+TRANSCRIPT_WAIT_MS = 5000
+"""How long the caller's last words may take to be transcribed."""
 TAIL_MS = 300
 """The goodbye is still in the client's buffer for about this long."""
-SUSPENDED = ("moved",)
-"""The call goes on elsewhere, so this is no exit."""
 
 
 class Ending:
+    """Holds how far the end has got. A hang-up or the agenda's end reason sets it going."""
+
     def __init__(
         self, call: EngineContext, agenda: Agenda, interpreter: StepInterpreter, hooks: Hooks
     ) -> None:
@@ -22,42 +25,48 @@ class Ending:
         """Why there is no longer anyone to speak to."""
         self._call, self._agenda, self._interpreter, self._hooks = call, agenda, interpreter, hooks
         self._exited = False
+        self._began: float | None = None
         self._quiet_since: float | None = None
 
     @property
     def under_way(self) -> bool:
         return bool(self.hung_up or self._agenda.end_reason)
 
-    def advance(self, *, speaking: bool) -> bool:
+    @property
+    def suspended(self) -> bool:
+        return is_suspended(self.hung_up)
+
+    def advance(self, *, speaking: bool, transcribing: bool) -> bool:
         call, agenda, interpreter = self._call, self._agenda, self._interpreter
+        if self._began is None:
+            self._began = call.now
         agenda.drop_reply()
-        if self.hung_up or agenda.end_reason == "transferred":
+        if self.hung_up or agenda.end_reason == EndReason.TRANSFERRED:
             agenda.clear_lines()
-        if self.hung_up in SUSPENDED:
-            interpreter.leave_ringing()
+        if self.suspended:
+            interpreter.abandon_transfers()
         if speaking or agenda.lines:
             self._quiet_since = None
             return False
         if self._quiet_since is None:
             self._quiet_since = call.now
-        late = bool(interpreter.running) and call.reached(self._quiet_since + GRACE_MS)
-        if late:
-            interpreter.stop(
-                interpreter.running[0], "the call ended first. Whether it ran is unknown."
-            )
-        elif interpreter.running:
-            return False
-        elif not self._exited:
+        if interpreter.running:
+            if late := call.reached(self._quiet_since + GRACE_MS):
+                why = "the call ended first. Whether it ran is unknown."
+                interpreter.stop(interpreter.running[0], why)
+            return late
+        if not self._exited:
             self._exited, self._quiet_since = True, None
-            if self.hung_up not in SUSPENDED:
+            if not self.suspended:
                 self._hooks.exit(with_agent=True)
-        elif (
-            call.audio.speak and not self.hung_up and not call.reached(self._quiet_since + TAIL_MS)
-        ):
+            return True
+        # A call that is moving does not wait: the next worker asks for the words again.
+        if transcribing and not (self.suspended or call.reached(self._began + TRANSCRIPT_WAIT_MS)):
             return False
-        else:
-            reason = agenda.end_reason or self.hung_up or ""
-            call.cancel_all()
-            call.record(log.CallEnded(reason))
-            call.emit(events.Ended(reason))
+        if call.audio.speak and not (self.hung_up or call.reached(self._quiet_since + TAIL_MS)):
+            return False
+        reason = agenda.end_reason or self.hung_up or ""
+        call.cancel_all()
+        call.record(log.CallEnded(reason))
+        call.emit(events.Ended(reason))
         return True

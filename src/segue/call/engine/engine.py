@@ -1,12 +1,64 @@
-"""The engine: an input and the state give the next state and a list of effects. It does no I/O.
+"""The engine: an input and the state give the next state and a list of effects.
 
-An input only notes what happened. `_step` then looks at the whole call and moves it on, so the
-outcome does not depend on the order in which racing inputs arrive.
+Theory of operation
+===================
+
+What is held
+------------
+
+The durable state, `call.state`, is a fold of the log: the history, the position, `userdata` and the
+counts. It changes only through `call.record`, so a resumed call has the same one.
+
+Everything else is in flight, belongs to one part, and is lost in a crash:
+
+    TurnDetector, Keypad   the utterance or key presses in progress
+    Turns                  the caller's sounds that are not yet finished turns
+    Agenda                 lines that wait to be said, and the one reply that is due
+    Responder              the one response that is being sent
+    Drafts, Speculation    generations begun ahead of need
+    ToolCalls              tool calls, with `ClientTools`, `ServerTools` and `Delegates`
+    StepInterpreter        the step lists of running tools and hooks
+    Handoffs               the one handoff that is under way
+    Silence, Ending        the silence timer, and the progress of a hang-up
+
+What moves it
+-------------
+
+Only `handle`, with one input: a client's command, a frame's voice activity, a transcript, a job's
+result, or a tick. It works in three phases:
+
+1. `_note` gives the input to the part that it concerns, which only notes it. A command that cannot
+   be accepted raises `Refusal` here, before anything has changed.
+2. `_step` asks the parts, in a fixed order, whether they have a move to make. After any move it
+   starts again from the first, until none has. The outcome therefore depends on the state alone,
+   and not on the order in which racing inputs came.
+3. `Speculation` starts or discards drafts for what is likely to come next.
+
+No part sets a timer. It asks `call.reached(time)`, and the earliest time that has not come becomes
+`call.deadline`, at which the runner sends a `Tick`. The deadline is worked out anew after every
+move, so there is no timer to cancel or to leave behind.
+
+Why `_step` asks in its order
+-----------------------------
+
+An earlier part can forbid or change what a later one would do, and never the other way round.
+
+1. The caller's input: a barge-in must cancel the response before any more of it is sent.
+2. Steps: a finished step may queue a line, start a handoff or end the call.
+3. The response: it must end, and dispatch its tool calls, before anything else can be said.
+4. Failures: the apology is queued before the next reply can start.
+5. The handoff: it commits before a reply starts, so that the target gives it.
+6. The next line, or else the reply. The turn hook and the router see the caller's turn first.
+7. Tool timers: a holding line is wanted only if nothing above had anything to say.
+8. Delegates: their progress is reported only on an idle call.
+9. Silence: it counts only when nothing else is happening at all.
+
+Once the call is ending, `_wind_down` takes the place of this list.
 """
 
 from collections.abc import Iterable
 
-from segue.agent.model import Agent
+from segue.agent.model import Agent, Audio
 from segue.call import events, inputs, log
 from segue.call.effects import Effect
 from segue.call.engine.agenda import Agenda
@@ -15,11 +67,13 @@ from segue.call.engine.context import EngineContext
 from segue.call.engine.ending import Ending
 from segue.call.engine.handoff.router import RouterDecisions
 from segue.call.engine.handoff.transaction import Handoffs
+from segue.call.engine.input.keypad import Keypad
+from segue.call.engine.input.turn_detector import TurnDetector
 from segue.call.engine.input.turns import Turns
 from segue.call.engine.output.drafts import Drafts
 from segue.call.engine.output.planner import Planner
 from segue.call.engine.responder import Responder
-from segue.call.engine.resume import pick_up
+from segue.call.engine.resume import recover
 from segue.call.engine.silence import Silence
 from segue.call.engine.speculation import Speculation
 from segue.call.engine.steps.hooks import Hooks
@@ -29,23 +83,35 @@ from segue.call.engine.tools.delegates import Delegates
 from segue.call.engine.tools.dispatch import ToolCalls
 from segue.call.engine.tools.server import ServerTools
 from segue.call.log.state import replay
-from segue.call.ports import Finish
 from segue.call.stage import ActiveStage
 
 GREETING_GRACE_MS = 250
 """Time for a client to choose its audio format before the greeting fixes one."""
 
+_NEW_SOUNDS = (inputs.VoiceActivity, inputs.KeyPressed, inputs.SoundStarted, inputs.SoundEnded)
+
 
 class Engine:
-    def __init__(self, call_id: str, active: ActiveStage, *, predict: bool = False) -> None:
-        self.call = call = EngineContext(call_id, active)
+    """One call's parts, wired together. `begin` or `resume` comes first, and then `handle`."""
+
+    def __init__(
+        self,
+        call_id: str,
+        active: ActiveStage,
+        *,
+        predict: bool = False,
+        early_start: bool = True,
+        client_audio: Audio | None = None,
+        client_runs_tools: bool = True,
+    ) -> None:
+        self.call = call = EngineContext(call_id, active, client_audio)
         self._agenda = agenda = Agenda()
         self._drafts, planner = Drafts(call), Planner(call)
         self._handoffs = handoffs = Handoffs(call, agenda)
         self._interpreter = interpreter = StepInterpreter(call, agenda, handoffs.by_rule)
         self._hooks = Hooks(call, agenda, interpreter)
         self._delegates = Delegates(call, agenda)
-        self._client = client = ClientTools(call, agenda)
+        self._client = client = ClientTools(call, agenda, available=client_runs_tools)
         self._tools = ToolCalls(
             call, agenda, handoffs, ServerTools(call, agenda, interpreter), client, self._delegates
         )
@@ -54,10 +120,13 @@ class Engine:
         self._speculation = Speculation(
             call, agenda, self._drafts, planner, self._routing, predict=predict
         )
+        self.turn_detector = TurnDetector(call, self._note, early_start=early_start)
+        self._keypad = Keypad(call, self._note)
         self._turns = Turns(call, agenda, self._interrupt)
         self._silence = Silence(call, agenda, self._hooks)
         self._ending = Ending(call, agenda, interpreter, self._hooks)
-        self._commands = Commands(call, agenda, self._responder, client, handoffs)
+        self._commands = Commands(call, agenda, self._responder, client, handoffs, self._turns)
+        self._early_start = early_start
         self.idle = False
         """The agent has nothing more to do until the caller acts, or a delegate reports."""
 
@@ -73,53 +142,59 @@ class Engine:
     ) -> list[Effect]:
         call = self.call
         call.restore(replay(entries))
-        call.govern(opening)
+        call.set_opening_agent(opening)
         call.now = now
-        pick_up(call, self._agenda, afresh=afresh)
+        recover(call, self._agenda, afresh=afresh)
         return self._open(enter=afresh)
 
     def handle(self, happened: inputs.Input, now: float) -> list[Effect]:
         """Take one input at `now` milliseconds. Raises `Refusal` if a client got it wrong."""
-        if self.call.state.ended:
+        if self.call.state.ended or (isinstance(happened, _NEW_SOUNDS) and self._ending.under_way):
             return []
         self.call.now = now
-        if not (
-            self._ending.under_way and isinstance(happened, inputs.SoundStarted | inputs.SoundEnded)
-        ):
+        if not isinstance(happened, inputs.VoiceActivity):
             self._note(happened)
+        elif not self.turn_detector.add_frame(happened):
+            return []  # There are 31 frames a second, and few of them change anything.
         return self._advance()
 
+    def new_item_id(self, wanted: str | None) -> str:
+        """The id for an item that a client is adding. Raises `Refusal` if it cannot be added."""
+        return self._commands.new_item_id(wanted)
+
     def _open(self, *, enter: bool) -> list[Effect]:
+        call = self.call
         self._routing.watch_guards()
         if enter:
             self._hooks.enter(with_agent=True)
-        if self.call.audio.speak and (self._agenda.reply or self._interpreter.running):
-            self._agenda.hold_until(self.call.now + GREETING_GRACE_MS)
+        speaks_first = self._agenda.reply or self._interpreter.running
+        if speaks_first and call.audio.speak and call.client_audio is None:
+            self._agenda.hold_until(call.now + GREETING_GRACE_MS)
         return self._advance()
 
     def _note(self, happened: inputs.Input) -> None:
         call, commands, turns = self.call, self._commands, self._turns
         match happened:
-            case inputs.Generated():
-                call.answer(happened.job, happened, last=isinstance(happened.chunk, Finish))
-            case inputs.Synthesized():
-                call.answer(happened.job, happened, last=happened.last)
-            case inputs.Routed() | inputs.Prepared() | inputs.JobDone() | inputs.Failed():
-                call.answer(happened.job, happened, last=True)
-            case inputs.DelegateReported():
-                call.answer(happened.job, happened, last=happened.end is not None)
+            case inputs.JobResult():
+                call.deliver(happened)
             case inputs.DelegateUsage():
                 call.record(log.TokensSpent("delegate", happened.usage))
+            case inputs.KeyPressed():
+                self._keypad.press(happened)
             case inputs.InterimTranscript():
-                turns.interim(happened)
+                self.turn_detector.add_interim(happened)
+                if self._early_start:
+                    turns.interim(happened)
             case inputs.SoundStarted():
                 turns.started(happened)
             case inputs.SoundSustained():
                 turns.sustained(happened.id)
             case inputs.SoundEnded():
-                self._client.follow_up()
+                self.turn_detector.forget(happened.id)
+                self._client.forget_result()
                 turns.ended(happened)
             case inputs.SoundDropped():
+                self.turn_detector.forget(happened.id)
                 turns.dropped(happened.id)
             case inputs.Transcribed():
                 turns.transcribed(happened)
@@ -136,9 +211,9 @@ class Engine:
             case inputs.Truncate():
                 self._responder.truncate(happened.id, happened.heard_ms)
             case inputs.CreateResponse():
-                commands.request(happened)
+                commands.create_response(happened)
             case inputs.CancelResponse():
-                commands.cancel(happened.id)
+                commands.cancel_response(happened.id)
             case inputs.HangUp():
                 self._ending.hung_up = self._ending.hung_up or happened.reason
                 self._responder.cancel("client_cancelled")
@@ -152,7 +227,7 @@ class Engine:
             free = not (self._agenda.lines or self._interpreter.blocking)
             likely = self._turns.likely_turn if free else None
             self._speculation.advance(self._responder.response, self._handoffs.pending, likely)
-            idle = self._at_rest()
+            idle = self._is_idle()
             if idle and not self.idle:
                 call.emit(events.Idle())
             self.idle = idle
@@ -160,44 +235,52 @@ class Engine:
         return effects
 
     def _step(self) -> bool:
-        """Make one move if there is one, and say so."""
-        turns, responder, pending = self._turns, self._responder, self._handoffs.pending
+        """Make one move if there is one, and say so. The module's docstring explains the order."""
         if self._ending.under_way:
             return self._wind_down()
-        speaking = responder.response is not None
+        turns, speaking = self._turns, self._responder.response is not None
+        quiet = not (speaking or self._handoffs.pending or turns.caller_has_turn)
         return (
-            turns.advance(
-                busy=bool(speaking or pending),
-                ending=responder.ending and not pending,
-                needs_words=self._routing.needs_words,
-            )
+            self._advance_input()
             or self._interpreter.advance(speaking=speaking)
-            or responder.advance(paused=turns.unsure)
+            or self._responder.advance(paused=turns.unconfirmed)
             or self._hooks.advance()
             or self._advance_handoff()
-            or self._take_the_floor()
-            or self._tools.advance(quiet=not (speaking or pending or turns.caller_has_floor))
-            or self._delegates.advance(idle=self._at_rest())
-            or self._silence.advance(idle=self._at_rest())
+            or self._start_response()
+            or self._tools.advance(quiet=quiet)
+            or self._delegates.advance(idle=self._is_idle())
+            or self._silence.advance(idle=self._is_idle())
+        )
+
+    def _advance_input(self) -> bool:
+        responder, pending = self._responder, self._handoffs.pending
+        return (
+            self._turns.advance(
+                agent_busy=bool(responder.response or pending),
+                agent_finishing=responder.finishing and not pending,
+                needs_transcript=self._routing.needs_transcript,
+            )
+            or self.turn_detector.advance()
+            or self._keypad.advance()
         )
 
     def _advance_handoff(self) -> bool:
-        speaking, unsure = self._responder.response is not None, self._turns.unsure
         moved = self._handoffs.advance(
-            self._interpreter, self._hooks, speaking=speaking, unsure=unsure
+            self._interpreter,
+            self._hooks,
+            speaking=self._responder.response is not None,
+            paused=self._turns.unconfirmed,
         )
         if moved:
             self._routing.watch_guards()
         return moved
 
-    def _take_the_floor(self) -> bool:
-        call, agenda = self.call, self._agenda
-        if self._responder.response or self._turns.caller_has_floor:
-            return False
-        if not call.reached(agenda.not_before):
+    def _start_response(self) -> bool:
+        call, agenda, responder = self.call, self._agenda, self._responder
+        if responder.response or self._turns.caller_has_turn or not call.reached(agenda.not_before):
             return False
         if agenda.lines:
-            self._responder.say(agenda.next_line())
+            responder.say(agenda.next_line())
             return True
         reply = agenda.reply
         if reply is None or self._handoffs.pending or reply.waits_for & call.state.open_calls:
@@ -208,40 +291,41 @@ class Engine:
             return True
         if not self._routing.stays():
             return self._handoffs.pending is not None
-        if self._responder.respond(reply) and self._responder.response:
-            self._speculation.beside(self._responder.response, self._routing.take_passed())
-        return self._responder.response is not None
+        if response := responder.respond(reply):
+            self._speculation.response_started(response, self._routing.take_undecided())
+        return response is not None
 
-    def _at_rest(self) -> bool:
-        agent_busy = (
-            self._responder.response or self._handoffs.pending or self.call.state.open_calls
-        )
-        owing = self._agenda.reply or self._agenda.lines or self._interpreter.running
-        return not (agent_busy or owing or self._turns.caller_has_floor)
+    def _is_idle(self) -> bool:
+        busy = self._responder.response or self._handoffs.pending or self.call.state.open_calls
+        waiting = self._agenda.reply or self._agenda.lines or self._interpreter.running
+        return not (busy or waiting or self._turns.caller_has_turn)
 
     def _interrupt(self) -> bool:
-        """Give the caller the floor. Says whether that cut off something they were owed."""
+        """A barge-in. Says whether it cut off an answer, which is due again if no words follow."""
         response = self._responder.response
         answering = bool(response and not (response.line or response.dispatched))
-        # While a tool runs, a line only bridges the wait for the reply to its result.
-        line = (
-            bool(self._agenda.lines or (response and response.line))
-            and not self.call.state.open_calls
-        )
-        unanswered = (answering or line) and not self._handoffs.pending
+        saying_line = bool(self._agenda.lines or (response and response.line))
+        # While a tool runs, a line only fills the wait for the reply to its result.
+        answering |= saying_line and not self.call.state.open_calls
+        unanswered = answering and not self._handoffs.pending
         self._responder.cancel("turn_detected")
         self._agenda.clear_lines()
         return self._handoffs.interrupt() or unanswered
 
     def _wind_down(self) -> bool:
-        responder = self._responder
-        for part in (self._turns, self._handoffs, self._delegates, self._client):
+        ending = self._ending
+        self._turns.close(hung_up=bool(ending.hung_up))
+        if not ending.suspended:
+            self.turn_detector.end_utterance()
+            self._keypad.enter()
+        transcribing = self._turns.store_last_words()
+        for part in (self._handoffs, self._delegates, self._client):
             part.close()
         self._drafts.discard()
-        speaking = responder.response is not None
+        speaking = self._responder.response is not None
         return (
             self._interpreter.advance(speaking=speaking)
-            or responder.advance(paused=False)
-            or self._ending.advance(speaking=speaking)
-            or self._take_the_floor()
+            or self._responder.advance(paused=False)
+            or ending.advance(speaking=speaking, transcribing=transcribing)
+            or self._start_response()
         )

@@ -1,5 +1,7 @@
 """The one place where a draft becomes a response, and where a response ends."""
 
+from cachetools import FIFOCache
+
 from segue.call import events, log
 from segue.call.engine.agenda import Agenda, PendingReply, QueuedLine
 from segue.call.engine.context import EngineContext
@@ -11,7 +13,7 @@ from segue.call.engine.tools.dispatch import ToolCalls
 from segue.call.inputs import CreateResponse
 from segue.call.log.state import Turn
 
-ENDING_MS = 1500
+FINISHING_MS = 1500
 """With this little left to hear, the agent has as good as finished."""
 
 _TRUNCATABLE = 32
@@ -29,16 +31,17 @@ class Responder:
         self.response: Response | None = None
         self._call, self._agenda, self._drafts, self._tools = call, agenda, drafts, tools
         self._planner = planner
-        self._timings: dict[str, tuple[list[Segment], float]] = {}
+        self._timings = FIFOCache[str, tuple[list[Segment], float]](_TRUNCATABLE)
 
     @property
-    def ending(self) -> bool:
+    def finishing(self) -> bool:
+        """The response is all made, and little of it is left to hear."""
         response = self.response
         if not (response and response.playback and response.draft.speech):
             return False
         made = response.draft.generated and response.draft.speech.made
         playback = response.playback
-        return made and playback.heard_ms > 0 and playback.unheard_ms < ENDING_MS
+        return made and playback.heard_ms > 0 and playback.unheard_ms < FINISHING_MS
 
     @property
     def answering(self) -> bool:
@@ -49,13 +52,13 @@ class Responder:
     def say(self, line: QueuedLine) -> None:
         self._promote(Draft(self._call, self._planner.line(line)), None, line)
 
-    def respond(self, reply: PendingReply) -> bool:
-        """Settle the debt, unless its plan is still waiting for a search."""
+    def respond(self, reply: PendingReply) -> Response | None:
+        """Start the reply, unless its plan is still waiting for a knowledge search."""
         call = self._call
         if plan := self._planner.reply(call.state, call.active, reply, self._agenda.tool_rounds):
             self._agenda.reply_started(reply)
             self._promote(self._drafts.take(plan), reply.request, None)
-        return plan is not None
+        return self.response
 
     def _promote(
         self, draft: Draft, request: CreateResponse | None, line: QueuedLine | None
@@ -130,5 +133,3 @@ class Responder:
         if response.item_id and response.playback and response.draft.speech:
             timing = (response.draft.speech.segments, response.playback.sent_ms)
             self._timings[response.item_id] = timing
-            if len(self._timings) > _TRUNCATABLE:
-                del self._timings[next(iter(self._timings))]

@@ -17,7 +17,7 @@ UNKNOWN = (
 LOST = "The line dropped, and the caller's last words were lost. Ask them to say that again."
 
 
-def pick_up(call: EngineContext, agenda: Agenda, *, afresh: bool) -> None:
+def recover(call: EngineContext, agenda: Agenda, *, afresh: bool) -> None:
     state = call.state
     call.record(log.CallResumed(call.active.position, afresh))
     if handoff := state.handoff:
@@ -49,10 +49,10 @@ def pick_up(call: EngineContext, agenda: Agenda, *, afresh: bool) -> None:
         if turn.text is None:
             call.record(log.TurnRevised(turn.id, "", cut=True))
     if not afresh and call.active.agent.channel != "text":
-        _owe_what_was_owed(call, agenda, turns)
+        _request_unfinished_reply(call, agenda, turns)
 
 
-def _owe_what_was_owed(call: EngineContext, agenda: Agenda, turns: list[Turn]) -> None:
+def _request_unfinished_reply(call: EngineContext, agenda: Agenda, turns: list[Turn]) -> None:
     state = call.state
     if turns and turns[-1].id.startswith(NOTE_PREFIX):
         agenda.request_reply()

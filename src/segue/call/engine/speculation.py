@@ -54,11 +54,11 @@ class Speculation:
         self._predictions = CachedQuery[RouteQuery, RouteChoice](call, ChooseRoute, self._predicted)
         self._targets = CachedQuery[tuple[ActiveStage, str, bool], list[ActiveStage]](
             call,
-            lambda job, question: Prepare(job, *question),
+            lambda job, question: Prepare(job, *question, speculative=True),
             lambda answer: [answer.target] if isinstance(answer, Prepared) else [],
         )
 
-    def beside(self, response: Response, fresh: list[str]) -> None:
+    def response_started(self, response: Response, fresh: list[str]) -> None:
         """The model has begun on a caller turn, and may yet hand it off."""
         if fresh and self._predicts():
             state = self._call.state.assuming()

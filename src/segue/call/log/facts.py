@@ -18,6 +18,8 @@ DelegateEnd = Literal[
 ]
 ResponseStatus = Literal["completed", "cancelled", "incomplete", "failed"]
 
+NO_LIMIT = 0
+"""As a client's `max_output_tokens`, it leaves the agent's own in force."""
 START = "root"
 """As the item to follow, the start of the history."""
 

@@ -59,6 +59,8 @@ class CallState:
     history: dict[str, Item] = field(default_factory=dict)
     calls: dict[str, str] = field(default_factory=dict)
     """The item id for each tool call id."""
+    results: dict[str, str] = field(default_factory=dict)
+    """The item id for each tool result's id, since a client sees the two as separate items."""
     open_calls: set[str] = field(default_factory=set)
     in_doubt: Mapping[str, int] = field(default_factory=dict)
     """For a tool's name, the entry at which its outcome was last found to be unknown."""
@@ -78,6 +80,9 @@ class CallState:
         for fact in facts:
             state.apply(log.Entry(state.seq + 1, 0, fact, private))
         return state
+
+    def has_item(self, item_id: str) -> bool:
+        return item_id in self.history or item_id in self.results
 
     def tool_use(self, call_id: str) -> ToolUse:
         use = self.history[self.calls[call_id]]
@@ -123,6 +128,7 @@ class CallState:
             case log.ItemDeleted():
                 if isinstance(gone := self.history.pop(fact.id), ToolUse):
                     del self.calls[gone.call_id]
+                    self.results.pop(gone.result.id if gone.result else "", None)
             case log.ToolCalled():
                 self.history[fact.id] = ToolUse(
                     seq,
@@ -140,6 +146,7 @@ class CallState:
                 self.open_calls.remove(fact.call_id)
                 use = self.tool_use(fact.call_id)
                 self.history[use.id] = replace(use, result=fact)
+                self.results[fact.id] = use.id
                 if fact.status == "unknown":
                     self.in_doubt = {**self.in_doubt, use.name: seq}
             case log.HandoffStarted():

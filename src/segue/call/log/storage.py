@@ -1,12 +1,14 @@
 """The log as it leaves the engine: JSON, with only markers for what was private."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any, assert_never
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from segue.call import log
+from segue.errors import SegueError
 
 WITHHELD = "[private]"
 
@@ -35,6 +37,10 @@ KINDS: dict[str, type[log.Fact]] = {
 }
 """The name under which each kind of fact is stored. A released name never changes."""
 _NAMES = {kind: name for name, kind in KINDS.items()}
+
+
+class UnreadableFact(SegueError):
+    """A stored entry has a kind or a value that this release does not know."""
 
 
 def redact(entry: log.Entry) -> log.Entry:
@@ -83,7 +89,13 @@ def to_record(fact: log.Fact) -> tuple[str, dict[str, Any]]:
 
 
 def from_record(kind: str, fields: dict[str, Any]) -> log.Fact:
-    return _adapter(kind).validate_python(fields)
+    if kind in KINDS:
+        with suppress(ValidationError):
+            return _adapter(kind).validate_python(fields)
+    raise UnreadableFact(
+        f"The call's log holds a '{kind[:80]}' entry that this version of Segue cannot read. "
+        "A newer version probably wrote it, and only that can read or resume the call."
+    )
 
 
 @cache

@@ -1,23 +1,9 @@
 """The values that templates and guards read."""
 
-from datetime import datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
-from segue.agent.model import Agent
 from segue.call.log.state import CallState
 from segue.call.stage import ActiveStage
-
-
-def system_vars(agent: Agent) -> dict[str, str]:
-    """The clock is read once, so that prompts stay the same, and cached, for the whole call."""
-    now = datetime.now(ZoneInfo(agent.timezone or "UTC"))
-    return {
-        "direction": "inbound",
-        "now": now.isoformat(timespec="minutes"),
-        "date": f"{now:%A}, {now.day} {now:%B %Y}",
-        "time": f"{now:%H:%M}",
-    }
 
 
 def scope_of(state: CallState, active: ActiveStage) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 from contextlib import aclosing, suppress
 from itertools import product
 
+from cachetools import LRUCache
+
 from segue.agent.model import Agent, Voice
 from segue.audio.pcm import Pcm
 from segue.audio.sentences import Splitter
@@ -10,18 +12,21 @@ from segue.audio.speakable import speakable
 from segue.call.ports import TextToSpeech
 from segue.errors import ProviderError
 
-MAX_SENTENCES = 256
+MAX_CLIPS = 512
 MAX_VOICES = 4
 
 
 class ApologyCache:
+    """Holds audio for each sentence and voice, shared by all calls. `render` adds to it."""
+
     def __init__(self) -> None:
-        self._audio: dict[str, dict[Voice, list[Pcm]]] = {}
+        self._audio = LRUCache[tuple[str, Voice], list[Pcm]](MAX_CLIPS)
 
     def get(self, sentence: str, voice: Voice) -> list[Pcm] | None:
-        """The sentence in this voice if there is one, or else in another."""
-        voices = self._audio.get(sentence, {})
-        return voices.get(voice) or next(iter(voices.values()), None)
+        return self._audio.get((sentence, voice))
+
+    def in_any_voice(self, sentence: str) -> list[Pcm] | None:
+        return next((self._audio[key] for key in list(self._audio) if key[0] == sentence), None)
 
     async def render(self, agent: Agent, speaker: TextToSpeech) -> None:
         """Render what is missing. If synthesis is down already, a later call tries again."""
@@ -29,12 +34,9 @@ class ApologyCache:
         languages = {stage.voice or Voice(): stage.language for stage in stages}
         with suppress(ProviderError):
             for voice, sentence in product(list(languages)[:MAX_VOICES], _apologies(agent)):
-                if voice not in self._audio.get(sentence, ()):
+                if self.get(sentence, voice) is None:
                     async with aclosing(speaker.speak(sentence, voice, languages[voice])) as pieces:
-                        audio = [piece async for piece in pieces]
-                    self._audio.setdefault(sentence, {})[voice] = audio
-                if len(self._audio) > MAX_SENTENCES:
-                    del self._audio[next(iter(self._audio))]
+                        self._audio[sentence, voice] = [piece async for piece in pieces]
 
 
 def _apologies(agent: Agent) -> list[str]:

@@ -23,7 +23,7 @@ class Recorder:
             audio = Pcm(samples, SPEECH_RATE)
             self._sink.write("caller", audio, max(0, round(self._clock() - audio.seconds * 1000)))
 
-    def note(self, event: events.Event) -> None:
+    def on_event(self, event: events.Event) -> None:
         """Events come in batches, so the stage is followed through them."""
         if self._sink is None:
             return

@@ -3,102 +3,187 @@
 import asyncio
 import logging
 import traceback
-from collections.abc import Callable, Coroutine, Sequence
+from collections import deque
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar
 
-from segue.agent.model import Agent
 from segue.call import effects, inputs, log
 from segue.call.engine.engine import Engine
-from segue.call.events import Ended, Event, Refusal
+from segue.call.events import Ended, Event, Refusal, SessionUpdated
+from segue.call.log.end_reasons import EndReason
+from segue.call.log.state import Item
 from segue.call.log.storage import redact
 from segue.call.runner import jobs
-from segue.call.runner.delegate_call import run_delegate
+from segue.call.runner.client import CallStatus, Client
 from segue.call.runner.listener import Listener
 from segue.call.runner.recorder import Recorder
 from segue.call.services import Services
-from segue.call.stage import ActiveStage
 from segue.errors import OutcomeUnknown, SegueError
 
 T = TypeVar("T")
+DelegateRunner = Callable[[effects.RunDelegate, Services, jobs.Send], Awaitable[None]]
 
 logger = logging.getLogger(__name__)
 
 
 class Runner:
+    """All that a transport can do with a running call. `start.py` makes one.
+
+    It holds the engine, a task for each job, and one timer for the engine's next deadline. The
+    client's inputs, the jobs' results and that timer move it on. A method that is given bad input
+    raises `Refusal`, and leaves the call as it was.
+    """
+
     def __init__(
-        self, call_id: str, active: ActiveStage, services: Services, emit: Callable[[Event], None]
+        self,
+        engine: Engine,
+        services: Services,
+        client: Client,
+        run_delegate: DelegateRunner,
+        *,
+        private: bool,
     ) -> None:
-        self.id = call_id
-        self._engine = Engine(call_id, active, predict=services.predict)
-        self.call = self._engine.call
-        self._recorder = Recorder(self.call, services.recording_sink, self._now)
-        self.listener = Listener(self.call, services, self._recorder, self.feed, self._spawn)
-        self._services, self._emit = services, emit
+        self._engine, self._call, self.id = engine, engine.call, engine.call.id
+        self._services, self._client, self._run_delegate = services, client, run_delegate
+        self._recorder = Recorder(self._call, services.recording_sink, self._now)
+        self._listener = Listener(engine, services, self._recorder, self.send, self._spawn)
         self._loop = asyncio.get_running_loop()
-        self._origin = self._loop.time()
+        self._origin = self._loop.time() - self._call.now / 1000
         self._tasks: dict[str, asyncio.Task[Any]] = {}
         self._timer: asyncio.TimerHandle | None = None
-        self._armed: float | None = None
-        self._broken = False
-        self.holds_private_data = active.privacy is not None
-        """The call holds something private. An error can quote that, so its text is not logged."""
-        self._ended = asyncio.Event()
+        self._timer_deadline: float | None = None
+        self._queued: deque[inputs.Input] = deque()
+        self._performing = self._stopped = False
+        self._private = private or self._call.active.privacy is not None
+        """The call holds private words. An error can quote them, so its text is not logged."""
+        self._ended, self._changed = asyncio.Event(), asyncio.Event()
         self._logged = 0
 
-    @property
-    def idle(self) -> bool:
-        return self._engine.idle
+    def send(self, happened: inputs.Input) -> None:
+        """From inside `on_event` it is queued, and dropped if the call then refuses it."""
+        self._send(happened, 0)
 
-    @property
-    def over(self) -> bool:
-        return self._ended.is_set()
+    async def send_audio(self, data: bytes) -> None:
+        """Add to the input buffer, in the session's input format."""
+        await self._listener.append(data)
 
-    def begin(self, started: log.CallStarted) -> None:
-        self._perform(self._engine.begin(started))
+    async def send_recording(self, data: bytes, item_id: str | None) -> None:
+        """Add a whole spoken turn."""
+        await self._listener.add_recording(data, item_id)
 
-    def resume(
-        self,
-        entries: Sequence[log.Entry],
-        opening: Agent,
-        afresh: bool = False,
-        elapsed_ms: float = 0,
-    ) -> None:
-        """Go on from a stored log, `elapsed_ms` after the call began."""
-        now = max(elapsed_ms, entries[-1].at_ms)
-        self._origin = self._loop.time() - now / 1000
-        self._perform(self._engine.resume(entries, opening, now, afresh=afresh))
+    async def commit_audio(self) -> None:
+        await self._listener.commit()
 
-    def feed(self, happened: inputs.Input, not_before: float = 0.0) -> None:
-        if self._broken:
-            return
-        now = max(self._now(), not_before, self.call.now)
+    async def clear_audio(self) -> None:
+        await self._listener.clear()
+
+    def press_key(self, key: str) -> None:
+        pause_ms = self._services.keypad_pause_s * 1000
+        self.send(inputs.KeyPressed(key, self._listener.audio_ms, pause_ms))
+
+    def session(self) -> SessionUpdated:
+        return self._call.session()
+
+    def find_item(self, item_id: str) -> Item | None:
+        return self._call.find(item_id)
+
+    def status(self) -> CallStatus:
+        call = self._call
+        return CallStatus(
+            self._engine.idle,
+            len(call.state.delegations),
+            self._listener.audio_ms,
+            call.state.ended,
+            call.scope()["userdata"],
+        )
+
+    async def wait_idle(self) -> None:
+        """Return once the agent, its tools and its delegates have finished, or the call has."""
+        while not self._ended.is_set() and (not self._engine.idle or self._call.state.delegations):
+            self._changed.clear()
+            await self._changed.wait()
+
+    async def aclose(self, reason: str = EndReason.HUNG_UP) -> None:
+        """Hang up. Running tools, `on_exit` and the last transcript get a few seconds."""
         try:
-            self._perform(self._engine.handle(happened, now))
+            self.send(inputs.HangUp(reason))
+            await self._ended.wait()
+        finally:
+            await self._release()
+
+    def open(self, first: list[effects.Effect]) -> None:
+        """Perform the effects with which the engine began or resumed. Only `start.py` calls it."""
+        self._run_step(lambda: first)
+
+    def _now(self) -> float:
+        return (self._loop.time() - self._origin) * 1000
+
+    def _send(self, happened: inputs.Input, not_before: float) -> None:
+        if self._performing:
+            self._queued.append(happened)
+            return
+        now = max(self._now(), not_before, self._call.now)
+        self._run_step(lambda: self._engine.handle(happened, now))
+
+    def _run_step(self, step: Callable[[], list[effects.Effect]]) -> None:
+        if self._stopped:
+            return
+        self._performing = True
+        try:
+            self._perform(step())
+            while self._queued:
+                with suppress(Refusal):
+                    self._perform(self._engine.handle(self._queued.popleft(), self._call.now))
         except Refusal:
             raise
         except Exception as error:
             # A fault in the engine ends this call, and leaves the others alone.
             self._log_fault("the engine", error)
-            self._broken = True
-            last = log.Entry(self._logged + 1, round(now), log.CallEnded("server_error"))
-            self._perform([last, Ended("server_error")])
-
-    async def aclose(self, reason: str = "hung_up") -> None:
-        """Hang up. Running tools and `on_exit` get a few seconds to finish."""
-        try:
-            self.feed(inputs.HangUp(reason))
-            await self._ended.wait()
+            self._stopped, reason = True, EndReason.SERVER_ERROR
+            last = log.Entry(self._logged + 1, round(self._call.now), log.CallEnded(reason))
+            self._perform([last, Ended(reason)])
         finally:
-            await self._release()
+            self._performing = False
 
-    def _now(self) -> float:
-        return (self._loop.time() - self._origin) * 1000
+    def _perform(self, batch: list[effects.Effect]) -> None:
+        for effect in batch:
+            if isinstance(effect, Event):
+                self._recorder.on_event(effect)
+                self._client.on_event(effect)
+                self._changed.set()
+                if isinstance(effect, Ended):
+                    self._ended.set()
+            elif isinstance(effect, log.Entry):
+                self._private |= bool(effect.private or self._call.active.privacy)
+                self._logged = effect.seq
+                if self._services.journal:
+                    self._services.journal.append(redact(effect))
+            elif isinstance(effect, effects.Job):
+                self._spawn(effect.id, self._run_job(effect))
+            elif isinstance(effect, effects.UtteranceEffect):
+                self._listener.perform(effect)
+            elif task := self._tasks.get(effect.job):
+                task.cancel()
+        self._set_timer(self._call.deadline)
 
-    async def _release(self) -> None:
-        self._broken = True
+    def _set_timer(self, deadline: float | None) -> None:
+        if deadline == self._timer_deadline:
+            return
         if self._timer:
             self._timer.cancel()
-        await self.listener.clear()
+        self._timer_deadline = deadline
+        if deadline is not None:
+            self._timer = self._loop.call_at(self._origin + deadline / 1000, self._tick, deadline)
+
+    def _tick(self, deadline: float) -> None:
+        self._timer_deadline = None
+        self._send(inputs.Tick(), deadline)
+
+    async def _release(self) -> None:
+        self._stopped = True
+        self._set_timer(None)
+        await self._listener.clear()
         tasks = list(self._tasks.values())
         for task in tasks:
             if not task.cancelling():
@@ -106,58 +191,29 @@ class Runner:
         await asyncio.gather(*tasks, return_exceptions=True)
         await self._services.providers.aclose()
 
-    def _perform(self, batch: list[effects.Effect]) -> None:
-        for effect in batch:
-            if isinstance(effect, Event):
-                self._recorder.note(effect)
-                self._emit(effect)
-                if isinstance(effect, Ended):
-                    self._ended.set()
-            elif isinstance(effect, log.Entry):
-                self.holds_private_data |= bool(effect.private or self.call.active.privacy)
-                self._logged = effect.seq
-                if self._services.journal:
-                    self._services.journal.append(redact(effect))
-            elif isinstance(effect, effects.Job):
-                self._spawn(effect.id, self._run(effect))
-            elif task := self._tasks.get(effect.job):
-                task.cancel()
-        if (deadline := self.call.deadline) != self._armed:
-            if self._timer:
-                self._timer.cancel()
-            self._armed = deadline
-            if deadline is not None:
-                self._timer = self._loop.call_at(
-                    self._origin + deadline / 1000, self._wake, deadline
-                )
-
-    def _wake(self, deadline: float) -> None:
-        self._armed = None
-        self.feed(inputs.Tick(), not_before=deadline)
-
     def _spawn(self, name: str, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         self._tasks[name] = task = self._loop.create_task(work, name=f"{self.id}:{name}")
         task.add_done_callback(lambda _: self._tasks.pop(name))
         return task
 
-    async def _run(self, job: effects.Job) -> None:
+    async def _run_job(self, job: effects.Job) -> None:
         try:
             if isinstance(job, effects.RunDelegate):
-                await run_delegate(job, self._services, Runner, self.feed)
+                await self._run_delegate(job, self._services, self.send)
             else:
-                await jobs.perform(job, self._services, self.feed)
+                await jobs.perform(job, self._services, self._client.carrier, self.send)
         except SegueError as error:
-            cause = f"{type(job).__name__} failed" if self.holds_private_data else error
+            cause = f"{type(job).__name__} failed" if self._private else error
             logger.warning("Call %s: %s", self.id, cause)
-            self.feed(inputs.Failed(job.id, str(error), isinstance(error, OutcomeUnknown)))
+            self.send(inputs.Failed(job.id, str(error), isinstance(error, OutcomeUnknown)))
         except TimeoutError:
-            self.feed(inputs.Failed(job.id, f"{type(job).__name__} timed out."))
+            self.send(inputs.Failed(job.id, f"{type(job).__name__} timed out."))
         except Exception as error:
             self._log_fault(type(job).__name__, error)
-            self.feed(inputs.Failed(job.id, "An internal error occurred."))
+            self.send(inputs.Failed(job.id, "An internal error occurred."))
 
     def _log_fault(self, what: str, error: Exception) -> None:
-        if self.holds_private_data:
+        if self._private:
             frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
             logger.error("Call %s: %s raised %s\n%s", self.id, what, type(error).__name__, frames)
         else:

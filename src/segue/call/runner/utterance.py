@@ -1,66 +1,38 @@
-"""One sound in progress, and how much silence it takes to end it."""
+"""The caller's speech in progress, on its way to a transcriber."""
 
 import asyncio
-from collections import deque
+from contextlib import aclosing
 from dataclasses import dataclass
 
-import numpy as np
-
-from segue.agent.model import TurnDetection
-from segue.audio.pcm import FRAME_MS, Samples
-from segue.audio.turn_endings import ending_of
+from segue.audio.pcm import Samples
 from segue.call.ports import Transcription
-
-NUMBER_PAUSE_MS = 1500
-
-_SEMANTIC_MS = {"high": (300, 2000), "medium": (500, 4000), "auto": (500, 4000), "low": (800, 8000)}
 
 
 @dataclass
 class Utterance:
+    """One stream to the transcriber. It is fed until it is closed, and then read."""
+
     id: str
     stream: Transcription
-    detected: bool
+    detected: bool = False
+    """The turn detector opened it. Otherwise it waits for the client's commit."""
     private: str | None = None
+    """A private stage in which some of it was spoken."""
     samples: int = 0
-    voiced_ms: int = 0
-    quiet_ms: int = 0
-    early: asyncio.Task[str | None] | None = None
+    interim: asyncio.Task[str | None] | None = None
     """The transcript begun in the current pause. It gives None if that failed."""
-    words: str | None = None
-    tries: int = 0
 
-    def silence_needed(self, detection: TurnDetection) -> int:
-        if detection.type != "semantic_vad":
-            return max(detection.silence_duration_ms, 1)
-        least, most = _SEMANTIC_MS[detection.eagerness]
-        if "silence_duration_ms" in detection.model_fields_set:
-            least = detection.silence_duration_ms
-        if self.words is None:
-            return max(least, most if self.early else 1)
-        waits = {"finished": 1, "number": NUMBER_PAUSE_MS, "unfinished": most}
-        return max(least, waits[ending_of(self.words)])
+    def push(self, samples: Samples) -> None:
+        self.stream.push(samples)
+        self.samples += len(samples)
 
+    def discard_interim(self) -> None:
+        if self.interim:
+            self.interim.cancel()
+            self.interim = None
 
-MAX_FRAMES_AWAY = 4
-
-
-class SpeechStartDetector:
-    def __init__(self) -> None:
-        self.voiced_ms = 0
-        self._before: deque[Samples] = deque()
-
-    def frames_away(self, detection: TurnDetection) -> int:
-        """No sound can be confirmed in fewer frames than this."""
-        missing = -((self.voiced_ms - detection.speech_duration_ms) // FRAME_MS)
-        return min(max(missing, 1), MAX_FRAMES_AWAY)
-
-    def add(self, frame: Samples, score: float, detection: TurnDetection) -> Samples | None:
-        """The sound so far, with its padding, once it has lasted long enough to count."""
-        self._before.append(frame)
-        self.voiced_ms = self.voiced_ms + FRAME_MS if score >= detection.threshold else 0
-        while (len(self._before) - 1) * FRAME_MS >= detection.prefix_padding_ms + self.voiced_ms:
-            self._before.popleft()
-        if self.voiced_ms and self.voiced_ms >= detection.speech_duration_ms:
-            return np.concatenate(self._before)
-        return None
+    async def final_transcript(self) -> str:
+        """Only silence has followed an interim transcript that is still held, so it serves."""
+        async with aclosing(self.stream):
+            words = await self.interim if self.interim else None
+            return await self.stream.transcript() if words is None else words

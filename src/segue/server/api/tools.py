@@ -14,7 +14,7 @@ from segue.formats.talqing import schema
 from segue.formats.talqing.translate import translate_tool
 from segue.registry.definition import Invalid, Malformed
 from segue.server.api.agents import Done, Verdict, lines
-from segue.server.api.tool_trial import Trial, TrialRequest
+from segue.server.api.tool_trial import TrialRequest, try_tool
 from segue.server.http.dependencies import Admin, Page, Paging, Reader, TheRuntime
 from segue.server.runtime import Runtime
 from segue.store.definitions import Document, NewVersion, Record, VersionInfo
@@ -108,7 +108,7 @@ async def run_tool(
 ) -> Document:
     """Run the draft once. Requests are really sent; what needs a caller is only reported."""
     agent, _problems = await _well_formed((await runtime.store.tools.get(tool_id)).draft)
-    return await Trial(agent, body or TrialRequest()).run(runtime.shared.tools)
+    return await try_tool(agent, body or TrialRequest(), runtime.shared.tools)
 
 
 def _without_nulls(fields: Document) -> Document:

@@ -13,7 +13,7 @@ QUIET_WAIT_S = 5
 """How long after the grace a call may take to reach a moment when nobody is speaking."""
 CLOSE_WAIT_S = 15
 """Running tools get ten seconds, and then the log has to be stored."""
-LOOK_EVERY_S = 0.05
+POLL_EVERY_S = 0.05
 
 
 async def drain(calls: CallManager, grace_s: float) -> None:
@@ -28,12 +28,10 @@ async def drain(calls: CallManager, grace_s: float) -> None:
         for live_call in list(calls.live.values()):
             # A chat has no connection to lose, so it need not wait.
             due = overdue >= 0 or live_call.call.kind == "chat"
-            if overdue > QUIET_WAIT_S or (due and _quiet(live_call)):
+            if overdue > QUIET_WAIT_S or (due and _is_idle(live_call)):
                 live_call.hand_back()
-        await asyncio.sleep(LOOK_EVERY_S)
+        await asyncio.sleep(POLL_EVERY_S)
 
 
-def _quiet(live_call: LiveCall) -> bool:
-    return (
-        live_call.is_open and live_call.runner.idle and not live_call.runner.call.state.delegations
-    )
+def _is_idle(live_call: LiveCall) -> bool:
+    return live_call.is_open and (status := live_call.runner.status()).idle and not status.delegates

@@ -9,28 +9,25 @@ from typing import Any
 
 from segue.agent.model import Agent
 from segue.call import log
-from segue.call.log.state import replay
-from segue.call.prompt.variables import system_vars
-from segue.call.runner import jobs
-from segue.call.runner.runner import Runner
+from segue.call.log.end_reasons import EndReason, is_resumable
+from segue.call.runner.client import Client
+from segue.call.runner.start import resume_call, start_call
 from segue.errors import SegueError
 from segue.registry.agents import Registry
 from segue.registry.call_setup import CallSetup
 from segue.registry.definition import Invalid
 from segue.registry.directory import CallDirectory
 from segue.server.calls.admission import Admission
-from segue.server.calls.live_call import MOVED, LiveCall, Watcher
+from segue.server.calls.live_call import LiveCall, Observer
 from segue.server.calls.shared_services import SharedServices
 from segue.server.calls.time_limits import keep_time
 from segue.store import Store
 from segue.store.calls import CallRow, Kind
 from segue.store.columns import new_id, now
 from segue.store.errors import Conflict, NotFound, Unavailable
-from segue.store.recordings import Recordings, WavRecording
+from segue.store.recordings import WavRecording
 
 HANDOVER_TIMEOUT_S = 15
-RESUMABLE = (None, "hung_up", MOVED, "server_error")
-"""A dropped connection looks like a caller who has hung up."""
 
 
 def new_call_id() -> str:
@@ -46,16 +43,16 @@ class CallManager:
     def __init__(self, store: Store, registry: Registry, shared: SharedServices) -> None:
         self.live: dict[str, LiveCall] = {}
         self.admission = Admission(shared.settings.limits)
-        self.observer_factories: list[Callable[[LiveCall], AbstractContextManager[Watcher]]] = []
+        self.observer_factories: list[Callable[[LiveCall], AbstractContextManager[Observer]]] = []
         """Each watches every call beside its client, for as long as it runs here."""
         self.observer_factories.append(partial(keep_time, shared.settings.limits))
         self._store, self._registry, self._settings = store, registry, shared.settings
-        self._launcher = Launcher(registry, shared, store.recordings)
+        self._shared = shared
 
-    async def create(self, booking: CallSetup, kind: Kind, owner: str, **columns: Any) -> CallRow:
+    async def create(self, setup: CallSetup, kind: Kind, owner: str, **columns: Any) -> CallRow:
         """Store a call that has not begun. `columns` are any other fields of `CallRow`."""
-        release = await CallDirectory(self._registry, booking).opening()
-        agent, id = release.agent, columns.pop("id", None) or new_call_id()
+        opening = await CallDirectory(self._registry, setup).opening()
+        agent, id = opening.agent, columns.pop("id", None) or new_call_id()
         refuse_video(agent)
         recordable = agent.recording and agent.channel != "text" and kind != "chat"
         call = CallRow(
@@ -63,9 +60,9 @@ class CallManager:
             kind,
             agent.channel,
             agent.name,
-            booking.seats[0].agent_id,
-            release.version,
-            booking.model_dump(),
+            setup.seats[0].agent_id,
+            opening.version,
+            setup.model_dump(),
             owner,
             columns.pop("conversation_id", None) or "conv_" + id.partition("_")[2],
             recorded=columns.pop("recorded", True) and recordable,
@@ -81,7 +78,7 @@ class CallManager:
             raise Conflict("This is a chat. Send its messages over /v1/chats.")
         if call.kind == "phone":
             raise Conflict("This is a phone call. Only its carrier can resume it.")
-        if call.end_reason not in RESUMABLE:
+        if not is_resumable(call.end_reason):
             raise Conflict(f"The call is over ({call.end_reason}).")
         if call.id not in self.live and (now() - call.updated_at).total_seconds() > window:
             raise Conflict(f"The call stopped more than {window:g} s ago.")
@@ -90,11 +87,11 @@ class CallManager:
     async def resume(
         self,
         call_id: str,
-        watcher: Watcher,
+        client: Client,
         *,
         afresh: bool = False,
         check: Callable[[CallRow], None] = lambda _: None,
-        facts: Mapping[str, Any] | None = None,
+        system_vars: Mapping[str, Any] | None = None,
     ) -> AsyncIterator[LiveCall]:
         """Take a stored call from whoever has it, unless `check` raises. It need not have begun.
 
@@ -104,34 +101,38 @@ class CallManager:
         with self.admission.place(call_id):
             await self.evict(call_id)
             call, entries = await self._store.calls.take_over(call_id, check)
-            async with self.run(call, watcher, entries, afresh=afresh, facts=facts) as live_call:
+            async with self.run(
+                call, client, entries, afresh=afresh, system_vars=system_vars
+            ) as live_call:
                 yield live_call
 
     @asynccontextmanager
     async def run(
         self,
         call: CallRow,
-        watcher: Watcher,
+        client: Client,
         entries: list[log.Entry] | None = None,
         *,
         afresh: bool = False,
-        facts: Mapping[str, Any] | None = None,
+        system_vars: Mapping[str, Any] | None = None,
     ) -> AsyncIterator[LiveCall]:
-        """Run a call that has just been created. `facts` are added to its `system_vars`."""
+        """Run a call that has just been created. `system_vars` are added to the clock's."""
         with self.admission.place(call.id):
-            async with self._hold(call, watcher, entries or [], afresh, facts or {}) as live_call:
+            async with self._hold(
+                call, client, entries or [], afresh, system_vars or {}
+            ) as live_call:
                 yield live_call
 
     @asynccontextmanager
     async def _hold(
         self,
         call: CallRow,
-        watcher: Watcher,
+        client: Client,
         entries: list[log.Entry],
         afresh: bool,
-        facts: Mapping[str, Any],
+        system_vars: Mapping[str, Any],
     ) -> AsyncIterator[LiveCall]:
-        live_call = LiveCall(call, watcher, self._store.log_writer)
+        live_call = LiveCall(call, client, self._store.log_writer)
         if (rival := self.live.get(call.id)) and rival.call.epoch > call.epoch:
             raise Conflict("The call has been resumed elsewhere.")
         if rival:
@@ -143,7 +144,7 @@ class CallManager:
                     stack.enter_context(each(live_call)) for each in self.observer_factories
                 ]
                 try:
-                    await self._launcher.start(live_call, stack, entries, afresh, facts)
+                    await self._start(live_call, stack, entries, afresh, system_vars)
                 except Exception:
                     await self._mark_failed(call)
                     raise
@@ -184,61 +185,44 @@ class CallManager:
         await self._store.recordings.delete(call.id)
         await self._store.calls.delete(call.id)
 
-    async def _mark_failed(self, call: CallRow) -> None:
-        def edit(stored: CallRow) -> dict[str, Any]:
-            ending = {"ended_at": now(), "end_reason": "server_error"}
-            return ending if stored.epoch == call.epoch else {}
-
-        with suppress(Unavailable, NotFound):
-            await self._store.calls.change(call.id, edit)
-
-
-class Launcher:
-    def __init__(self, registry: Registry, shared: SharedServices, recordings: Recordings) -> None:
-        self._registry, self._shared, self._recordings = registry, shared, recordings
-
-    async def start(
+    async def _start(
         self,
         live_call: LiveCall,
         stack: AsyncExitStack,
         entries: Sequence[log.Entry],
         afresh: bool,
-        facts: Mapping[str, Any],
+        system_vars: Mapping[str, Any],
     ) -> None:
-        """Closing `stack` hangs up, and frees all that the call holds."""
-        call, booking = live_call.call, CallSetup.model_validate(live_call.call.booking)
-        directory = CallDirectory(self._registry, booking)
-        release = await directory.opening(latest=afresh)
-        agent, stage = release.agent, release.agent.entry
-        if entries and not afresh:
-            at = replay(entries).position
-            release, stage = await directory.resolve(at.origin, at.version or None), at.stage
-        recording_sink = WavRecording(self._recordings.path(call.id)) if call.recorded else None
-        if recording_sink:
-            stack.push_async_callback(recording_sink.aclose)
-        providers = self._shared.catalog.for_call(live_call.notice)
-        shared = self._shared.services(providers, directory)
-        services = replace(
-            shared, journal=live_call, recording_sink=recording_sink, carrier=live_call.carrier
-        )
-        speech = agent.channel != "text" and agent.audio.speak
-        try:
-            active = await jobs.place(services, release, stage, speech=speech)
-        except BaseException:
-            await providers.aclose()
-            raise
-        live_call.runner = runner = Runner(call.id, active, services, live_call.tell)
-        stack.push_async_callback(lambda: runner.aclose(live_call.reason))
+        """Start or resume the call's runner. Closing `stack` hangs up, and frees what it holds."""
+        call, setup = live_call.call, CallSetup.model_validate(live_call.call.booking)
+        directory = CallDirectory(self._registry, setup)
+        opening = await directory.opening(latest=afresh)
+        recording = WavRecording(self._store.recordings.path(call.id)) if call.recorded else None
+        if recording:
+            stack.push_async_callback(recording.aclose)
+        services = self._shared.services(self._shared.catalog.for_call(live_call.notice), directory)
+        services = replace(services, journal=live_call, recording_sink=recording)
+        common = call.id, opening, services, live_call
         if entries:
-            runner.resume(entries, agent, afresh=afresh, elapsed_ms=call.elapsed_ms())
+            elapsed_ms = call.elapsed_ms()
+            runner = await resume_call(*common, entries, elapsed_ms=elapsed_ms, afresh=afresh)
         else:
-            values = {**system_vars(agent), **facts}
-            runner.begin(log.CallStarted(active.position, booking.vars, booking.userdata, values))
-        live_call.open()
-        restocking = asyncio.create_task(
-            self._shared.render_apologies(agent), name=f"{call.id}:stock"
+            values = {"vars": setup.vars, "userdata": setup.userdata, "system_vars": system_vars}
+            runner = await start_call(*common, values)
+        stack.push_async_callback(lambda: runner.aclose(live_call.reason))
+        live_call.open(runner)
+        rendering = self._shared.render_apologies(opening.agent)
+        stack.push_async_callback(
+            _stop, asyncio.create_task(rendering, name=f"{call.id}:apologies")
         )
-        stack.push_async_callback(_stop, restocking)
+
+    async def _mark_failed(self, call: CallRow) -> None:
+        def edit(stored: CallRow) -> dict[str, Any]:
+            ending = {"ended_at": now(), "end_reason": EndReason.SERVER_ERROR}
+            return ending if stored.epoch == call.epoch else {}
+
+        with suppress(Unavailable, NotFound):
+            await self._store.calls.change(call.id, edit)
 
 
 async def _stop(task: asyncio.Task[None]) -> None:

@@ -47,6 +47,7 @@ class SharedServices:
             apologies=self.apologies,
             predict=self._predict,
             early_start=self.settings.early_start,
+            keypad_pause_s=self.settings.phone.keypad_pause_s,
         )
 
     async def warm(self, agents: Sequence[Agent]) -> None:

@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from segue.call import log
-from segue.server.calls.live_call import LiveCall, Watcher
+from segue.call.log.end_reasons import EndReason
+from segue.server.calls.live_call import LiveCall, Observer
 from segue.settings.limits import Limits
-
-TIME_LIMIT = "time_limit"
-IDLE = "idle"
 
 
 @contextmanager
-def keep_time(limits: Limits, live_call: LiveCall) -> Iterator[Watcher]:
+def keep_time(limits: Limits, live_call: LiveCall) -> Iterator[Observer]:
     loop = asyncio.get_running_loop()
     timers: dict[str, asyncio.TimerHandle] = {}
 
@@ -22,15 +20,15 @@ def keep_time(limits: Limits, live_call: LiveCall) -> Iterator[Watcher]:
             timer.cancel()
         timers[reason] = loop.call_later(seconds, live_call.end, reason)
 
-    def logged(entry: log.Entry) -> None:
+    def on_entry(entry: log.Entry) -> None:
         if timers and isinstance(entry.fact, log.TurnAdded) and entry.fact.role == "user":
-            end_in(limits.idle_s, IDLE)
+            end_in(limits.idle_s, EndReason.IDLE)
 
     if live_call.call.kind != "chat":  # A chat has its own idle window, and lasts for days.
-        end_in(limits.call_s - live_call.call.elapsed_ms() / 1000, TIME_LIMIT)
-        end_in(limits.idle_s, IDLE)
+        end_in(limits.call_s - live_call.call.elapsed_ms() / 1000, EndReason.TIME_LIMIT)
+        end_in(limits.idle_s, EndReason.IDLE)
     try:
-        yield Watcher(lambda _: None, logged=logged)
+        yield Observer(on_entry=on_entry)
     finally:
         while timers:
             timers.popitem()[1].cancel()

@@ -7,22 +7,21 @@ from contextlib import AbstractAsyncContextManager, suppress
 from typing import Any
 
 from segue.call import events, inputs
+from segue.call.log.end_reasons import EndReason, is_final
+from segue.call.runner.client import Client
 from segue.errors import SegueError
-from segue.server.calls.live_call import MOVED, LiveCall, Watcher
-from segue.server.calls.time_limits import IDLE
-from segue.server.chats.status import ABANDONED_S, FINAL, ChatStatusRecord
+from segue.server.calls.live_call import LiveCall, Observer
+from segue.server.chats.status import ABANDONED_S, ChatStatusRecord
 from segue.store.calls import CallRow, Calls
 from segue.store.errors import Conflict
 
 logger = logging.getLogger(__name__)
 
 PULSE_S = ABANDONED_S / 4
-NO_CLIENT = "Error: this tool runs in a connected client, and a chat has none."
-
-Opener = Callable[[Watcher], AbstractAsyncContextManager[LiveCall]]
+Opener = Callable[[Client], AbstractAsyncContextManager[LiveCall]]
 
 
-class LiveChat:
+class LiveChat(Client):
     live_call: LiveCall
 
     def __init__(
@@ -36,7 +35,6 @@ class LiveChat:
         self._calls, self._idle_s, self._notify = calls, idle_s, notify
         self._turn: str | None = None
         self._idle = self._responding = self._owed = False
-        self._client_calls: list[str] = []
         self._wake = asyncio.Event()
         self._opened: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.task = asyncio.create_task(self._hold(opener), name="chat")
@@ -50,9 +48,9 @@ class LiveChat:
 
     def say(self, message_id: str, text: str) -> None:
         runner, superseding = self.live_call.runner, self._turn is not None
-        runner.feed(inputs.AddMessage("user", text, message_id))
+        runner.send(inputs.AddMessage("user", text, message_id))
         if superseding and self._responding:
-            runner.feed(inputs.CancelResponse())
+            runner.send(inputs.CancelResponse())
         self._turn = message_id
         self._request()
 
@@ -67,13 +65,13 @@ class LiveChat:
     def _request(self) -> None:
         self._idle = self._owed = False
         try:
-            self.live_call.runner.feed(inputs.CreateResponse())
+            self.live_call.runner.send(inputs.CreateResponse())
         except events.Refusal as refusal:
             # The target of a pending handoff answers unasked. A greeting has to finish first.
             self._owed = refusal.code != "handoff_in_progress"
         self._wake.set()
 
-    def _tell(self, event: events.Event) -> None:
+    def on_event(self, event: events.Event) -> None:
         match event:
             case events.TextSent(text) if self.writing:
                 self.texts[self.writing] += text
@@ -85,8 +83,6 @@ class LiveChat:
                 self._responding, self._idle = True, False
             case events.ResponseEnded():
                 self._responding, self.writing = False, None
-            case events.ClientCalled(use):
-                self._client_calls.append(use.call_id)
             case events.Idle():
                 self._idle = True
             case events.Ended():
@@ -95,9 +91,10 @@ class LiveChat:
 
     async def _hold(self, opener: Opener) -> None:
         try:
-            async with opener(Watcher(self._tell, logged=lambda _: self._wake.set())) as live_call:
+            async with opener(self) as live_call:
+                live_call.observers.append(Observer(on_entry=lambda _: self._wake.set()))
                 self.live_call = live_call
-                if (agent := live_call.runner.call.active.agent).channel != "text":
+                if (agent := live_call.runner.session().active.agent).channel != "text":
                     raise Conflict(f"'{agent.name}' is no longer a text agent.")
                 self._opened.set_result(None)
                 await self._serve()
@@ -110,14 +107,12 @@ class LiveChat:
             self.over = True
             self._opened.cancel()
         if self._turn:
-            await self._settle(cut_off=self.live_call.runner.call.state.ended not in FINAL)
+            await self._settle(cut_off=not is_final(self.live_call.runner.status().end_reason))
 
     async def _serve(self) -> None:
         runner = self.live_call.runner
         while not self.over:
             self._wake.clear()
-            if self._client_calls:
-                self._decline()
             if self._owed and self._idle:
                 self._request()
             with suppress(SegueError):  # The scribe reports it, and the line moves if it must.
@@ -131,23 +126,14 @@ class LiveChat:
                 if self._turn:
                     with suppress(SegueError):  # Shows the other workers that the turn is alive.
                         await self._calls.change(self.live_call.call.id, lambda _: {})
-                elif not runner.call.state.delegations:
+                elif not runner.status().delegates:
                     await self._time_out()
 
-    def _decline(self) -> None:
-        runner = self.live_call.runner
-        with suppress(events.Refusal):
-            while self._client_calls:
-                runner.feed(inputs.AddToolResult(self._client_calls.pop(), NO_CLIENT))
-            if not runner.call.state.open_calls:  # Otherwise the last to finish brings the reply.
-                self._idle = False
-                runner.feed(inputs.CreateResponse())
-
     async def _time_out(self) -> None:
-        reason = MOVED  # Only the chat's present owner may run `on_exit`.
+        reason = EndReason.MOVED  # Only the chat's present owner may run `on_exit`.
         with suppress(SegueError):
             row = await self._calls.get(self.live_call.call.id)
-            reason = IDLE if self.serves(row) else MOVED
+            reason = EndReason.IDLE if self.serves(row) else EndReason.MOVED
         if not (self._turn or self.over):
             self.live_call.reason, self.over = reason, True
 

@@ -10,10 +10,9 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from segue.call.events import Refusal
+from segue.call.log.end_reasons import EndReason
 from segue.errors import SegueError
-from segue.server.calls.live_call import MOVED
 from segue.server.calls.manager import CallManager
-from segue.server.calls.time_limits import IDLE
 from segue.server.chats import status
 from segue.server.chats.live_chat import LiveChat, settle
 from segue.server.chats.status import ChatStatusRecord
@@ -45,7 +44,7 @@ class ChatManager:
         if (before := await self._claim(transcript, message_id)) is None:
             return self.live.get(chat_id)
         try:
-            lapsed = status.quiet_s(before) > self._idle_s or before.end_reason == IDLE
+            lapsed = status.quiet_s(before) > self._idle_s or before.end_reason == EndReason.IDLE
             live_chat = await self._live_chat(before, afresh=lapsed, check=_refuse_if_ended)
             live_chat.say(message_id, text)
             with suppress(Conflict):  # A newer message may have taken the chat elsewhere already.
@@ -69,7 +68,7 @@ class ChatManager:
 
         with suppress(Stale):
             row = await self.calls.change(chat_id, edit)
-            if row.epoch and row.end_reason in (None, MOVED):
+            if row.epoch and row.end_reason in (None, EndReason.MOVED):
                 with suppress(SegueError):  # Its agent may be gone, and the chat ends all the same.
                     await (await self._live_chat(row, afresh=False)).close(reason)
             await self.calls.change(chat_id, lambda _: {"ended_at": now(), "end_reason": reason})
@@ -77,7 +76,7 @@ class ChatManager:
         return await self.calls.get(chat_id)
 
     async def aclose(self) -> None:
-        await asyncio.gather(*(live_chat.close(MOVED) for live_chat in self._held))
+        await asyncio.gather(*(live_chat.close(EndReason.MOVED) for live_chat in self._held))
 
     async def _claim(self, transcript: Transcript, message_id: str) -> CallRow | None:
         """Make this the message being answered. Gives the row as it was, or None for a repeat."""
@@ -111,7 +110,7 @@ class ChatManager:
         if live_chat := self.live.get(row.id):
             if live_chat.serves(row):
                 return live_chat
-            await live_chat.close(MOVED)
+            await live_chat.close(EndReason.MOVED)
         opener = partial(self._manager.resume, row.id, afresh=afresh, check=check)
         live_chat = LiveChat(self.calls, opener, self._idle_s, partial(self._notify, row.id))
         self.live[row.id] = live_chat

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from segue.call.log.end_reasons import EndReason, is_final
 from segue.store.calls import CallRow
 
 Status = Literal["running", "done", "error", "canceled"]
@@ -13,9 +14,6 @@ ABANDONED_S = 60
 """With no word from its worker for this long, a turn is taken to have died with it."""
 REMEMBERED = 200
 CUT_OFF = "The answer was cut off."
-
-FINAL = {"ended": "end_call", "transferred": "transferred", "silence": "silence"}
-"""The engine's reasons that end a chat. Any other only closes its window."""
 
 
 @dataclass(frozen=True)
@@ -78,8 +76,9 @@ def ending(row: CallRow) -> tuple[str, float] | None:
     record = ChatStatusRecord.of(row)
     if record.closed:
         return record.closed, record.closed_at
-    if row.ended_at and row.end_reason in FINAL:
-        return FINAL[row.end_reason], row.ended_at.timestamp()
+    if row.ended_at and row.end_reason and is_final(row.end_reason):
+        reason = "end_call" if row.end_reason == EndReason.ENDED else row.end_reason
+        return reason, row.ended_at.timestamp()
     expires = max(record.claimed_at, row.started_at.timestamp()) + EXPIRY_S
     return ("expired", expires) if expires < time.time() else None
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from segue.analytics import timeline_events
 from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call import events, log
-from segue.server.calls.live_call import LiveCall, Watcher
+from segue.call.log.end_reasons import EndReason
+from segue.server.calls.live_call import LiveCall, Observer
 from segue.server.telemetry import logs
 from segue.server.telemetry.metrics import OTHER, Metrics
 from segue.settings import Settings
@@ -34,7 +35,7 @@ class Telemetry:
             self._tracing = spans.Tracing(settings.traces)
 
     @contextmanager
-    def observe(self, live_call: LiveCall) -> Iterator[Watcher]:
+    def observe(self, live_call: LiveCall) -> Iterator[Observer]:
         """Watch a call for as long as it runs here."""
         spans = self._tracing.call(live_call.call) if self._tracing else None
         observer = _CallObserver(live_call, self.metrics, spans)
@@ -43,7 +44,7 @@ class Telemetry:
             self.metrics.live.track_inprogress(),
         ):
             try:
-                yield Watcher(observer.tell, logged=observer.logged)
+                yield Observer(observer.on_event, observer.on_entry)
             finally:
                 observer.close()
 
@@ -56,11 +57,11 @@ class _CallObserver:
     def __init__(self, live_call: LiveCall, metrics: Metrics, spans: "CallSpans | None") -> None:
         self.timeline = TimelineBuilder()
         self._live_call, self._metrics, self._spans = live_call, metrics, spans
-        self._reason = "server_error"
+        self._reason: str = EndReason.SERVER_ERROR
         self._own_tools: set[str] = set()
         self._broken = False
 
-    def tell(self, event: events.Event) -> None:
+    def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.TranscriptReady) and event.error:
             self._metrics.failed("transcription")
         elif isinstance(event, events.Notice) and event.code == "router_failed":
@@ -68,7 +69,7 @@ class _CallObserver:
         elif isinstance(event, events.Notice) and event.code == "provider_fallback":
             self._metrics.failed("fallback")
 
-    def logged(self, entry: log.Entry) -> None:
+    def on_entry(self, entry: log.Entry) -> None:
         if not self._broken:
             try:
                 self._note(entry)
@@ -92,7 +93,7 @@ class _CallObserver:
             self._entered(timeline.stays[-1], fact)
         if (
             isinstance(fact, log.ToolCalled)
-            and fact.name in self._live_call.runner.call.active.tools
+            and fact.name in self._live_call.runner.session().active.tools
         ):
             self._own_tools.add(fact.name)
         if isinstance(fact, log.TokensSpent):

@@ -16,6 +16,7 @@ from opentelemetry.trace import Span, StatusCode, set_span_in_context
 from segue import __version__
 from segue.analytics import timeline_events
 from segue.analytics.timeline_builder import TimelineBuilder
+from segue.call.log.end_reasons import EndReason
 from segue.settings.operations import Traces
 from segue.store.calls import CallRow
 
@@ -108,7 +109,7 @@ class CallSpans:
             self._stages[-1].end(end)
         root = self._root or self._begin(0)
         root.set_attribute("segue.end_reason", reason)
-        if reason == "server_error":
+        if reason == EndReason.SERVER_ERROR:
             root.set_status(StatusCode.ERROR)
         root.end(end)
 

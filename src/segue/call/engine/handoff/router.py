@@ -28,14 +28,14 @@ class RouterDecisions:
         self._call, self._agenda, self._handoffs = call, agenda, handoffs
         self._query = CachedQuery[RouteQuery, RouteChoice](call, ChooseRoute, self._read)
         self._closed: tuple[int, set[str]] = (0, set())
-        self._passed: list[str] = []
+        self._undecided: list[str] = []
 
     def candidates(self, decider: Decider = "router") -> list[Route]:
         call = self._call
         every = open_routes.available(call.state, call.active, call.limits)
         return [route for route in every if call.active.decider(route) == decider]
 
-    def needs_words(self) -> bool:
+    def needs_transcript(self) -> bool:
         """Whether a reply must wait for the transcript."""
         active = self._call.active
         return not active.traits.hears or bool(
@@ -66,19 +66,19 @@ class RouterDecisions:
         if choice is None:
             return False
         self.scores = choice.scores or self.scores
-        self._passed += agenda.take_unrouted()
+        self._undecided += agenda.take_unrouted()
         self._query.forget()
         self._closed[1].clear()
         self.watch_guards()
         if route := next((each for each in self.candidates() if each.id == choice.route), None):
-            self._passed.clear()
+            self._undecided.clear()
             self._handoffs.by_router(route, choice.scores)
         return route is None
 
-    def take_passed(self) -> list[str]:
+    def take_undecided(self) -> list[str]:
         """The turns that it has left to the model since this was last asked."""
-        passed, self._passed = self._passed, []
-        return passed
+        undecided, self._undecided = self._undecided, []
+        return undecided
 
     def _opened(self) -> list[Route]:
         stage_visit, closed = self._closed

@@ -87,7 +87,7 @@ class Handoffs:
             self._abort("error", "The call ended.", "Error: the call ended.")
 
     def advance(
-        self, interpreter: StepInterpreter, hooks: Hooks, *, speaking: bool, unsure: bool
+        self, interpreter: StepInterpreter, hooks: Hooks, *, speaking: bool, paused: bool
     ) -> bool:
         """Commit once all is ready. `unsure` means a sound that may yet prove an interruption."""
         call, pending = self._call, self.pending
@@ -105,7 +105,7 @@ class Handoffs:
         if pending.exiting:
             self._commit(pending, transition)
             hooks.enter(with_agent=bool(options.agent))
-        elif unsure and options.cancel_on_interruption:
+        elif paused and options.cancel_on_interruption:
             return False
         elif self._closed(options):
             self._fail(pending, "The route's guard no longer holds.")

@@ -1,4 +1,4 @@
-"""Turn-taking: which of the caller's sounds are turns, and which of those interrupt."""
+"""Turn-taking: which of the caller's sounds are turns, and which of those are barge-ins."""
 
 import re
 from collections.abc import Callable
@@ -9,8 +9,7 @@ from segue.call.engine.agenda import Agenda
 from segue.call.engine.context import EngineContext
 
 UNTRANSCRIBED = "[not transcribed]"
-
-_MURMUR = re.compile(
+_BACKCHANNEL = re.compile(
     r"(?:(?:m+(?:h+m*)?|h+m+|u+h+|u+m+|a+h+a?|o+h+|huh|ok(?:ay)?|ye(?:s|ah|p)|yup|right|sure|"
     r"alright|all right|i see|got it|cool|great)(?: |$)){1,3}"
 )
@@ -20,34 +19,52 @@ def words_in(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.lower()))
 
 
+def _is_more_than_backchannel(text: str) -> bool:
+    words = words_in(text)
+    return bool(words) and not _BACKCHANNEL.fullmatch(words)
+
+
 @dataclass(slots=True)
 class _Sound:
     id: str
     start_ms: int
+    """Negative for audio that the client committed, which has no detected start."""
     announced: bool = False
-    """The client has been told, so it will become an item whatever it holds."""
+    """The client has had `speech_started`, so it will become an item whatever it holds."""
     ended: inputs.SoundEnded | None = None
     committed: bool = False
+    """It is in the history, though perhaps without its words."""
     answered: bool = False
-    heard: inputs.Transcribed | None = None
-    silenced_agent: bool = False
+    transcript: inputs.Transcribed | None = None
+    cut_off_answer: bool = False
     interim: str | None = None
     private: str | None = None
 
 
 class Turns:
+    """Holds each sound from its start until its transcript is in the history.
+
+    A sound is announced, committed and then settled. One that starts while the agent speaks only
+    pauses playback, until its length or its words confirm a barge-in; otherwise it is dropped.
+    """
+
     def __init__(self, call: EngineContext, agenda: Agenda, interrupt: Callable[[], bool]) -> None:
         self._call, self._agenda, self._interrupt = call, agenda, interrupt
         self._sounds: dict[str, _Sound] = {}
+        self._closed = False
+
+    def __contains__(self, item_id: str) -> bool:
+        return item_id in self._sounds
 
     @property
-    def unsure(self) -> bool:
-        """A sound over the agent has not yet proved to be an interruption, or only noise."""
+    def unconfirmed(self) -> bool:
+        """A sound over the agent has not yet proved to be a barge-in, or only noise."""
         return any(not sound.announced for sound in self._sounds.values())
 
     @property
-    def caller_has_floor(self) -> bool:
-        return any(not sound.answered for sound in self._sounds.values())
+    def caller_has_turn(self) -> bool:
+        """The caller is speaking, or their words are awaited, so the agent starts nothing."""
+        return not self._closed and any(not sound.answered for sound in self._sounds.values())
 
     @property
     def likely_turn(self) -> tuple[str, str] | None:
@@ -61,86 +78,104 @@ class Turns:
         return (sound.id, text) if sound.announced and same_stage and words_in(text) else None
 
     def started(self, started: inputs.SoundStarted) -> None:
-        self._sounds[started.id] = _Sound(
-            started.id, started.at_ms, private=self._call.active.privacy
-        )
+        private = self._call.active.privacy
+        self._sounds[started.id] = _Sound(started.id, started.at_ms, private=private)
 
-    def interim(self, heard: inputs.InterimTranscript) -> None:
-        if sound := self._sounds.get(heard.id):
-            sound.interim = heard.text
-            words = words_in(heard.text or "")
-            if words and not _MURMUR.fullmatch(words):
+    def interim(self, interim: inputs.InterimTranscript) -> None:
+        if sound := self._sounds.get(interim.id):
+            sound.interim = interim.text
+            if _is_more_than_backchannel(interim.text or ""):
                 self._confirm(sound)
-
-    def close(self) -> None:
-        """The call is ending, so nothing may hold the floor or cut off the goodbye."""
-        self._sounds.clear()
 
     def sustained(self, sound_id: str) -> None:
         if sound := self._sounds.get(sound_id):
             self._confirm(sound)
 
     def ended(self, ended: inputs.SoundEnded) -> None:
-        if ended.id not in self._sounds:
+        if ended.id not in self._sounds and not self._closed:
             self._sounds[ended.id] = _Sound(ended.id, -1, announced=True)
-        sound = self._sounds[ended.id]
-        sound.ended = ended
-        sound.private = sound.private or ended.private or self._call.active.privacy
-        if ended.manual:
-            self._confirm(sound)
+        if sound := self._sounds.get(ended.id):
+            sound.ended = ended
+            sound.private = sound.private or ended.private or self._call.active.privacy
+            if ended.manual:
+                self._confirm(sound)
 
-    def dropped(self, sound_id: str) -> None:
-        sound = self._sounds.pop(sound_id, None)
-        if sound and sound.silenced_agent:
+    def dropped(self, sound_id: str | None) -> None:
+        sound = self._sounds.pop(sound_id, None) if sound_id else None
+        if sound and sound.cut_off_answer:
             self._agenda.request_reply()
 
-    def transcribed(self, heard: inputs.Transcribed) -> None:
-        if sound := self._sounds.get(heard.id):
-            sound.heard = heard
+    def transcribed(self, transcript: inputs.Transcribed) -> None:
+        if sound := self._sounds.get(transcript.id):
+            sound.transcript = transcript
 
-    def advance(self, *, busy: bool, ending: bool, needs_words: Callable[[], bool]) -> bool:
-        """`busy`: the agent has the floor. `ending`: it is about to give it up."""
+    def advance(
+        self, *, agent_busy: bool, agent_finishing: bool, needs_transcript: Callable[[], bool]
+    ) -> bool:
         detection = self._call.audio.turn_detection
-        interruptible = busy and detection is not None and detection.interrupt_response
+        interruptible = agent_busy and detection is not None and detection.interrupt_response
         in_order = True
         for sound in self._sounds.values():
             if not sound.ended:
                 sound.private = sound.private or self._call.active.privacy
             if not sound.announced and not interruptible:
                 self._announce(sound)
-            elif not sound.announced and sound.heard:
-                words = words_in(sound.heard.text)
+            elif not sound.announced and sound.transcript:
+                text = sound.transcript.text
                 # A "yes" over the end of a question answers it; earlier, it only means "go on".
-                if words and (ending or not _MURMUR.fullmatch(words)):
+                if _is_more_than_backchannel(text) or (agent_finishing and words_in(text)):
                     self._confirm(sound)
                 else:
                     del self._sounds[sound.id]
             elif sound.announced and sound.ended and not sound.committed and in_order:
-                self._commit(sound, sound.ended, at_once=not needs_words())
-            elif sound.committed and sound.ended and sound.heard:
-                self._settle(sound, sound.ended, sound.heard)
+                self._commit(sound, sound.ended)
+                if not needs_transcript():
+                    self._answer(sound, sound.ended)
+            elif sound.committed and sound.ended and sound.transcript:
+                self._settle(sound, sound.ended, sound.transcript)
+                self._react(sound, sound.ended, sound.transcript)
             else:
                 in_order = in_order and sound.committed
                 continue
             return True
         return False
 
+    def close(self, *, hung_up: bool) -> None:
+        """The call is ending, so no sound may hold up the goodbye or cut it off."""
+        self._closed = True
+        if not hung_up:  # Announcing one now would make the client drop the goodbye.
+            self._sounds = {key: sound for key, sound in self._sounds.items() if sound.announced}
+
+    def store_last_words(self) -> bool:
+        """After `close`, log the sounds' words as they come. Says whether any are still awaited."""
+        for sound in list(self._sounds.values()):
+            ended, transcript = sound.ended, sound.transcript
+            if transcript and _is_more_than_backchannel(transcript.text):
+                self._announce(sound)
+            if ended and sound.announced and not sound.committed:
+                self._commit(sound, ended)
+            if ended and transcript and sound.committed:
+                self._settle(sound, ended, transcript)
+            elif transcript or not ended:
+                del self._sounds[sound.id]
+        return bool(self._sounds)
+
     def _confirm(self, sound: _Sound) -> None:
-        if sound.announced:
+        if sound.announced or self._closed:
             return
         # Earlier sounds are announced too, so that the history keeps the order of speech.
         for each in self._sounds.values():
             self._announce(each)
             if each is sound:
                 break
-        sound.silenced_agent = self._interrupt()
+        sound.cut_off_answer = self._interrupt()
 
     def _announce(self, sound: _Sound) -> None:
         if not sound.announced:
             sound.announced = True
             self._call.emit(events.SpeechStarted(sound.id, sound.start_ms))
 
-    def _commit(self, sound: _Sound, ended: inputs.SoundEnded, *, at_once: bool) -> None:
+    def _commit(self, sound: _Sound, ended: inputs.SoundEnded) -> None:
         call = self._call
         if sound.start_ms >= 0:
             call.emit(events.SpeechStopped(sound.id, ended.at_ms))
@@ -149,25 +184,23 @@ class Turns:
         call.record_as(sound.private or call.active.privacy, turn)
         call.emit(events.ItemAdded(call.turn(sound.id), previous))
         sound.committed = True
-        if at_once:
-            self._answer(sound, ended)
 
     def _settle(self, sound: _Sound, ended: inputs.SoundEnded, heard: inputs.Transcribed) -> None:
-        call = self._call
+        call, text = self._call, heard.text.strip()
         del self._sounds[sound.id]
         # A model that heard the turn itself must keep it, whether or not there are words for it.
-        words = heard.text.strip() or (UNTRANSCRIBED if sound.answered and heard.error else "")
-        call.record(log.TurnRevised(sound.id, words))
-        call.emit(
-            events.TranscriptReady(sound.id, heard.text.strip(), ended.duration_ms, heard.error)
-        )
+        kept = text or (UNTRANSCRIBED if sound.answered and heard.error else "")
+        call.record(log.TurnRevised(sound.id, kept))
+        call.emit(events.TranscriptReady(sound.id, text, ended.duration_ms, heard.error))
+
+    def _react(self, sound: _Sound, ended: inputs.SoundEnded, heard: inputs.Transcribed) -> None:
         if sound.answered:
             return
         if heard.error:
             self._agenda.failed()
         elif words_in(heard.text):
             self._answer(sound, ended)
-        elif sound.silenced_agent:
+        elif sound.cut_off_answer:
             self._agenda.request_reply()
 
     def _answer(self, sound: _Sound, ended: inputs.SoundEnded) -> None:

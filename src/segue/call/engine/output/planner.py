@@ -1,5 +1,7 @@
 """From what the agent has to say to the plan for a draft."""
 
+from dataclasses import replace
+
 from segue.agent import templates
 from segue.agent.tools import Source
 from segue.call import events
@@ -28,6 +30,8 @@ class Planner:
     def line(self, line: QueuedLine) -> Plan:
         call = self._call
         speech_settings = self._speech_settings(call.state, call.active, CreateResponse())
+        if speech_settings and line.apology:
+            speech_settings = replace(speech_settings, apology=True)
         if not line.generated:
             return Plan(line.text, speech_settings)
         ask = Ask(cue=line.text, tools=False, speak=speech_settings is not None)

@@ -49,6 +49,7 @@ class SpeechSettings:
     format: AudioFormat
     voice: Voice
     language: str | None
+    apology: bool = False
 
 
 class Synthesis:
@@ -104,7 +105,12 @@ class Synthesis:
             if words := speakable(self.segments[self._next].text):
                 self._job, settings = self._call.new_id("tts"), self.speech_settings
                 job = Synthesize(
-                    self._job, words, settings.voice, settings.language, settings.format
+                    self._job,
+                    words,
+                    settings.voice,
+                    settings.language,
+                    settings.format,
+                    settings.apology,
                 )
                 self._call.start(job, self._on_audio)
                 return

@@ -65,14 +65,14 @@ class Hooks:
         # Once a turn at most, since the hook's own lines can fail too.
         if hook and agenda.failures >= hook.after and self._failed_on_turn != agenda.turns:
             self._failed_on_turn = agenda.turns
-            agenda.say(hook.say or active.agent.apology, aside=True)
+            agenda.apologize(hook.say or active.agent.apology)
             self.start(
                 "on_failure",
                 hook.steps,
                 active=active if active.stage.hooks.on_failure else active.for_agent,
             )
         elif not (agenda.lines or agenda.end_reason or self._interpreter.blocking):
-            agenda.say(active.agent.apology, aside=True)
+            agenda.apologize(active.agent.apology)
         return True
 
     def start(

@@ -13,13 +13,16 @@ from segue.call.effects import Dial, Invoke
 from segue.call.engine.agenda import Agenda, ToolBatch
 from segue.call.engine.context import EngineContext
 from segue.call.inputs import Failed, JobDone
+from segue.call.log.end_reasons import EndReason
 from segue.call.log.transfers import failure
+from segue.call.prompt.token_budget import CUT
 from segue.call.prompt.variables import scope_of, with_value
 from segue.call.services import Invocation
 from segue.call.stage import ActiveStage
 
 NO_RESULT = "it gave no result in time. Whether it ran is unknown."
 REPLY = "Say what comes next, briefly."
+MAX_RESULT_CHARACTERS = 16_000
 MAX_VALUE_CHARACTERS = 1_000_000
 
 StartHandoff = Callable[[Handoff, ToolBatch, Mapping[str, Any]], str | None]
@@ -47,6 +50,17 @@ class StepRun:
     job: str | None = None
     dialling: bool = False
     actions: int = 0
+
+    @property
+    def output(self) -> str:
+        """A tool's result, as the model is given it."""
+        if self.error:
+            text = f"Error: {self.error}"
+        else:
+            text = templates.as_text(self.shown[0] if len(self.shown) == 1 else self.shown or None)
+        if len(text) > MAX_RESULT_CHARACTERS:
+            return text[:MAX_RESULT_CHARACTERS] + CUT
+        return text or "Done."
 
 
 class StepInterpreter:
@@ -80,7 +94,7 @@ class StepInterpreter:
         run.status, run.error = "unknown", why
         self._finish(run)
 
-    def leave_ringing(self) -> None:
+    def abandon_transfers(self) -> None:
         """Let go of transfers with no result, for whoever learns their outcome to settle."""
         for run in [run for run in self.running if run.dialling]:
             self._call.cancel(run.job)
@@ -115,7 +129,7 @@ class StepInterpreter:
         elif step.transfer:
             self._dial(run, step.transfer)
         elif step.end_call:
-            self._end_call(run, "silence" if run.hook == "on_silence" else "ended")
+            self._end_call(run, EndReason.SILENCE if run.hook == "on_silence" else EndReason.ENDED)
         else:
             self._speak(run, step, scope)
         return True
@@ -218,7 +232,7 @@ class StepInterpreter:
         if error:
             self._fail(run, failure(error), "abort")
         if not error or transfer.on_failure == "end_call":
-            self._end_call(run, "ended" if error else "transferred")
+            self._end_call(run, EndReason.ENDED if error else EndReason.TRANSFERRED)
 
     def _end_call(self, run: StepRun, reason: str) -> None:
         self._agenda.end_call(reason)

@@ -66,7 +66,7 @@ class Delegates:
         )
         call.record(log.ToolReturned(call.new_id("item"), call_id, STARTED))
         call.record(started)
-        call.emit(events.DelegateMoved(started.id, call_id, name))
+        call.emit(events.DelegateStarted(started))
         self._begin(job)
         if delegate.acknowledge and not spoke:
             self._agenda.say(delegate.acknowledge_prompt or ACKNOWLEDGE, generated=True)
@@ -148,7 +148,7 @@ class Delegates:
         del self._jobs[started.name]
         call.cancel(started.id)
         call.record(log.DelegateEnded(started.id, end))
-        call.emit(events.DelegateMoved(started.id, started.call_id, started.name, end))
+        call.emit(events.DelegateEnded(started, end))
 
 
 def _quoted(text: str) -> str:

@@ -12,7 +12,7 @@ from segue.call import log
 from segue.call.engine.agenda import Agenda, ToolBatch
 from segue.call.engine.context import EngineContext
 from segue.call.engine.handoff.transaction import Handoffs
-from segue.call.engine.tools.client import ClientTools
+from segue.call.engine.tools.client import UNAVAILABLE, ClientTools
 from segue.call.engine.tools.delegates import Delegates
 from segue.call.engine.tools.server import ServerTools
 from segue.call.inputs import CreateResponse
@@ -63,7 +63,7 @@ class ToolCalls:
                 self._record(wanted, "server", response_id)
                 call.record(log.ToolReturned(call.new_id("item"), wanted.id, fault, "error"))
                 needs_reply = True
-            elif wanted.name == DELEGATE_TOOL and call.active.stage.delegates:
+            elif self._is_delegate_call(wanted):
                 self._record(wanted, "server", response_id)
                 arguments = open_routes.arguments_of(wanted) or {}
                 needs_reply |= self._delegates.forward(wanted.id, arguments, spoke=spoke)
@@ -94,6 +94,9 @@ class ToolCalls:
         state, privacy = self._call.state, self._call.active.privacy
         return call_id in state.open_calls and state.tool_use(call_id).private in (None, privacy)
 
+    def _is_delegate_call(self, wanted: ToolCall) -> bool:
+        return wanted.name == DELEGATE_TOOL and bool(self._call.active.stage.delegates)
+
     def _fault(self, wanted: ToolCall, view: View) -> str | None:
         spec = next((tool for tool in view.tools if tool.name == wanted.name), None)
         if view.tool_choice == "none":
@@ -106,6 +109,8 @@ class ToolCalls:
             return f"Error: '{wanted.name}' is not available now."
         if fault := argument_fault(spec.parameters, open_routes.arguments_of(wanted)):
             return f"Error: {fault}"
+        if not (tool.on_server or self._client.available or self._is_delegate_call(wanted)):
+            return UNAVAILABLE
         if tool.on_server and self._server.full:
             return "Error: too many tools are running. Wait for their results."
         return self._repeat(wanted)

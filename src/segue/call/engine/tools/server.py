@@ -5,17 +5,15 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from segue.agent import templates
 from segue.agent.steps import Mcp, Step
 from segue.agent.tools import Tool
 from segue.call import events, log
 from segue.call.engine.agenda import Agenda, ToolBatch
 from segue.call.engine.context import EngineContext
 from segue.call.engine.steps.interpreter import StepInterpreter, StepRun
+from segue.call.log.end_reasons import EndReason
 from segue.call.log.state import Turn
-from segue.call.prompt.token_budget import CUT
 
-MAX_RESULT_CHARACTERS = 16_000
 MAX_RUNNING = 32
 GOODBYE = "The call is about to end. Say a short goodbye."
 
@@ -42,14 +40,14 @@ class ServerTools:
                 use.id, call.active, todo, deadline, finished, arguments, tool=use.name, batch=batch
             )
         )
-        call.emit(events.ServerToolMoved(use))
+        call.emit(events.ServerToolStarted(use))
 
     def _finished(self, call_id: str, tool: Tool, run: StepRun) -> None:
         call, agenda = self._call, self._agenda
-        call.record(log.ToolReturned(call.new_id("item"), call_id, _output(run), run.status))
-        call.emit(events.ServerToolMoved(call.state.tool_use(call_id)))
+        call.record(log.ToolReturned(call.new_id("item"), call_id, run.output, run.status))
+        call.emit(events.ServerToolFinished(call.state.tool_use(call_id)))
         if (
-            agenda.end_reason == "ended"
+            agenda.end_reason == EndReason.ENDED
             and run.answered
             and not (agenda.lines or self._has_spoken())
         ):
@@ -63,13 +61,3 @@ class ServerTools:
         )
         last = next((turn for turn in turns if not turn.aside and turn.role != "system"), None)
         return last is not None and last.role == "assistant"
-
-
-def _output(run: StepRun) -> str:
-    if run.error:
-        text = f"Error: {run.error}"
-    else:
-        text = templates.as_text(run.shown[0] if len(run.shown) == 1 else run.shown or None)
-    if len(text) > MAX_RESULT_CHARACTERS:
-        return text[:MAX_RESULT_CHARACTERS] + CUT
-    return text or "Done."

@@ -7,6 +7,7 @@ from fastapi import Depends, Response
 from fastapi.responses import FileResponse
 
 from segue.call import log
+from segue.call.log.end_reasons import EndReason
 from segue.call.log.state import ToolUse, replay
 from segue.call.ports import Usage
 from segue.server.api.calls import recorded_seconds
@@ -113,7 +114,7 @@ async def get_audio(runtime: TheRuntime, call: Call) -> FileResponse:
 
 
 def _conversation(call: CallRow) -> Json:
-    ended = "failed" if call.end_reason == "server_error" else "completed"
+    ended = "failed" if call.end_reason == EndReason.SERVER_ERROR else "completed"
     return {
         "id": call.conversation_id,
         "object": "voice.conversation",

@@ -73,7 +73,7 @@ class Options(Schema):
     tools: Annotated[tuple[FunctionTool, ...], Field(max_length=MAX_TOOLS)] | None = None
     tool_choice: ToolChoice | None = None
     temperature: Temperature | None = None
-    max_output_tokens: MaxTokens = None
+    max_output_tokens: MaxTokens | Literal["inf"] = None
     reasoning: Reasoning = Reasoning()
     metadata: Annotated[dict[str, str], Field(max_length=16)] | None = None
     parallel_tool_calls: Any = None

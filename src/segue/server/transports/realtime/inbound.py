@@ -23,7 +23,7 @@ class Inbound:
             "input_audio_buffer.append": self._append,
             "input_audio_buffer.commit": self._commit,
             "input_audio_buffer.clear": self._clear,
-            "output_audio_buffer.clear": self._silence,
+            "output_audio_buffer.clear": self._clear_output,
             "conversation.item.create": self._create,
             "conversation.item.retrieve": self._retrieve,
             "conversation.item.truncate": self._truncate,
@@ -48,24 +48,23 @@ class Inbound:
             self._out.refuse(refusal, event_id[:512] if isinstance(event_id, str) else None)
 
     async def _append(self, event: dict[str, Any]) -> None:
-        self._need_audio()
-        await self._runner.listener.hear(frames.audio_of(event.get("audio"), "audio"))
+        await self._runner.send_audio(frames.audio_of(event.get("audio"), "audio"))
 
     async def _commit(self, event: dict[str, Any]) -> None:
-        await self._runner.listener.commit()
+        await self._runner.commit_audio()
 
     async def _clear(self, event: dict[str, Any]) -> None:
-        await self._runner.listener.clear()
+        await self._runner.clear_audio()
         self._out.send("input_audio_buffer.cleared")
 
-    async def _silence(self, event: dict[str, Any]) -> None:
+    async def _clear_output(self, event: dict[str, Any]) -> None:
         response_id = self._out.response_id
         if response_id:
-            self._runner.feed(inputs.CancelResponse(response_id))
+            self._runner.send(inputs.CancelResponse(response_id))
         self._out.send("output_audio_buffer.cleared", response_id=response_id or "")
 
     async def _update(self, event: dict[str, Any]) -> None:
-        now = self._runner.call.session()
+        now = self._runner.session()
 
         def read() -> tuple[client_events.SessionOptions, inputs.Configure]:
             asked = frames.checked(client_events.SessionUpdate, event).session
@@ -73,38 +72,39 @@ class Inbound:
 
         # Checking many tool schemas takes long enough to be heard on other calls.
         asked, change = await asyncio.to_thread(read)
-        self._permit(options.privileged(asked, "session"))
-        self._runner.feed(change)
+        self._permit(options.privileged(asked, now, "session"))
+        self._runner.send(change)
         self._warn(asked, "session")
         if asked.model not in (None, now.active.agent.name, now.active.stage.model):
-            self._out.tell(Notice("ignored_parameter", "session.model: the agent sets the model"))
+            self._out.on_event(
+                Notice("ignored_parameter", "session.model: the agent sets the model")
+            )
 
     async def _respond(self, event: dict[str, Any]) -> None:
         asked = frames.checked(client_events.ResponseCreate, event).response
-        self._permit(options.privileged(asked, "response"))
-        now = self._runner.call.session()
+        now = self._runner.session()
+        self._permit(options.privileged(asked, now, "response"))
         if asked.tools:
-            self._runner.feed(await asyncio.to_thread(options.request, asked, now))
+            self._runner.send(await asyncio.to_thread(options.request, asked, now))
         else:
-            self._runner.feed(options.request(asked, now))
+            self._runner.send(options.request(asked, now))
         self._warn(asked, "response")
 
     async def _cancel(self, event: dict[str, Any]) -> None:
         asked = frames.checked(client_events.ResponseCancel, event)
-        self._runner.feed(inputs.CancelResponse(asked.response_id))
+        self._runner.send(inputs.CancelResponse(asked.response_id))
 
     async def _create(self, event: dict[str, Any]) -> None:
         asked = frames.checked(client_events.ItemCreate, event)
-        item, feed = asked.item, self._runner.feed
+        item, send = asked.item, self._runner.send
         if item.type == "function_call" or item.role in ("system", "assistant"):
             self._permit("item.role" if item.role else "item.type")
         if item.type == "function_call_output":
             call_id, output = _needed(item.call_id, "call_id"), _needed(item.output, "output")
-            feed(inputs.AddToolResult(call_id, output, item.id))
+            send(inputs.AddToolResult(call_id, output, item.id))
         elif item.type == "function_call":
-            call_id = item.call_id or self._runner.call.new_id("call")
-            made = ToolCall(call_id, _needed(item.name, "name"), item.arguments or "{}")
-            feed(inputs.AddToolCall(made, item.id))
+            made = ToolCall(item.call_id or "", _needed(item.name, "name"), item.arguments or "{}")
+            send(inputs.AddToolCall(made, item.id))
         else:
             await self._message(item, asked.previous_item_id)
 
@@ -115,12 +115,9 @@ class Inbound:
             texts = [
                 _needed(p.transcript if p.text is None else p.text, "content.text") for p in parts
             ]
-            self._runner.feed(inputs.AddMessage(role, "\n".join(texts), item.id, after))
+            self._runner.send(inputs.AddMessage(role, "\n".join(texts), item.id, after))
         elif role == "user" and len(parts) == 1:
-            self._need_audio()
-            await self._runner.listener.message(
-                frames.audio_of(recorded[0], "item.content"), item.id
-            )
+            await self._runner.send_recording(frames.audio_of(recorded[0], "item.content"), item.id)
         else:
             message = "item.content: audio must be the only part of a user message"
             raise Refusal("invalid_value", message, "item.content")
@@ -131,15 +128,15 @@ class Inbound:
 
     async def _truncate(self, event: dict[str, Any]) -> None:
         asked = frames.checked(client_events.ItemTruncate, event)
-        self._runner.feed(inputs.Truncate(asked.item_id, asked.audio_end_ms))
+        self._runner.send(inputs.Truncate(asked.item_id, asked.audio_end_ms))
 
     async def _delete(self, event: dict[str, Any]) -> None:
         item_id = frames.checked(client_events.ItemReference, event).item_id
         self._find(item_id)
-        self._runner.feed(inputs.DeleteItem(item_id))
+        self._runner.send(inputs.DeleteItem(item_id))
 
     def _find(self, item_id: str) -> Item:
-        item = self._runner.call.find(item_id)
+        item = self._runner.find_item(item_id)
         if item is None or (isinstance(item, Turn) and item.role == "system" and not self._trusted):
             raise Refusal("item_not_found", f"There is no item '{item_id}'.", "item_id")
         return item
@@ -148,14 +145,10 @@ class Inbound:
         if param and not self._trusted:
             raise Refusal("forbidden", f"{param}: needs a full key, not a call token", param)
 
-    def _need_audio(self) -> None:
-        if self._runner.call.active.agent.channel == "text":
-            raise Refusal("invalid_value", "This is a text agent: it takes no audio.", "audio")
-
     def _warn(self, asked: client_events.Options, param: str) -> None:
         for path in options.ignored(asked):
             message = f"{param}.{path}: is not supported by Segue and has no effect"
-            self._out.tell(Notice("ignored_parameter", message))
+            self._out.on_event(Notice("ignored_parameter", message))
 
 
 def _needed(value: T | None, key: str) -> T:

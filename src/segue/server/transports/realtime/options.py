@@ -6,7 +6,7 @@ from segue.agent.model import AudioFormat, Voice
 from segue.agent.rules import schema_fault
 from segue.call import inputs
 from segue.call.events import Refusal, SessionUpdated
-from segue.call.log import Overrides
+from segue.call.log import NO_LIMIT, Overrides
 from segue.call.ports import ToolSpec
 from segue.call.prompt.view import merge
 from segue.formats.foundry.schema import Format
@@ -36,14 +36,14 @@ def ignored(options: client_events.Options) -> Iterator[str]:
             yield path
 
 
-def privileged(options: client_events.Options, param: str) -> str | None:
+def privileged(options: client_events.Options, now: SessionUpdated, param: str) -> str | None:
     """The first key that is set and that only a full key may set."""
     keys = {
         "instructions": options.instructions,
         "tools": options.tools or None,
         "tool_choice": options.tool_choice,
         "temperature": options.temperature,
-        "max_output_tokens": options.max_output_tokens,
+        "max_output_tokens": _max_output_tokens(options, now),
         "reasoning": options.reasoning.effort,
         "audio.output.voice": options.audio.output.voice,
         "audio.output.speed": options.audio.output.speed,
@@ -81,9 +81,10 @@ def _overrides(options: client_events.Options, now: SessionUpdated, param: str) 
     output, heard = options.audio.output, options.audio.input.transcription
     voice = None
     if output.voice or output.speed:
-        before = now.overrides.voice or Voice()
-        name = output.voice.id if output.voice else before.name
-        voice = Voice(name=name, speed=output.speed or before.speed)
+        before = now.overrides.voice
+        name = output.voice.id if output.voice else before and before.name
+        speed = (before or now.active.agent.voice or Voice()).speed
+        voice = Voice(name=name, speed=output.speed or speed)
     choice = options.tool_choice
     return Overrides(
         instructions=options.instructions,
@@ -91,13 +92,20 @@ def _overrides(options: client_events.Options, now: SessionUpdated, param: str) 
         tools=None if options.tools is None else _tools(options.tools, param),
         tool_choice=(choice.name or choice.type) if choice else None,
         temperature=options.temperature,
-        max_output_tokens=options.max_output_tokens,
+        max_output_tokens=_max_output_tokens(options, now),
         reasoning_effort=options.reasoning.effort,
         transcriber=heard.model if heard else None,
         transcriber_prompt=heard.prompt if heard else None,
         language=heard.language if heard else None,
         keywords=heard.keywords if heard else None,
     )
+
+
+def _max_output_tokens(options: client_events.Options, now: SessionUpdated) -> int | None:
+    """`"inf"` lifts a limit that a client has set. None would leave it in place."""
+    if options.max_output_tokens == "inf":
+        return NO_LIMIT if now.overrides.max_output_tokens else None
+    return options.max_output_tokens
 
 
 def _tools(tools: tuple[client_events.FunctionTool, ...], param: str) -> tuple[ToolSpec, ...]:

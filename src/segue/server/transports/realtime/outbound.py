@@ -41,12 +41,12 @@ class Outbound:
             frame = json.dumps(event, ensure_ascii=False).encode(errors="replace").decode()
         self._write(frame)
 
-    def opened(self, now: SessionUpdated) -> None:
+    def _opened(self, now: SessionUpdated) -> None:
         first = self._session(now) | {"handoff": None}
         self.send("session.created", session=first, conversation_id=self._conversation_id)
         # Foundry's clients wait for this to learn the first stage.
         if len(now.active.agent.stages) > 1 or now.active.stage.routes:
-            self.tell(now)
+            self.on_event(now)
 
     def refuse(self, refusal: events.Refusal, event_id: str | None = None) -> None:
         error = {"code": refusal.code, "message": str(refusal), "param": refusal.param}
@@ -59,7 +59,7 @@ class Outbound:
         else:
             self.send("conversation.item.retrieved", item=server_objects.item(item))
 
-    def tell(self, event: events.Event) -> None:
+    def on_event(self, event: events.Event) -> None:
         match event:
             case events.AudioSent():
                 audio = base64.b64encode(event.audio)
@@ -92,19 +92,18 @@ class Outbound:
                 error = {"error": _failure("handoff_failed", event.error)} if event.error else {}
                 info = server_objects.handoff_fields(event.info)
                 self.send("session.handoff.aborted", **info, reason=event.reason, **error)
-            case events.ServerToolMoved() if self._trusted:
-                kind = "completed" if event.use.result else "started"
-                self.send(f"session.tool.{kind}", **server_objects.server_tool(event.use))
-            case events.DelegateMoved(end=end):
-                job = {
-                    "consultation_id": event.id,
-                    "call_id": event.call_id,
-                    "subagent_name": event.name,
-                }
-                if end in (None, "completed"):
-                    self.send(f"session.subagent.{end or 'started'}", **job)
-                else:
-                    self.send("session.subagent.aborted", **job, reason=end)
+            case events.ServerToolStarted() if self._trusted:
+                self.send("session.tool.started", **server_objects.server_tool(event.use))
+            case events.ServerToolFinished() if self._trusted:
+                self.send("session.tool.completed", **server_objects.server_tool(event.use))
+            case events.DelegateStarted(job):
+                self.send("session.subagent.started", **server_objects.delegate(job))
+            case events.DelegateEnded(job, "completed"):
+                self.send("session.subagent.completed", **server_objects.delegate(job))
+            case events.DelegateEnded(job, end):
+                self.send("session.subagent.aborted", **server_objects.delegate(job), reason=end)
+            case events.CallOpened(session):
+                self._opened(session)
             case events.Notice() if self._trusted or event.code != "hook_failed":
                 self.send("warning", warning={"code": event.code, "message": event.message})
             case _:

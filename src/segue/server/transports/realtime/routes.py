@@ -51,7 +51,7 @@ async def answer(
             calls.admission.check()
         with calls.admission.place(call.id, call.owner):
             client = RealtimeConnection(socket, call.id, runtime.settings, trusted=token is None)
-            await client.serve(calls.resume(call.id, client.watcher, check=calls.check_resumable))
+            await client.serve(calls.resume(call.id, client, check=calls.check_resumable))
         return
     id = token.call_id if token else new_call_id()
     with calls.admission.place(id, who.id):
@@ -59,7 +59,7 @@ async def answer(
             _redeem(runtime, token, connect) if token else _book(runtime, who, connect, id)
         )
         client = RealtimeConnection(socket, id, runtime.settings, trusted=token is None)
-        await client.serve(calls.run(call, client.watcher))
+        await client.serve(calls.run(call, client))
 
 
 async def _stored(runtime: Runtime, who: Principal, connect: ConnectRequest) -> CallRow | None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from segue.agent.model import AudioFormat, TurnDetection
 from segue.call.events import HandoffInfo, SessionUpdated
+from segue.call.log import DelegateStarted
 from segue.call.log.state import Item, ToolUse, Turn
 from segue.call.ports import ToolSpec, Usage
 
@@ -58,6 +59,10 @@ def public(now: SessionUpdated) -> SessionUpdated:
 def server_tool(use: ToolUse) -> Json:
     ending = {"status": use.result.status, "output": use.result.output} if use.result else {}
     return {"call_id": use.call_id, "name": use.name, "arguments": use.arguments, **ending}
+
+
+def delegate(job: DelegateStarted) -> Json:
+    return {"consultation_id": job.id, "call_id": job.call_id, "subagent_name": job.name}
 
 
 def _turn_detection(detection: TurnDetection | None) -> Json | None:

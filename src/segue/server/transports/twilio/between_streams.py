@@ -8,9 +8,10 @@ from contextlib import suppress
 
 from segue.call import log
 from segue.call.log import transfers
+from segue.call.log.end_reasons import EndReason, is_resumable
+from segue.call.runner.client import NoClient
 from segue.errors import SegueError
 from segue.registry.call_setup import Booked, CallRequest, book
-from segue.server.calls.live_call import MOVED, Watcher
 from segue.server.errors import ApiError
 from segue.server.runtime import Runtime
 from segue.store.calls import CallRow
@@ -43,7 +44,8 @@ def facts_of(form: Mapping[str, str]) -> dict[str, str]:
 
 
 def is_open(call: CallRow) -> bool:
-    return call.end_reason in (None, MOVED, "server_error")
+    """A carrier says when the caller hangs up, so that is never just a dropped connection."""
+    return is_resumable(call.end_reason) and call.end_reason != EndReason.HUNG_UP
 
 
 def check_open(call: CallRow) -> None:
@@ -83,9 +85,7 @@ async def finish(runtime: Runtime, id: str, reason: str) -> None:
             await calls.change(id, lambda _: {"ended_at": now(), "end_reason": reason})
             return
         try:
-            async with runtime.calls.resume(
-                id, Watcher(lambda _: None), check=check_open
-            ) as live_call:
+            async with runtime.calls.resume(id, NoClient(), check=check_open) as live_call:
                 live_call.reason = reason
         except SegueError as error:
             if is_open(call := await calls.get(id)):
@@ -104,7 +104,7 @@ async def close_if_abandoned(runtime: Runtime, id: str) -> None:
             if not is_open(await runtime.store.calls.get(id)):
                 return
         answered = transfers.answered(await runtime.calls.entries(id))
-        await finish(runtime, id, "transferred" if answered else "hung_up")
+        await finish(runtime, id, EndReason.TRANSFERRED if answered else EndReason.HUNG_UP)
 
 
 async def _append(

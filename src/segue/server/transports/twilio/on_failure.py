@@ -8,7 +8,7 @@ from segue.agent import templates
 from segue.agent.model import Agent
 from segue.call import log
 from segue.call.log.state import replay
-from segue.call.prompt.variables import system_vars
+from segue.call.runner.start import system_vars
 from segue.registry.call_setup import CallSetup
 from segue.registry.directory import CallDirectory
 from segue.server.runtime import Runtime

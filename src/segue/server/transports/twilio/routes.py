@@ -11,9 +11,9 @@ from xml.etree.ElementTree import Element
 from fastapi import APIRouter, BackgroundTasks, Depends, Response, WebSocket
 from starlette.requests import HTTPConnection
 
-from segue.analytics.outcome import LOST
 from segue.call import log
 from segue.call.log import transfers
+from segue.call.log.end_reasons import EndReason
 from segue.errors import SegueError
 from segue.server.http.dependencies import TheRuntime
 from segue.server.runtime import Runtime
@@ -107,7 +107,7 @@ async def go_on(
         if not spent:
             return _connect(twilio, call, leg)
         logger.error("Call %s: no worker kept its phone stream", call.id)
-        later.add_task(between_streams.finish, runtime, call.id, LOST)
+        later.add_task(between_streams.finish, runtime, call.id, EndReason.LOST)
         return _turn_away(runtime, await on_failure.for_stored_call(runtime, call, entries))
     except NotFound:
         return twiml.reply(twiml.hang_up())
@@ -125,7 +125,7 @@ async def answered(
     """A person has picked up."""
     with suppress(NotFound):
         if await between_streams.settle(runtime, call, transfer, None):
-            later.add_task(between_streams.finish, runtime, call, "transferred")
+            later.add_task(between_streams.finish, runtime, call, EndReason.TRANSFERRED)
 
 
 @router.post("/status", status_code=204)
@@ -163,14 +163,14 @@ async def _after_dialling(
 ) -> Response | None:
     """None if the stage keeps the call."""
     error: str | None = CAUSES.get(leg.outcome, "The number could not be reached.")
-    reason = "ended" if leg.last_resort else None
+    reason = EndReason.ENDED if leg.last_resort else None
     if leg.outcome in ANSWERED:
-        error, reason = None, "transferred"
+        error, reason = None, EndReason.TRANSFERRED
     elif twilio.form.get("CallStatus") == "completed":
-        error, reason = "The caller has hung up.", "hung_up"
+        error, reason = "The caller has hung up.", EndReason.HUNG_UP
     if await between_streams.settle(runtime, leg.call, leg.transfer, error) and reason:
         later.add_task(between_streams.finish, runtime, leg.call, reason)
-    if reason == "ended":
+    if reason == EndReason.ENDED:
         return _turn_away(runtime, [])
     return twiml.reply(twiml.hang_up()) if reason else None
 

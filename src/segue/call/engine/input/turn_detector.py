@@ -1,0 +1,164 @@
+"""Endpointing: decides from voice activity and interim transcripts where an utterance ends."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from segue.agent.model import TurnDetection
+from segue.audio.pcm import FRAME_MS
+from segue.audio.turn_endings import ending_of
+from segue.call import effects, inputs
+from segue.call.engine.context import EngineContext
+
+SUSTAINED_MS = 700
+"""Speech that lasts this long is no cough or murmur, so it interrupts without a transcript."""
+MAX_TURN_MS = 60_000
+INTERIM_AFTER_MS = 96
+SHARED_CPU_INTERIM_AFTER_MS = 192
+"""Longer, since a needless transcript takes the CPU from an embedded model."""
+MAX_INTERIMS = 6
+STALLED_MS = 1500
+"""If audio stops arriving in mid-utterance, it ends this long after its silence would have."""
+NUMBER_PAUSE_MS = 1500
+HYSTERESIS = 0.7
+"""It takes this share of the threshold to stay in speech, or soft word endings would be cut."""
+MAX_DEFERRED_FRAMES = 4
+
+_SEMANTIC_MS = {"high": (300, 2000), "medium": (500, 4000), "auto": (500, 4000), "low": (800, 8000)}
+"""For each eagerness, the silence that ends a finished sentence and an unfinished one."""
+
+
+@dataclass(slots=True)
+class _Utterance:
+    id: str
+    duration_ms: int
+    voiced_ms: int
+    silent_ms: int = 0
+    """The length of the current pause."""
+    interim_requested: bool = False
+    interim: str | None = None
+    """The transcript as of the current pause, once it has come."""
+    interims: int = 0
+
+
+class TurnDetector:
+    """Holds the utterance in progress, if any, and how much speech and silence it has had.
+
+    Each frame's score moves it on. It reports to the engine as `Sound…` inputs, and tells the
+    listener which audio to transcribe through `UtteranceEffect`s.
+    """
+
+    def __init__(
+        self, call: EngineContext, report: Callable[[inputs.Input], None], *, early_start: bool
+    ) -> None:
+        self._call, self._report, self._early_start = call, report, early_start
+        self._utterance: _Utterance | None = None
+        self._lead_frames = self._lead_voiced_ms = 0
+        self._audio_ms, self._heard_at = 0, 0.0
+
+    def frames_needed(self, detection: TurnDetection) -> int:
+        """Nothing can be decided in fewer frames than this, so the listener may gather them."""
+        if self._utterance:
+            return 1
+        missing = -((self._lead_voiced_ms - detection.speech_duration_ms) // FRAME_MS)
+        return min(max(missing, 1), MAX_DEFERRED_FRAMES)
+
+    def is_urgent(self, frames: int) -> bool:
+        """Whether so many more frames, if they are silent, will start work on the answer."""
+        if (utterance := self._utterance) is None:
+            return False
+        before, after = utterance.silent_ms, utterance.silent_ms + frames * FRAME_MS
+        return before < self._interim_after_ms <= after or after >= self._silence_needed(utterance)
+
+    def add_frame(self, activity: inputs.VoiceActivity) -> bool:
+        """Says whether the frame changed anything for the rest of the engine. Most do not."""
+        if (detection := self._call.audio.turn_detection) is None:
+            return False
+        self._audio_ms, self._heard_at = activity.at_ms, self._call.now
+        if (utterance := self._utterance) is None:
+            return self._await_speech(activity.score >= detection.threshold, detection)
+        utterance.duration_ms += FRAME_MS
+        if activity.score >= detection.threshold * HYSTERESIS:
+            changed = self._add_speech(utterance)
+        else:
+            changed = self._add_silence(utterance, detection)
+        return changed or self._is_over(utterance)
+
+    def add_interim(self, interim: inputs.InterimTranscript) -> None:
+        utterance = self._utterance
+        if utterance and utterance.id == interim.id and utterance.interim_requested:
+            utterance.interim = interim.text
+
+    def advance(self) -> bool:
+        if (utterance := self._utterance) is None:
+            return False
+        stalled_at = self._heard_at + STALLED_MS + self._silence_needed(utterance)
+        if over := self._is_over(utterance) or self._call.reached(stalled_at):
+            self.end_utterance()
+        return over
+
+    def end_utterance(self) -> None:
+        if utterance := self._utterance:
+            self._utterance = None
+            self._call.effects.append(effects.CloseUtterance(utterance.id))
+            self._report(inputs.SoundEnded(utterance.id, self._audio_ms, utterance.duration_ms))
+
+    def forget(self, sound_id: str | None) -> None:
+        """The client has committed or cleared the audio itself."""
+        if sound_id is None or (self._utterance and self._utterance.id == sound_id):
+            self._utterance, self._lead_frames, self._lead_voiced_ms = None, 0, 0
+
+    def _await_speech(self, voiced: bool, detection: TurnDetection) -> bool:
+        self._lead_voiced_ms = voiced_ms = self._lead_voiced_ms + FRAME_MS if voiced else 0
+        padded = -(-(detection.prefix_padding_ms + voiced_ms) // FRAME_MS)
+        self._lead_frames = frames = min(self._lead_frames + 1, padded)
+        if not voiced or voiced_ms < detection.speech_duration_ms:
+            return False
+        self._lead_frames = self._lead_voiced_ms = 0
+        self._utterance = new = _Utterance(self._call.new_id("item"), frames * FRAME_MS, voiced_ms)
+        self._call.effects.append(effects.OpenUtterance(new.id, frames))
+        self._report(inputs.SoundStarted(new.id, self._audio_ms - new.duration_ms))
+        return True
+
+    def _add_speech(self, utterance: _Utterance) -> bool:
+        before, utterance.silent_ms = utterance.voiced_ms, 0
+        utterance.voiced_ms += FRAME_MS
+        if resumed := utterance.interim_requested:
+            utterance.interim_requested, utterance.interim = False, None
+            self._call.effects.append(effects.DiscardInterim(utterance.id))
+            self._report(inputs.InterimTranscript(utterance.id, None))
+        if sustained := before <= SUSTAINED_MS < utterance.voiced_ms:
+            self._report(inputs.SoundSustained(utterance.id))
+        return resumed or sustained
+
+    def _add_silence(self, utterance: _Utterance, detection: TurnDetection) -> bool:
+        utterance.silent_ms += FRAME_MS
+        if utterance.interim_requested or utterance.silent_ms < self._interim_after_ms:
+            return False
+        early = self._early_start and utterance.interims < MAX_INTERIMS
+        if self._call.active.traits.hears or not (early or detection.type == "semantic_vad"):
+            return False
+        utterance.interim_requested, utterance.interims = True, utterance.interims + 1
+        self._call.effects.append(effects.TranscribeInterim(utterance.id))
+        return True
+
+    @property
+    def _interim_after_ms(self) -> int:
+        shared = self._call.active.traits.shares_cpu
+        return SHARED_CPU_INTERIM_AFTER_MS if shared else INTERIM_AFTER_MS
+
+    def _is_over(self, utterance: _Utterance) -> bool:
+        needed = max(self._silence_needed(utterance), 1)
+        return utterance.silent_ms >= needed or utterance.duration_ms >= MAX_TURN_MS
+
+    def _silence_needed(self, utterance: _Utterance) -> int:
+        if (detection := self._call.audio.turn_detection) is None:
+            return 0
+        if detection.type != "semantic_vad":
+            return detection.silence_duration_ms
+        least, most = _SEMANTIC_MS[detection.eagerness]
+        if "silence_duration_ms" in detection.model_fields_set:
+            least = detection.silence_duration_ms
+        if utterance.interim is None:
+            return max(least, most) if utterance.interim_requested else least
+        waits = {"finished": 0, "number": NUMBER_PAUSE_MS, "unfinished": most}
+        return max(least, waits[ending_of(utterance.interim)])

@@ -1,0 +1,116 @@
+"""The only two ways to make a `Runner`. Each takes over `services.providers`, and closes it."""
+
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from datetime import datetime
+from functools import partial
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from segue.agent.model import Agent
+from segue.call import log
+from segue.call.effects import Effect
+from segue.call.engine.engine import Engine
+from segue.call.log.state import replay
+from segue.call.runner.client import Client
+from segue.call.runner.delegate_call import run_delegate
+from segue.call.runner.jobs import prepare_stage
+from segue.call.runner.runner import Runner
+from segue.call.services import AgentVersion, Services
+
+
+def system_vars(agent: Agent) -> dict[str, str]:
+    """The clock is read once, so that prompts stay the same, and cached, for the whole call."""
+    now = datetime.now(ZoneInfo(agent.timezone or "UTC"))
+    return {
+        "direction": "inbound",
+        "now": now.isoformat(timespec="minutes"),
+        "date": f"{now:%A}, {now.day} {now:%B %Y}",
+        "time": f"{now:%H:%M}",
+    }
+
+
+async def start_call(
+    call_id: str,
+    opening: AgentVersion,
+    services: Services,
+    client: Client,
+    values: Mapping[str, Mapping[str, Any]],
+    *,
+    stage: str | None = None,
+    private: bool = False,
+) -> Runner:
+    """Begin a call, in the agent's first stage unless another is named.
+
+    `values` may hold `vars`, `userdata`, and `system_vars` to add to the clock's. With `private`,
+    errors are logged without their text.
+    """
+    agent = opening.agent
+    async with _closing_on_failure(services):
+        engine = await _engine(call_id, agent, opening, stage or agent.entry, services, client)
+        started = log.CallStarted(
+            engine.call.active.position,
+            values.get("vars", {}),
+            values.get("userdata", {}),
+            {**system_vars(agent), **values.get("system_vars", {})},
+        )
+        return _run(engine, engine.begin(started), services, client, private=private)
+
+
+async def resume_call(
+    call_id: str,
+    opening: AgentVersion,
+    services: Services,
+    client: Client,
+    entries: Sequence[log.Entry],
+    *,
+    elapsed_ms: float,
+    afresh: bool = False,
+) -> Runner:
+    """Go on from a stored log, in the stage that it ends in or, with `afresh`, in the first."""
+    agent = opening.agent
+    async with _closing_on_failure(services):
+        version, stage = opening, agent.entry
+        if not afresh:
+            at = replay(entries).position
+            version = await services.directory.resolve(at.origin, at.version or None)
+            stage = at.stage
+        engine = await _engine(call_id, agent, version, stage, services, client)
+        first = engine.resume(entries, agent, max(elapsed_ms, entries[-1].at_ms), afresh=afresh)
+        return _run(engine, first, services, client, private=False)
+
+
+@asynccontextmanager
+async def _closing_on_failure(services: Services) -> AsyncIterator[None]:
+    try:
+        yield
+    except BaseException:
+        await services.providers.aclose()
+        raise
+
+
+async def _engine(
+    call_id: str,
+    opening: Agent,
+    version: AgentVersion,
+    stage: str,
+    services: Services,
+    client: Client,
+) -> Engine:
+    speech = opening.channel != "text" and opening.audio.speak
+    return Engine(
+        call_id,
+        await prepare_stage(services.providers, services.tools, version, stage, speech=speech),
+        predict=services.predict,
+        early_start=services.early_start,
+        client_audio=client.audio,
+        client_runs_tools=client.runs_tools,
+    )
+
+
+def _run(
+    engine: Engine, first: list[Effect], services: Services, client: Client, *, private: bool
+) -> Runner:
+    runner = Runner(engine, services, client, partial(run_delegate, start_call), private=private)
+    runner.open(first)
+    return runner
