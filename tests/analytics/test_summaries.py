@@ -9,7 +9,7 @@ from sqlalchemy import create_engine, select, text, update
 
 from segue.analytics import indexer
 from segue.analytics.outcome import last_stages
-from segue.server.calls.time_limits import TIME_LIMIT
+from segue.call.log.end_reasons import EndReason
 from segue.store.columns import now
 from segue.store.summary_tables import DERIVED
 from segue.store.tables import calls, entries
@@ -159,8 +159,8 @@ async def test_an_agent_that_gives_up_has_not_completed(serve, fake, hook, endin
 
 async def test_a_call_that_the_server_cuts_off_has_not_dropped(shop):
     caller = await dial(shop)
-    shop.hosted.runtime.calls.live[caller.id].end(TIME_LIMIT)
-    assert await line_of(shop, await caller.over()) == ("failed", TIME_LIMIT, ["front"])
+    shop.hosted.runtime.calls.live[caller.id].end(EndReason.TIME_LIMIT)
+    assert await line_of(shop, await caller.over()) == ("failed", EndReason.TIME_LIMIT, ["front"])
 
 
 async def test_searching_and_paging(any_shop):

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from itertools import count
 
+from segue.audio.pcm import FRAME_MS
 from segue.call import effects, events, inputs, log
 from segue.call.engine.engine import Engine
 from segue.call.events import SessionUpdated
@@ -64,13 +65,25 @@ def assert_valid_history(view):
 
 
 class Sim:
-    def __init__(self, document, traits=None, hold=(), others=(), predict=False, **started):
+    def __init__(
+        self,
+        document,
+        traits=None,
+        hold=(),
+        others=(),
+        predict=False,
+        early_start=True,
+        client_runs_tools=True,
+        **started,
+    ):
         """Speech and preparation answer at once, unless their job's type is in `hold`."""
         self.traits, self.hold = traits or Traits(), set(hold)
         self.agents = {agent.name: agent for agent in map(agent_of, (document, *others))}
         agent = next(iter(self.agents.values()))
         active = self.prepare_stage(agent, agent.entry)
-        self.engine = Engine("sess_test", active, predict=predict)
+        self._options = {"early_start": early_start, "client_runs_tools": client_runs_tools}
+        self.engine = Engine("sess_test", active, predict=predict, **self._options)
+        self.audio_ms, self._utterance_effects = 0, []
         self.now = 0.0
         self.entries, self.events, self.started, self.jobs = [], [], [], {}
         self._response = self._handoff = None
@@ -136,6 +149,17 @@ class Sim:
         self.feed(inputs.SoundStarted(sound, round(self.now)))
         return sound
 
+    def hear(self, score, ms):
+        """Frames of the caller's audio in real time, each with this chance of speech."""
+        for _ in range(ms // FRAME_MS):
+            self.wait(FRAME_MS)
+            self.audio_ms += FRAME_MS
+            self.feed(inputs.VoiceActivity(score, self.audio_ms))
+
+    def listener(self, kind):
+        """What the turn detector has told the listener to do."""
+        return [effect for effect in self._utterance_effects if isinstance(effect, kind)]
+
     def finish(self, sound, text):
         self.feed(inputs.SoundEnded(sound, round(self.now), 500))
         if text is not None:
@@ -191,7 +215,10 @@ class Sim:
         self.entries, opening = self.stored(), next(iter(self.agents.values()))
         at = self.entries[0].fact.position if afresh else replay(self.entries).position
         self.engine = Engine(
-            "sess_test", self.prepare_stage(self.agents[at.agent], at.stage), predict=predict
+            "sess_test",
+            self.prepare_stage(self.agents[at.agent], at.stage),
+            predict=predict,
+            **self._options,
         )
         self.jobs, self._response = {}, None
         self._take(self.engine.resume(list(self.entries), opening, self.now, afresh=afresh))
@@ -223,6 +250,8 @@ class Sim:
             if isinstance(effect, log.Entry):
                 assert effect.seq == len(self.entries) + 1
                 self.entries.append(effect)
+            elif isinstance(effect, effects.UtteranceEffect):
+                self._utterance_effects.append(effect)
             elif isinstance(effect, effects.Cancel):
                 self.jobs.pop(effect.job, None)
             elif isinstance(effect, effects.Job):

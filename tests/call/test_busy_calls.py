@@ -88,7 +88,11 @@ class Busy:
     def __init__(self, seed, traits):
         self.pick = pick = random.Random(seed)
         self.sim = Sim(
-            random_agent(pick), traits, [effects.Prepare, effects.Synthesize], predict=True
+            random_agent(pick),
+            traits,
+            [effects.Prepare, effects.Synthesize],
+            predict=True,
+            client_runs_tools=seed % 3 > 0,
         )
         self.sound, self.untranscribed = None, []
 
@@ -107,12 +111,15 @@ class Busy:
 
     def step(self):
         moves = [self.caller, self.transcript, self.client, self.clock] * 8 + [self.job] * 70
-        moves += [self.typed, self.truncate, self.stale]
+        moves += [self.typed, self.keys, self.truncate, self.stale]
         with suppress(events.Refusal):
             self.pick.choice([*moves, *moves, self.crash])()
 
     def typed(self):
         self.sim.write(self.words("Typed."))
+
+    def keys(self):
+        self.sim.feed(inputs.KeyPressed(self.pick.choice("12#"), 0, 2500))
 
     def words(self, public):
         return f"{public} {SECRET}" if public and self.sim.stage == "vault" else public

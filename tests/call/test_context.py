@@ -29,11 +29,11 @@ def three_turns(route, traits=None):
 @pytest.mark.parametrize(
     ("route", "opening", "expected"),
     [
-        ({"context": "none"}, context_policy.UNTOLD, []),
-        ({"context": "none", "recent_turns": 1}, context_policy.GLIMPSED, ["q3"]),
+        ({"context": "none"}, context_policy.NO_CONTEXT, []),
+        ({"context": "none", "recent_turns": 1}, context_policy.RECENT_ONLY, ["q3"]),
         (
             {"context": "none", "recent_turns": 9},
-            context_policy.GLIMPSED,
+            context_policy.RECENT_ONLY,
             ["q1", "a1", "q2", "a2", "q3"],
         ),
         ({"context": "summary"}, context_policy.SUMMARIZED, ["q2", "a2", "q3"]),

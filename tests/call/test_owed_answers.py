@@ -200,3 +200,24 @@ def test_a_result_is_still_told_if_the_next_turn_is_routed_to_a_greeting():
     sim.wait(3000)
     assert sim.said() == ["Billing here."]
     assert "RECEIPT" in asked(sim)
+
+
+@pytest.mark.parametrize("cancels", [False, True])
+def test_a_result_is_still_told_after_the_caller_talks_over_a_handoff(cancels):
+    route = {"decide": "router", "announce": "One moment.", "cancel_on_interruption": cancels}
+    document = agent({"http": URL}, route, billing={"greeting": "Billing."})
+    document["stages"]["front"]["greeting"] = "Desk."
+    document["stages"]["billing"]["routes"][0]["decide"] = "router"
+    sim = Sim(document)
+    sim.wait(1000)
+    sim.speak("Look it up.")
+    sim.route(None)
+    sim.model(tool("lookup"))
+    sound = sim.sound()
+    sim.returns("FOUND")
+    sim.finish(sound, "My bill.")
+    sim.route("billing")
+    sim.speak("No, wait.")
+    sim.route("billing" if cancels else "front")
+    sim.wait(3000)
+    assert "FOUND" in repr(sim.open(effects.Generate)[0].view)

@@ -1,6 +1,6 @@
 from segue.call import effects, events, inputs, log
 from segue.call.engine.handoff.transaction import LIMIT_REACHED
-from segue.call.engine.tools.dispatch import INTERIM
+from segue.call.engine.tools.dispatch import HOLDING_LINE
 from segue.call.engine.tools.server import GOODBYE
 from segue.call.ports import Traits
 from tests.call.sim import Sim, tool
@@ -43,7 +43,7 @@ def test_a_failed_step_stops_the_list_unless_told_to_continue():
 def test_a_slow_tool_gets_one_interim_line_and_then_times_out():
     sim = called(agent({**VERIFY, "timeout_s": 9}))
     sim.wait(8000)
-    assert sim.said() == [INTERIM]
+    assert sim.said() == [HOLDING_LINE]
     sim.wait(2000)
     assert last_result(sim).status == "unknown"
     sim.model(tool("lookup"))

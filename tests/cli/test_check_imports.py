@@ -4,10 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from segue.providers.local import llama
-from segue.providers.selection import speech_to_speech
-from segue.settings.services import EMBEDDED_CONTEXT_TOKENS, REALTIME_CONTEXT_TOKENS
-
 CLIENTS = {"aiohttp", "httpcore2", "httpx", "httpx2", "huggingface_hub", "mcp", "openai"}
 SERVER = {"fastapi", "sqlalchemy", "websockets"}
 ENCODER = {"onnxruntime", "tokenizers", "segue.routing.encoder"}
@@ -31,8 +27,3 @@ def test_an_http_tool_is_checked_without_an_http_client():
     modules = imported_by_check("tools:\n  status:\n    http: http://127.0.0.1/status")
     assert "jsonschema" in modules
     assert not modules & (CLIENTS | SERVER | ENCODER)
-
-
-def test_the_default_context_sizes_are_those_of_the_providers():
-    assert EMBEDDED_CONTEXT_TOKENS == llama.CONTEXT_TOKENS
-    assert REALTIME_CONTEXT_TOKENS == speech_to_speech.CONTEXT_TOKENS

@@ -71,6 +71,11 @@ def calls(name: str, arguments: dict[str, Any] | None = None, id: str = "call_1"
     return Answer([call, delta("tool_calls"), usage(), DONE])
 
 
+def calls_each(*names: str) -> Answer:
+    parts = [fragment(n, f"call_{n}", name, "{}") for n, name in enumerate(names)]
+    return Answer([*parts, delta("tool_calls"), usage(), DONE])
+
+
 def hears(text: str) -> Answer:
     return Answer([json.dumps({"text": text}).encode()], content_type="application/json")
 

@@ -15,8 +15,8 @@ from segue.scenarios.from_call import scenario_from
 from segue.scenarios.schema import Turn
 from segue.testing import FlowTester, ScriptedModel, load_scenarios
 from tests.call.sim import Sim, desk, tool
-from tests.cli.helpers import segue
-from tests.providers.fake_service import says
+from tests.cli.helpers import on, segue
+from tests.providers.fake_service import calls_each, says
 
 
 def guarded():
@@ -196,3 +196,12 @@ def test_a_phrase_is_noticed_however_it_is_written(phrase, said):
     at = log.Position("desk", 1, "front")
     assert list(misses(Turn(never_says=phrase), Happened(said=[said]), at, {}, False))
     assert not list(misses(Turn(never_says=phrase), Happened(said=["No."]), at, {}, False))
+
+
+async def test_a_client_tool_beside_end_call_ends_the_call(fake):
+    agent = {"name": "desk", "tools": {"locate": {}, "bye": {"steps": ["end_call"]}}}
+    turn = {"caller": "Bye.", "tool": ["locate", "bye"], "ended": True}
+    write({"stubs": {"locate": {"returns": "Here."}}, "turns": [turn]}, agent=agent)
+    fake.chat.append(calls_each("locate", "bye"))
+    status, output = await segue("test", "desk.test.yaml", **on(fake, "LLM"))
+    assert status == 0, output

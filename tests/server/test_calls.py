@@ -3,8 +3,10 @@ import io
 
 import pytest
 import soundfile
+from sqlalchemy import insert
 from websockets.exceptions import ConnectionClosedOK, InvalidStatus
 
+from segue.store.tables import entries
 from tests.call.sim import desk
 from tests.providers.fake_service import calls, says
 
@@ -171,3 +173,28 @@ async def test_a_fault_in_the_engine_closes_the_stored_call(serve, monkeypatch):
     entries = await server.hosted.runtime.calls.entries(call_id)
     assert [entry.seq for entry in entries] == list(range(1, len(entries) + 1))
     assert entries[-1].fact.reason == "server_error"
+
+
+async def test_words_are_stored_though_the_caller_hangs_up_in_mid_turn(serve, fake):
+    server = await serve(desk(), early_start=False)
+    call = await server.call()
+    await call.speak(silence_s=0)
+    await call.until("input_audio_buffer.speech_started")
+    detail = await server.api("GET", f"/v1/calls/{await server.hang_up(call)}")
+    assert [turn["text"] for turn in detail["transcript"]] == ["Hello."]
+
+
+@pytest.mark.parametrize(
+    ("kind", "fields"), [("FromTheFuture", "{}"), ("DelegateEnded", '{"id": "a", "status": "new"}')]
+)
+async def test_a_log_from_a_newer_version_is_refused_and_left_alone(serve, kind, fields):
+    server = await serve(desk())
+    id, store = await server.hang_up(await server.call()), server.hosted.runtime.store
+    row = {"call_id": id, "seq": 3, "at_ms": 0, "kind": kind, "fields": fields}
+    await store.database.write(lambda db: db.execute(insert(entries).values(row)))
+    before = await store.calls.get(id)
+    with pytest.raises(AssertionError, match=f"'{kind}' entry .* A newer version"):
+        await server.call(**resuming(id))
+    assert (await store.calls.get(id)).epoch == before.epoch
+    assert kind in (await server.api("GET", f"/v1/calls/{id}", status=409))["detail"]["message"]
+    assert (await server.api("GET", "/v1/analytics/calls"))["total"] == 1

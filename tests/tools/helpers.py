@@ -17,13 +17,13 @@ class _Server(uvicorn.Server):
 
 
 @asynccontextmanager
-async def hosting(app, port=0, lifespan="off", **options):
+async def hosting(app, port=0, listener=None, lifespan="off", **options):
     """Serves an ASGI app on loopback, and gives its port."""
     config = uvicorn.Config(
         app, lifespan=lifespan, log_config=None, timeout_graceful_shutdown=0.1, ws="none", **options
     )
     server = _Server(config)
-    with socket.create_server(("127.0.0.1", port)) as listener:
+    with listener or socket.create_server(("127.0.0.1", port)) as listener:
         serving = asyncio.create_task(server.serve([listener]))
         try:
             yield listener.getsockname()[1]

@@ -76,13 +76,13 @@ def stages(client):
 
 @pytest.fixture
 async def bank(monkeypatch, stack):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    listener = socket.create_server(("127.0.0.1", 0))
+    port = listener.getsockname()[1]
     agents, settings = written(Example.northside, monkeypatch, port)
     backend = runpy.run_path("backend.py")
     reviewed = asyncio.Event()
     backend["dispute"].__globals__["asyncio"] = SimpleNamespace(sleep=lambda _: reviewed.wait())
-    await stack.enter_async_context(hosting(backend["app"], port))
+    await stack.enter_async_context(hosting(backend["app"], listener=listener))
     return SimpleNamespace(
         agents=agents,
         settings=settings,

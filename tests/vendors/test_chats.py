@@ -7,7 +7,7 @@ from talqing.gen import types
 
 from segue.server.api.chats import routes
 from segue.server.chats import status
-from tests.providers.fake_service import DONE, STALL, Answer, delta, fails, fragment
+from tests.providers.fake_service import DONE, STALL, Answer, calls_each, delta, fails
 from tests.vendors.conftest import edge, operation
 from tests.vendors.helpers import pair
 
@@ -253,13 +253,14 @@ async def test_a_greeting_and_a_client_tool_do_not_hold_a_chat_up(worker, model)
     assert "this call has none" in model.seen[-1][1]
 
 
-async def test_a_client_tool_beside_a_server_tool(worker, fake):
-    tools = {"locate": {}, "note": {"steps": [{"set_variable": {"userdata.seen": True}}]}}
+@pytest.mark.parametrize("silent", [False, True])
+async def test_a_client_tool_beside_a_server_tool(worker, fake, silent):
+    note = {"steps": [{"set_variable": {"userdata.seen": True}}], "silent": silent}
+    tools = {"locate": {}, "note": note}
     talker = await worker(
         {"name": "shop", "channel": "text", "instructions": "Shop", "tools": tools}
     )
-    both = [fragment(n, f"call_{n}", name, "{}") for n, name in enumerate(tools)]
-    fake.chat.append(Answer([*both, delta("tool_calls"), DONE]))
+    fake.chat.append(calls_each(*tools))
     chat = await talker.api.chats.create(agent_id="shop")
     assert await talker.say(chat, "hello") == ["Shop here."]
 

@@ -44,11 +44,11 @@ HANDED = "Desk handed this conversation over. Do not ask again what this covers.
             context_policy.TAKEN_OVER,
             [*exchange("one", "two"), ("user", "use billing")],
         ),
-        ({"context": "none"}, "use billing", context_policy.UNTOLD, [("system", view.OPEN)]),
+        ({"context": "none"}, "use billing", context_policy.NO_CONTEXT, [("system", view.OPEN)]),
         (
             {"context": "none", "recent_turns": 2},
             "use billing",
-            context_policy.GLIMPSED,
+            context_policy.RECENT_ONLY,
             [*exchange("two"), ("user", "use billing")],
         ),
     ],
@@ -67,7 +67,7 @@ async def test_to_a_specialist_and_back(talker, model, policy, ask, opening, his
 
     assert await talker.say(chat, "use front_desk") == ["Desk here."]
     assert model.seen == [
-        ("system", f"Desk\n\n{context_policy.GLIMPSED}"),
+        ("system", f"Desk\n\n{context_policy.RECENT_ONLY}"),
         ("user", "use front_desk"),
     ]
 

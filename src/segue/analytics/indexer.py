@@ -32,6 +32,7 @@ from segue.analytics.outcome import end_reason, given_up_before, last_stages
 from segue.analytics.summary_rows import Row, VisitInfo, summarize
 from segue.analytics.timeline_builder import TimelineBuilder
 from segue.analytics.timeline_events import Stay
+from segue.call.log.storage import UnreadableFact
 from segue.registry.agents import Registry
 from segue.settings import Settings
 from segue.store import Store
@@ -175,7 +176,8 @@ def _read_timelines(ids: Sequence[str], db: Connection) -> list[tuple[CallRow, T
         try:
             for entry in map(entry_of, log):
                 builder[id].add(entry)
-        except (ValueError, LookupError):  # One damaged log must not stop every list and funnel.
+        except (UnreadableFact, ValueError, LookupError):
+            # One damaged log must not stop every list and funnel.
             logger.error("Call %s: only part of its log can be read, and is summarized", id)
     return [(CallRow(**row._asdict()), builder[row.id]) for row in rows]
 

@@ -6,19 +6,17 @@ from typing import Literal
 
 from segue.agent.model import Agent
 from segue.analytics import timeline_events
-from segue.call.engine.ending import SUSPENDED
+from segue.call.log.end_reasons import EndReason, is_suspended
 from segue.settings import Settings
 from segue.store.calls import CallRow
 from segue.store.columns import now
 
 Outcome = Literal["live", "completed", "dropped", "failed"]
 
-LOST = "lost"
-"""The end reason of a call whose worker stopped, and that nobody resumed."""
 MIN_PATIENCE_S = 600
 
-_BY_THE_AGENT = ("ended", "transferred")
-_BY_THE_SERVER = ("server_error", "time_limit", LOST)
+_BY_THE_AGENT = (EndReason.ENDED, EndReason.TRANSFERRED)
+_BY_THE_SERVER = (EndReason.SERVER_ERROR, EndReason.TIME_LIMIT, EndReason.LOST)
 
 
 def given_up_before(settings: Settings) -> datetime:
@@ -28,12 +26,12 @@ def given_up_before(settings: Settings) -> datetime:
 
 def end_reason(call: CallRow, given_up: datetime) -> str | None:
     """None while the call runs or waits to be resumed."""
-    if call.end_reason and call.end_reason not in SUSPENDED:
+    if call.end_reason and not is_suspended(call.end_reason):
         return call.end_reason
     if call.updated_at >= given_up:
         return None
     # A chat has no hang-up: its caller just stops writing.
-    return "idle" if call.kind == "chat" else LOST
+    return EndReason.IDLE if call.kind == "chat" else EndReason.LOST
 
 
 def judge(reason: str | None, *, last_stage: bool) -> Outcome:

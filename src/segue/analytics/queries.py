@@ -29,6 +29,8 @@ STREAM_BATCH = 1000
 
 
 class Analytics:
+    """Answers the analytics routes. It holds the indexer, which it brings up to date first."""
+
     def __init__(self, settings: Settings, store: Store, registry: Registry) -> None:
         self.indexer = Indexer(settings, store, registry)
         self._settings, self._store, self._registry = settings, store, registry

@@ -12,6 +12,7 @@ from segue.analytics import timeline_events
 from segue.analytics.call_agents import node_id
 from segue.analytics.outcome import gave_up, judge
 from segue.analytics.timeline_builder import TimelineBuilder
+from segue.call.log.end_reasons import EndReason
 from segue.store import summary_tables
 from segue.store.calls import CallRow
 
@@ -49,7 +50,7 @@ def summarize(
     ]
     never_began = "failed" if reason else "live"
     outcome = judge(reason, last_stage=visit_infos[-1].last_stage) if visit_infos else never_began
-    if reason == "ended" and gave_up(builder.events):
+    if reason == EndReason.ENDED and gave_up(builder.events):
         outcome = "failed"
     cohort: Row = {"call_id": call.id, "opener": opener}
     cohort |= {"version": call.version, "started_at": call.started_at}
@@ -64,7 +65,7 @@ def summarize(
         elif stays[index + 1].came_by == "handoff":
             left = "moved_on"
         else:
-            left = judge("idle", last_stage=visit_infos[index].last_stage)
+            left = judge(EndReason.IDLE, last_stage=visit_infos[index].last_stage)
         visits[node] = {"node": node, "agent": stay.agent, "stage": stay.stage, "outcome": left}
         counts[node].update({f"{kind}_tokens": count for kind, count in stay.tokens})
     for (node, kind, _), times in marks.items():

@@ -1,4 +1,4 @@
-"""What a call tells its client, in the engine's own terms. Each protocol words them its own way."""
+"""What a call tells its client. Each transport translates these into its own protocol."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Everything outside that one call uses."""
+"""The protocols for everything outside that a call uses, apart from its providers."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -99,12 +99,14 @@ class Carrier(Protocol):
     async def transfer(self, transfer: Transfer) -> None:
         """Return once a person has the caller. After `SegueError`, the call still has them.
 
-        A carrier that ends the stream to dial moves the call instead: see `transfers`.
+        A carrier that ends the stream to dial moves the call instead: see `log.transfers`.
         """
 
 
 @dataclass(frozen=True)
 class Services:
+    """What the runner performs its jobs with. The engine sees none of it."""
+
     providers: Providers
     router: Router
     vad: Vad

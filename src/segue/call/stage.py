@@ -1,4 +1,4 @@
-"""A position together with what it resolved to."""
+"""A position together with the agent, tools and model that it resolved to."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -13,13 +13,15 @@ from segue.call.ports import Traits
 
 @dataclass(frozen=True)
 class ActiveStage:
+    """A stage that is ready to run: the active one, or the target of a handoff."""
+
     position: Position
     agent: Agent
     traits: Traits
     expanded: Mapping[str, Tool] | None = None
     """The stage's tools, if the toolbox had any to fill in."""
     public: bool = False
-    """Even in a private stage, it reads and writes only what every stage shares."""
+    """Set by `for_agent`: it reads and writes only what every stage shares."""
 
     @cached_property
     def stage(self) -> Stage:
@@ -31,18 +33,18 @@ class ActiveStage:
 
     @cached_property
     def privacy(self) -> str | None:
-        """What marks a private stage's entries as its own."""
+        """The label on a private stage's log entries. None for any other stage."""
         private = self.stage.private and not self.public
         return f"{self.position.agent}/{self.position.stage}" if private else None
 
     @cached_property
     def for_agent(self) -> "ActiveStage":
-        """Where the agent's own hooks run. They are written for every stage, private or not."""
+        """The stage as the agent's own hooks see it. They serve every stage, so it is public."""
         return replace(self, public=True) if self.privacy else self
 
     @cached_property
     def turn_hooks(self) -> list[Steps]:
-        """The agent's own is written for every stage, so it is not given a private one's words."""
+        """The `on_user_turn_completed` lists. The agent's own gets no private stage's words."""
         lists = (hooks.on_user_turn_completed for hooks in self.hooks(with_agent=not self.privacy))
         return list(filter(None, lists))
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import secrets
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
@@ -21,6 +20,7 @@ from segue.providers.pool import Pool
 from segue.providers.selection.call_models import CallModels, Warn
 from segue.providers.selection.speech_to_speech import SpeechToSpeechChoice
 from segue.providers.selection.targets import Target
+from segue.providers.tool_ids import claim_id
 
 log = logging.getLogger(__name__)
 
@@ -174,10 +174,3 @@ def _check_language(target: Target, speaker: Any, language: str | None, warn: Wa
             f"The voice {target.short_name} speaks '{speaker.language}', not '{language}'. "
             "Name a Piper voice for that language.",
         )
-
-
-def claim_id(wanted: str, taken: set[str]) -> str:
-    """`wanted` if it is free, or else a new id. It is added to `taken`."""
-    chosen = wanted if wanted and wanted not in taken else f"call_{secrets.token_hex(12)}"
-    taken.add(chosen)
-    return chosen

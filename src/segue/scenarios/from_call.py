@@ -6,6 +6,7 @@ from typing import Any
 
 from segue.agent.tools import DELEGATE_TOOL
 from segue.call import log
+from segue.call.log.end_reasons import EndReason
 from segue.call.log.state import CallState, Turn, replay
 from segue.errors import SegueError
 from segue.formats.to_yaml import as_yaml
@@ -60,7 +61,7 @@ class _ScenarioBuilder:
                 self._tool(turn, called, fact)
             case log.HookRan():
                 self._stub(fact.name, {"error": fact.error} if fact.error else {"returns": None})
-            case log.CallEnded(reason="ended"):
+            case log.CallEnded(reason=EndReason.ENDED):
                 turn["ended"] = True
         return True
 

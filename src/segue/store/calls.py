@@ -56,6 +56,8 @@ class CallRow:
 
 
 class Calls:
+    """Reads and changes the rows and logs of calls."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
 

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, delete, func, select, tuple_, update
 
 from segue.call import log
-from segue.call.engine.ending import SUSPENDED
+from segue.call.log.end_reasons import is_suspended
 from segue.store.columns import now
 from segue.store.database import Database, insert_new
 from segue.store.tables import deliveries
@@ -35,6 +35,8 @@ class Delivery:
 
 
 class Deliveries:
+    """The queue of webhook deliveries in the database."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
 
@@ -76,7 +78,7 @@ class Deliveries:
 def deliveries_for(call_id: str, entry: log.Entry) -> list[Delivery]:
     if isinstance(entry.fact, log.TransferBegan):
         return [Delivery(call_id, entry.seq, after(TRANSFER_CLAIM_S))]
-    if isinstance(entry.fact, log.CallEnded) and entry.fact.reason not in SUSPENDED:
+    if isinstance(entry.fact, log.CallEnded) and not is_suspended(entry.fact.reason):
         return [Delivery(call_id, entry.seq, now())]
     return []
 

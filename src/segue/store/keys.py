@@ -54,6 +54,8 @@ _TOKEN = [column for column in tokens.c if column.name != "digest"]
 
 
 class Keys:
+    """API keys and call tokens in the database."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
         self.passes = StudioLogins(database)

@@ -18,6 +18,8 @@ FRAME_S = 0.02
 
 
 class AudioCaller:
+    """Holds the caller's unsent audio, the agent's unplayed audio, and the recording of both."""
+
     def __init__(self, connection: Connection, form: AudioFormat) -> None:
         self.stopped_at: float | None = None
         """When the last recording ended, on the monotonic clock."""

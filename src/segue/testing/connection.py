@@ -34,6 +34,8 @@ class Unreachable(SegueError):
 
 
 class Connection:
+    """Holds the socket, and what must be sent again after a drop: settings and a typed turn."""
+
     def __init__(
         self,
         socket: ClientConnection,

@@ -10,6 +10,8 @@ PATIENCE_S = 180
 
 
 class TurnTracker:
+    """Holds the active stage and what the agent is busy with. Each server event updates them."""
+
     def __init__(self) -> None:
         self.stage: str | None = None
         self.over = False

@@ -151,7 +151,7 @@ async def test_a_dial_outcome_waits_for_the_database(exchange, ring, fake):
 
 
 async def test_a_hang_up_between_streams_ends_the_call(exchange, ring, fake, receiver, monkeypatch):
-    monkeypatch.setattr(between_streams, "LAST_LOOKS_S", (0,))
+    monkeypatch.setattr(between_streams, "POLL_WAITS_S", (0,))
     carrier = await in_billing(fake, ring(await exchange(bank())))
     line = carrier.server.hosted.runtime.calls.live[carrier.id]
     carrier.form["CallStatus"] = "completed"

@@ -1,4 +1,4 @@
-"""Questions that only read, so that they can be asked ahead of need and their answers kept."""
+"""Read-only jobs, which can be started ahead of need and their results kept."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,6 +21,8 @@ class _Asked(Generic[Q, A]):
 
 
 class CachedQuery(Generic[Q, A]):
+    """Holds the last few questions of one kind, with their results. `ask` adds to them."""
+
     def __init__(
         self, call: EngineContext, job: Callable[[str, Q], Job], read: Callable[[Any], A]
     ) -> None:
@@ -28,7 +30,7 @@ class CachedQuery(Generic[Q, A]):
         self._asked: list[_Asked[Q, A]] = []
 
     def ask(self, question: Q) -> A | None:
-        """The answer, or None while it is on its way. A new question ends any unanswered one."""
+        """The result, or None while its job runs. A new question cancels an unanswered one."""
         for asked in self._asked:
             if asked.question == question:
                 return asked.answer

@@ -16,6 +16,8 @@ MAX_ITEMS = 20_000
 
 
 class Commands:
+    """Checks and applies the commands of a client. It holds no state of its own."""
+
     def __init__(
         self,
         call: EngineContext,

@@ -42,7 +42,7 @@ class EngineContext:
         self._numbers = count(1)
 
     def set_opening_agent(self, opening: Agent) -> None:
-        """Take what comes from the opening agent, which no handoff changes."""
+        """Take the limits, audio settings and recording choice, which no handoff changes."""
         self.limits, self.audio, self.recorded = opening.limits, opening.audio, opening.recording
         if opening.channel == "text":
             self.audio = self.audio.model_copy(update={"speak": False, "turn_detection": None})

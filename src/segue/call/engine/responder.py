@@ -20,6 +20,8 @@ _TRUNCATABLE = 32
 
 
 class Responder:
+    """Holds the one response in progress, and the timing of recent ones for `truncate`."""
+
     def __init__(
         self,
         call: EngineContext,
@@ -104,7 +106,7 @@ class Responder:
             self._end("cancelled", reason, heard_ms=heard_ms)
 
     def truncate(self, item_id: str, heard_ms: int) -> None:
-        """Take the client's word for how much was heard."""
+        """Correct the history by the client's report of how much was heard."""
         call = self._call
         if self.response and self.response.item_id == item_id and self.response.playback:
             self.cancel("client_cancelled", heard_ms)

@@ -1,4 +1,4 @@
-"""Picks a call up from its log, closing whatever was in flight when the log stopped."""
+"""Recovers a call from its log: ends whatever was in flight, and asks for any reply that is due."""
 
 from itertools import takewhile
 

@@ -9,6 +9,8 @@ NUDGE = "The caller has said nothing for a while. Briefly check that they are st
 
 
 class Silence:
+    """Holds how long the call has been idle, and how many reprompts this turn has had."""
+
     def __init__(self, call: EngineContext, agenda: Agenda, hooks: Hooks) -> None:
         self._call, self._agenda, self._hooks = call, agenda, hooks
         self._since: float | None = None

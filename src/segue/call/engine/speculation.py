@@ -24,7 +24,7 @@ from segue.call.stage import ActiveStage
 
 @dataclass
 class _Guess:
-    """A caller turn, real or only overheard, whose likely answers are being drafted."""
+    """A caller turn, final or only interim, whose likely answers are being drafted."""
 
     about: object
     state: CallState
@@ -36,6 +36,12 @@ class _Guess:
 
 
 class Speculation:
+    """Holds the current guess at what comes next, and starts the drafts for it.
+
+    It guesses from an interim transcript, from the router's prediction of the model's handoff, and
+    from a handoff that is under way.
+    """
+
     def __init__(
         self,
         call: EngineContext,
@@ -49,7 +55,7 @@ class Speculation:
         self._call, self._agenda, self._drafts = call, agenda, drafts
         self._planner, self._routing, self._predict = planner, routing, predict
         self._guess: _Guess | None = None
-        self._seen: object = None
+        self._done_for: object = None
         self._prereading: list[str] = []
         self._predictions = CachedQuery[RouteQuery, RouteChoice](call, ChooseRoute, self._predicted)
         self._targets = CachedQuery[tuple[ActiveStage, str, bool], list[ActiveStage]](
@@ -59,7 +65,7 @@ class Speculation:
         )
 
     def response_started(self, response: Response, fresh: list[str]) -> None:
-        """The model has begun on a caller turn, and may yet hand it off."""
+        """The model has begun on these turns, and may yet hand them off."""
         if fresh and self._predicts():
             state = self._call.state.assuming()
             self._guess = _Guess(
@@ -72,21 +78,21 @@ class Speculation:
         pending: PendingHandoff | None,
         interim: tuple[str, str] | None,
     ) -> None:
-        """`overheard` is a sound's id and words, if the floor would be the agent's on its end."""
+        """`interim` is an utterance's id and words, if the agent would answer once it ends."""
         guess = self._guess
         if pending:
             self._guess = None
-            self._during(pending, response)
+            self._draft_during_handoff(pending, response)
         elif interim and not response:
             if guess is None or guess.about != interim:
                 self._drafts.discard()
-                self._guess = self._suppose(*interim)
+                self._guess = self._guess_from_interim(*interim)
         elif guess is None or guess.about is not response or (response and response.item_id):
             self._guess = None
             if response or not self._agenda.reply:
                 self._drafts.discard()
         if self._guess and not self._guess.done:
-            self._guess.done = self._pursue(self._guess)
+            self._guess.done = self._advance_guess(self._guess)
         elif response and not pending and self._call.active.traits.shares_cpu and self._predict:
             self._preread(response)
         self._drafts.advance()
@@ -95,7 +101,7 @@ class Speculation:
         traits = self._call.active.traits
         return self._predict and not (traits.hears or traits.shares_cpu)
 
-    def _suppose(self, item_id: str, text: str) -> _Guess:
+    def _guess_from_interim(self, item_id: str, text: str) -> _Guess:
         call, reply = self._call, self._agenda.reply
         turn = log.TurnAdded(item_id, "user", text, spoken=True)
         state = call.state.assuming(turn, private=call.active.privacy)
@@ -110,15 +116,15 @@ class Speculation:
             hooked,
         )
 
-    def _pursue(self, guess: _Guess) -> bool:
-        """Take the guess as far as the answers so far allow. Says whether that was all the way."""
+    def _advance_guess(self, guess: _Guess) -> bool:
+        """Start all that the jobs' results so far allow. Says whether nothing is left to start."""
         routing = self._routing
         if not guess.drafted:
             if (choice := routing.decision(guess.state, guess.fresh)) is None:
                 return False
             if route := _route(routing.candidates(), choice):
                 return self._draft_target(route, guess, 0)
-            # Its search comes first, since the target's would end it.
+            # The active stage searches its knowledge first: the target's search would cancel it.
             if not self._draft(guess.state, self._call.active, guess.reply, 0):
                 return False
             guess.drafted = True
@@ -130,15 +136,16 @@ class Speculation:
                 return self._draft_target(route, guess, 1)
         return True
 
-    def _draft_target(self, route: Route, guess: _Guess, steps: int) -> bool:
-        """`steps`: the rounds of tool calls that it takes to get there."""
+    def _draft_target(self, route: Route, guess: _Guess, tool_rounds: int) -> bool:
+        """A model's handoff takes one tool round, and the router's none."""
         transitions = self._transitions(route)
         return transitions is not None and all(
-            self._draft_arrival(w, guess.state, guess.reply, steps) for w in transitions
+            self._draft_first_reply(each, guess.state, guess.reply, tool_rounds)
+            for each in transitions
         )
 
     def _transitions(self, options: HandoffOptions) -> list[Transition] | None:
-        """The way, if a guess may take it. None while its target is being prepared."""
+        """The transition in a list, empty if it must not be guessed. None while it is prepared."""
         call, active = self._call, self._call.active
         if active.privacy or open_routes.wants_summary(active, options):
             return []
@@ -147,27 +154,29 @@ class Speculation:
             return None
         return [Transition(active, options, target) for target in targets if not target.privacy]
 
-    def _draft_arrival(
-        self, transition: Transition, state: CallState, reply: PendingReply, steps: int
+    def _draft_first_reply(
+        self, transition: Transition, state: CallState, reply: PendingReply, tool_rounds: int
     ) -> bool:
         if transition.hooked or transition.options.reply == "none":
             return True
         state = transition.state_after(state)
-        return self._draft(state, transition.target, transition.first_reply(state, reply), steps)
+        return self._draft(
+            state, transition.target, transition.first_reply(state, reply), tool_rounds
+        )
 
     def _draft(
-        self, state: CallState, active: ActiveStage, reply: PendingReply, steps: int
+        self, state: CallState, active: ActiveStage, reply: PendingReply, tool_rounds: int
     ) -> bool:
-        if plan := self._planner.reply(state, active, reply, steps):
+        if plan := self._planner.reply(state, active, reply, tool_rounds):
             self._drafts.begin(plan)
         return plan is not None
 
-    def _during(self, pending: PendingHandoff, response: Response | None) -> None:
+    def _draft_during_handoff(self, pending: PendingHandoff, response: Response | None) -> None:
         """Write the target's reply while the caller is still hearing the source's last words."""
         state, agenda, transition = self._call.state, self._agenda, pending.transition
         if (
             transition is None
-            or self._seen is pending
+            or self._done_for is pending
             or agenda.carried.waits_for & state.open_calls
         ):
             return
@@ -178,20 +187,20 @@ class Speculation:
             if not (response.item_id and draft.finish) or (draft.calls and not response.dispatched):
                 return
             state = state.assuming(log.TurnRevised(response.item_id, draft.text))
-        if self._draft_arrival(transition, state, agenda.carried, agenda.tool_rounds):
-            self._seen = pending
+        if self._draft_first_reply(transition, state, agenda.carried, agenda.tool_rounds):
+            self._done_for = pending
 
     def _preread(self, response: Response) -> None:
-        """While the agent speaks, a local model is free to read ahead for the next turn."""
+        """While the agent speaks, an embedded model is free to cache the next likely prompts."""
         call, draft = self._call, response.draft
         ready = response.item_id and draft.generated and draft.speech and draft.speech.made
-        if not ready or self._seen is response or response.aside:
+        if not ready or self._done_for is response or response.aside:
             return
         exits = open_routes.available(call.state, call.active, call.limits)
         likely = max(exits, key=lambda route: self._routing.scores.get(route.id, 0), default=None)
         if (transitions := self._transitions(likely) if likely else []) is None:
             return
-        self._seen = response
+        self._done_for = response
         while self._prereading:
             call.cancel(self._prereading.pop())
         spoken = call.state.assuming(log.TurnRevised(response.item_id or "", draft.text))

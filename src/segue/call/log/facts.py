@@ -130,7 +130,7 @@ class HandoffStarted:
 
 @dataclass(frozen=True, slots=True)
 class Briefing:
-    """What a handoff's target starts from."""
+    """The context that a handoff's target is given."""
 
     context: Context = "transcript"
     recent_turns: int = 0
@@ -177,7 +177,7 @@ class HookRan:
 
 @dataclass(frozen=True, slots=True)
 class TransferBegan:
-    """Ringing can outlast the worker, so this holds all that it takes to dial and to go on."""
+    """A transfer can outlast the worker, so this holds all that another needs to finish it."""
 
     to: str
     timeout_s: int
@@ -251,7 +251,7 @@ class ResponseLogged:
 @dataclass(frozen=True, slots=True)
 class CallEnded:
     reason: str
-    """`hung_up`, `ended` by the agent, `transferred`, `silence`, or the server's own reason."""
+    """An `EndReason`, or the reason for which a chat was closed."""
 
 
 Fact = (

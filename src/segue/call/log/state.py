@@ -48,6 +48,8 @@ class Arrival:
 
 @dataclass
 class CallState:
+    """All that a resumed call knows. Only `apply` changes it, one entry at a time."""
+
     position: log.Position = field(default_factory=lambda: log.Position("", 0, ""))
     seq: int = 0
     stage_visit: int = 1
@@ -75,7 +77,7 @@ class CallState:
     ended: str | None = None
 
     def assuming(self, *facts: log.Fact, private: str | None = None) -> "CallState":
-        """The state as it would be after facts that have not happened, and touch no tool call."""
+        """A copy with these facts applied, for a guess. They must not concern a tool call."""
         state = replace(self, history=dict(self.history))
         for fact in facts:
             state.apply(log.Entry(state.seq + 1, 0, fact, private))

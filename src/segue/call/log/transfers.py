@@ -1,4 +1,4 @@
-"""A transfer that rings while no engine runs the call, as seen in the stored log."""
+"""A phone transfer as the stored log shows it. No engine runs the call while it rings."""
 
 from collections.abc import Sequence
 

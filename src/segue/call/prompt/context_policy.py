@@ -16,15 +16,15 @@ SUMMARIZED = (
     "This conversation has already been handed to you, with a summary and its last few messages. "
     "Deal with the caller's latest message yourself. Do not greet them anew."
 )
-GLIMPSED = (
+RECENT_ONLY = (
     "This conversation has already been handed to you, with only its last few messages. "
     "Deal with the caller's latest message yourself. Do not greet them anew."
 )
-UNTOLD = (
+NO_CONTEXT = (
     "This conversation has been handed to you, and you have not been told what came before. "
     "When you first speak, introduce yourself briefly and find out what the caller needs."
 )
-VEILED = (
+FROM_PRIVATE = (
     "This conversation has been handed to you from a private step, whose turns you cannot see. "
     "Carry on from that step's outcome. Do not greet the caller anew or ask what was said there."
 )
@@ -50,9 +50,9 @@ def opening_line(state: CallState) -> str:
         return ""
     briefing = state.arrival.briefing
     if briefing.veiled:
-        return VEILED
+        return FROM_PRIVATE
     if briefing.context == "none":
-        return GLIMPSED if briefing.recent_turns else UNTOLD
+        return RECENT_ONLY if briefing.recent_turns else NO_CONTEXT
     return SUMMARIZED if briefing.context == "summary" else TAKEN_OVER
 
 

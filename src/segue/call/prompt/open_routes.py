@@ -18,6 +18,7 @@ _NOTE = {"type": "string", "description": "Anything that whoever takes over shou
 
 
 def spent(state: CallState, limits: Limits) -> bool:
+    """Whether the call has used up its handoffs or its attempts."""
     return state.handoffs >= limits.max_transfers or state.attempts >= limits.attempts
 
 
@@ -34,6 +35,7 @@ def guarded(state: CallState, active: ActiveStage, to: str) -> bool:
 
 
 def available(state: CallState, active: ActiveStage, limits: Limits) -> list[Route]:
+    """The allowed routes, or none once the call is at its limit."""
     return [] if spent(state, limits) else allowed(state, active)
 
 

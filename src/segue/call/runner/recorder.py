@@ -1,4 +1,4 @@
-"""Gives the tape both sides of a call, except where an agent or a private stage forbids it."""
+"""Records both sides of a call, except where the agent or a private stage forbids it."""
 
 from collections.abc import Callable
 
@@ -11,6 +11,8 @@ from segue.call.services import RecordingSink
 
 
 class Recorder:
+    """Holds whether the stage may be recorded, and the audio format of the current response."""
+
     def __init__(
         self, call: EngineContext, recording_sink: RecordingSink | None, clock: Callable[[], float]
     ) -> None:
@@ -24,7 +26,7 @@ class Recorder:
             self._sink.write("caller", audio, max(0, round(self._clock() - audio.seconds * 1000)))
 
     def on_event(self, event: events.Event) -> None:
-        """Events come in batches, so the stage is followed through them."""
+        """The engine is already past the batch of events, so the stage is tracked through them."""
         if self._sink is None:
             return
         if isinstance(event, SessionUpdated):

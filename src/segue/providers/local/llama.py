@@ -18,10 +18,10 @@ from segue.providers.local.slots import RUNNING, SLOTS, Slot, Slots
 from segue.providers.local.worker import thread_budget, usable_cores
 from segue.providers.openai_compat.chat import Chat
 from segue.settings import Service
+from segue.settings.services import EMBEDDED_CONTEXT_TOKENS
 
 log = logging.getLogger(__name__)
 
-CONTEXT_TOKENS = 4096
 OUTPUT_TOKENS = 512
 RESTART_PAUSE_S = 1.0
 
@@ -69,7 +69,7 @@ class Llama:
             {
                 "path": str(self._path),
                 "template": _STARTER_TEMPLATE if self._starter else "",
-                "context_tokens": self._service.context_tokens or CONTEXT_TOKENS,
+                "context_tokens": self._service.context_tokens or EMBEDDED_CONTEXT_TOKENS,
                 "slots": SLOTS,
                 "running": RUNNING,
                 "threads": self._threads,

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from segue.call.ports import Finish, ToolCall, Usage
 from segue.errors import ProviderError
-from segue.providers.per_call import claim_id
+from segue.providers.tool_ids import claim_id
 
 MAX_CHARACTERS = 1_000_000
 MAX_CALLS = 128

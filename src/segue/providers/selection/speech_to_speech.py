@@ -9,9 +9,7 @@ from segue.providers.realtime.model import RealtimeModel
 from segue.providers.realtime.reconnect import Reconnector
 from segue.providers.selection.call_models import CallModels
 from segue.providers.selection.targets import Target
-
-CONTEXT_TOKENS = 16_000
-"""Tokens of text. The smallest Realtime models hold twice this, but audio uses more tokens."""
+from segue.settings.services import REALTIME_CONTEXT_TOKENS
 
 
 class SpeechToSpeechChoice:
@@ -59,7 +57,7 @@ class SpeechToSpeechChoice:
 
     def traits(self, target: Target, voice: Voice | None) -> Traits:
         return Traits(
-            context_tokens=target.service.context_tokens or CONTEXT_TOKENS,
+            context_tokens=target.service.context_tokens or REALTIME_CONTEXT_TOKENS,
             picks_routes=target.service.picks_routes is not False,
             hears=self.hears,
             speaks=self._call_models.speaks(target, voice.name if voice else None),

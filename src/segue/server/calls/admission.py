@@ -18,22 +18,26 @@ class Full(ApiError):
 
 
 @dataclass
-class _Place:
+class _Slot:
+    """One call's slot, held until its last holder lets go."""
+
     owner: str | None
     holders: int = 0
 
 
 class Admission:
+    """Holds a slot for each call that is starting, live or ending, and counts them by key."""
+
     def __init__(self, limits: Limits) -> None:
         self.draining = False
         self._limits = limits
-        self._places: dict[str, _Place] = {}
+        self._slots: dict[str, _Slot] = {}
         self._owned: Counter[str | None] = Counter()
 
     @property
     def taken(self) -> int:
         """The calls that are live, starting or ending."""
-        return len(self._places)
+        return len(self._slots)
 
     def check(self, owner: str | None = None) -> None:
         """Raise `Full` unless there is room for a call, and for one of that key's."""
@@ -48,18 +52,18 @@ class Admission:
             raise Full(429, message, "too_many_calls")
 
     @contextmanager
-    def place(self, call_id: str, owner: str | None = None) -> Iterator[None]:
-        """Keep room for a call. One that has its place already is never refused."""
-        if call_id not in self._places:
+    def slot(self, call_id: str, owner: str | None = None) -> Iterator[None]:
+        """Keep room for a call. One that has its slot already is never refused."""
+        if call_id not in self._slots:
             self.check(owner)
-            self._places[call_id] = _Place(owner)
+            self._slots[call_id] = _Slot(owner)
             self._owned[owner] += 1
-        place = self._places[call_id]
-        place.holders += 1
+        slot = self._slots[call_id]
+        slot.holders += 1
         try:
             yield
         finally:
-            place.holders -= 1
-            if not place.holders:
-                del self._places[call_id]
-                self._owned -= Counter([place.owner])
+            slot.holders -= 1
+            if not slot.holders:
+                del self._slots[call_id]
+                self._owned -= Counter([slot.owner])

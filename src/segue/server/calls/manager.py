@@ -40,11 +40,13 @@ def refuse_video(agent: Agent) -> None:
 
 
 class CallManager:
+    """Holds this worker's live calls. A transport runs one inside `run` or `resume`."""
+
     def __init__(self, store: Store, registry: Registry, shared: SharedServices) -> None:
         self.live: dict[str, LiveCall] = {}
         self.admission = Admission(shared.settings.limits)
         self.observer_factories: list[Callable[[LiveCall], AbstractContextManager[Observer]]] = []
-        """Each watches every call beside its client, for as long as it runs here."""
+        """Each makes an observer for every call, for as long as it runs here."""
         self.observer_factories.append(partial(keep_time, shared.settings.limits))
         self._store, self._registry, self._settings = store, registry, shared.settings
         self._shared = shared
@@ -97,8 +99,8 @@ class CallManager:
 
         With `afresh`, the opening agent answers again.
         """
-        # The place comes first: a full worker must not take a call from one that can run it.
-        with self.admission.place(call_id):
+        # The slot comes first: a full worker must not take a call from one that can run it.
+        with self.admission.slot(call_id):
             await self.evict(call_id)
             call, entries = await self._store.calls.take_over(call_id, check)
             async with self.run(
@@ -117,7 +119,7 @@ class CallManager:
         system_vars: Mapping[str, Any] | None = None,
     ) -> AsyncIterator[LiveCall]:
         """Run a call that has just been created. `system_vars` are added to the clock's."""
-        with self.admission.place(call.id):
+        with self.admission.slot(call.id):
             async with self._hold(
                 call, client, entries or [], afresh, system_vars or {}
             ) as live_call:
@@ -151,7 +153,7 @@ class CallManager:
                 yield live_call
         finally:
             try:
-                with suppress(SegueError):  # The scribe has reported it, and goes on trying.
+                with suppress(SegueError):  # The log writer has reported it, and goes on trying.
                     await live_call.flush()
             finally:
                 if self.live.get(call.id) is live_call:

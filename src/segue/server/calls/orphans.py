@@ -3,10 +3,10 @@
 import logging
 from datetime import datetime, timedelta
 
-from segue.analytics.outcome import LOST, given_up_before
+from segue.analytics.outcome import given_up_before
 from segue.call import log
+from segue.call.log.end_reasons import EndReason
 from segue.errors import SegueError
-from segue.server.calls.live_call import MOVED
 from segue.server.calls.manager import CallManager
 from segue.settings import Settings
 from segue.store import Store
@@ -27,7 +27,7 @@ async def close_orphans(settings: Settings, store: Store, manager: CallManager) 
     # A live worker would have ended a call that was inactive for this long.
     idle = now() - timedelta(seconds=settings.limits.idle_s + SLACK_S)
     before = min(idle, given_up_before(settings))
-    for id, last in await abandoned_calls(store, before, MOVED):
+    for id, last in await abandoned_calls(store, before, EndReason.MOVED):
         try:
             await _close(store, manager, id, last)
         except (Conflict, NotFound):  # It was resumed, closed or deleted meanwhile.
@@ -43,6 +43,6 @@ async def _close(store: Store, manager: CallManager, id: str, last: datetime) ->
 
     call, entries = await store.calls.take_over(id, untouched)
     if entries:
-        ended = log.Entry(entries[-1].seq + 1, entries[-1].at_ms, log.CallEnded(LOST))
+        ended = log.Entry(entries[-1].seq + 1, entries[-1].at_ms, log.CallEnded(EndReason.LOST))
         await manager.append(call, [ended])
-    await store.calls.change(id, lambda _: {"ended_at": last, "end_reason": LOST})
+    await store.calls.change(id, lambda _: {"ended_at": last, "end_reason": EndReason.LOST})

@@ -27,6 +27,8 @@ PRIMED_STAGES = 8
 
 
 class SharedServices:
+    """Holds the providers, router, VAD, apologies and tools. `warm` or first use loads them."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.catalog = Catalog(settings)

@@ -1,4 +1,4 @@
-"""Ends a call that has gone on for too long, or whose caller has been gone for too long."""
+"""Ends a call that has gone on for too long, or whose caller has taken no turn for too long."""
 
 import asyncio
 from collections.abc import Iterator

@@ -17,27 +17,32 @@ from segue.store.errors import Conflict
 
 logger = logging.getLogger(__name__)
 
-PULSE_S = ABANDONED_S / 4
+HEARTBEAT_S = ABANDONED_S / 4
 Opener = Callable[[Client], AbstractAsyncContextManager[LiveCall]]
 
 
 class LiveChat(Client):
+    """The chat's client. It holds the message being answered, and the reply's text so far.
+
+    Its task runs the call until the chat is idle for long enough, ends, or moves to another worker.
+    """
+
     live_call: LiveCall
 
     def __init__(
         self, calls: Calls, opener: Opener, idle_s: float, notify: Callable[[], None]
     ) -> None:
-        """`ring` is called whenever there is something new to read."""
+        """`notify` is called whenever there is something new to read."""
         self.texts: dict[str, str] = {}
         """The agent's messages as they grow, private ones included."""
         self.writing: str | None = None
         self.over = False
         self._calls, self._idle_s, self._notify = calls, idle_s, notify
         self._turn: str | None = None
-        self._idle = self._responding = self._owed = False
+        self._idle = self._responding = self._request_deferred = False
         self._wake = asyncio.Event()
         self._opened: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self.task = asyncio.create_task(self._hold(opener), name="chat")
+        self.task = asyncio.create_task(self._run(opener), name="chat")
 
     async def opened(self) -> None:
         await asyncio.shield(self._opened)
@@ -63,12 +68,12 @@ class LiveChat(Client):
         await asyncio.wait([self.task])
 
     def _request(self) -> None:
-        self._idle = self._owed = False
+        self._idle = self._request_deferred = False
         try:
             self.live_call.runner.send(inputs.CreateResponse())
         except events.Refusal as refusal:
             # The target of a pending handoff answers unasked. A greeting has to finish first.
-            self._owed = refusal.code != "handoff_in_progress"
+            self._request_deferred = refusal.code != "handoff_in_progress"
         self._wake.set()
 
     def on_event(self, event: events.Event) -> None:
@@ -89,7 +94,7 @@ class LiveChat(Client):
                 self.over = True
         self._wake.set()
 
-    async def _hold(self, opener: Opener) -> None:
+    async def _run(self, opener: Opener) -> None:
         try:
             async with opener(self) as live_call:
                 live_call.observers.append(Observer(on_entry=lambda _: self._wake.set()))
@@ -113,15 +118,17 @@ class LiveChat(Client):
         runner = self.live_call.runner
         while not self.over:
             self._wake.clear()
-            if self._owed and self._idle:
+            if self._request_deferred and self._idle:
                 self._request()
-            with suppress(SegueError):  # The scribe reports it, and the line moves if it must.
+            with suppress(SegueError):  # The log writer reports it, and moves the call if it must.
                 await self.live_call.flush()
             if self._turn and self._idle and not self._wake.is_set():
                 await self._settle(cut_off=False)
             self._notify()
             try:
-                await asyncio.wait_for(self._wake.wait(), PULSE_S if self._turn else self._idle_s)
+                await asyncio.wait_for(
+                    self._wake.wait(), HEARTBEAT_S if self._turn else self._idle_s
+                )
             except TimeoutError:
                 if self._turn:
                     with suppress(SegueError):  # Shows the other workers that the turn is alive.

@@ -1,4 +1,4 @@
-"""Takes each message to the chat's live window, opening one here if need be."""
+"""Takes each message to its live chat, starting one on this worker if need be."""
 
 import asyncio
 import time
@@ -27,6 +27,8 @@ RETRY_S = 0.05
 
 
 class ChatManager:
+    """Holds this worker's live chats, and an event for each chat that a request is waiting on."""
+
     def __init__(self, calls: Calls, manager: CallManager, idle_s: float) -> None:
         self.calls = calls
         self.live: dict[str, LiveChat] = {}
@@ -35,7 +37,7 @@ class ChatManager:
         self._change_events: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
 
     def change_event(self, chat_id: str) -> asyncio.Event:
-        """Set when this worker next has news of the chat."""
+        """Set when the chat next changes on this worker."""
         return self._change_events.setdefault(chat_id, asyncio.Event())
 
     async def send(self, transcript: Transcript, message_id: str, text: str) -> LiveChat | None:

@@ -1,4 +1,4 @@
-"""Where a chat stands. It is kept in the call's row, since workers share nothing else."""
+"""A chat's status. It is kept in the call's row, since workers share nothing else."""
 
 import time
 from dataclasses import dataclass, field, replace
@@ -11,7 +11,7 @@ Status = Literal["running", "done", "error", "canceled"]
 
 EXPIRY_S = 24 * 3600
 ABANDONED_S = 60
-"""With no word from its worker for this long, a turn is taken to have died with it."""
+"""With no heartbeat from its worker for this long, a turn counts as cut off."""
 REMEMBERED = 200
 CUT_OFF = "The answer was cut off."
 
@@ -44,7 +44,7 @@ class ChatStatusRecord:
 
 
 def claim(row: CallRow, turn: str) -> ChatStatusRecord:
-    """The standing once `turn` is the message being answered."""
+    """The status record once `turn` is the message being answered."""
     old = ChatStatusRecord.of(row)
     superseded = old.superseded
     if earlier := answering(row):

@@ -11,6 +11,8 @@ ItemType = Literal["message", "function_call", "function_call_output", "agent_ha
 
 @dataclass
 class Item:
+    """One message, tool call, result or handoff. A later entry can revise its text."""
+
     id: str
     type: ItemType
     at_ms: int
@@ -38,6 +40,8 @@ class Item:
 
 
 class Transcript:
+    """Holds a chat's items. `catch_up` applies the entries stored since it was last called."""
+
     def __init__(self, calls: Calls, chat_id: str) -> None:
         self.items: list[Item] = []
         self.by_id: dict[str, Item] = {}
@@ -95,7 +99,9 @@ class Transcript:
                 self._handoff = fact
             case log.HandoffCompleted():
                 source, self._position = self._position, fact.position
-                self._add(entry, fact.id, "agent_handoff").details = self._hop(source, fact)
+                self._add(entry, fact.id, "agent_handoff").details = self._handoff_details(
+                    source, fact
+                )
             case log.ResponseLogged() if self._trigger:
                 if fact.status == "failed":
                     self.errors[self._trigger] = fact.error or "The reply failed."
@@ -119,14 +125,14 @@ class Transcript:
         return item
 
     def _open_turn(self, message: Item) -> None:
-        # What a window says as it opens is part of the answer to the message that opened it.
+        # A greeting is part of the answer to the message that started the live chat.
         for item in self._early:
             item.trigger = message.id
         self._early.clear()
         self._trigger = self.newest = message.id
         message.trigger = None
 
-    def _hop(self, source: log.Position, done: log.HandoffCompleted) -> dict[str, Any]:
+    def _handoff_details(self, source: log.Position, done: log.HandoffCompleted) -> dict[str, Any]:
         by_rule = self._handoff is not None and self._handoff.decider == "rule"
         return {
             "from_agent_name": source.agent,

@@ -28,7 +28,7 @@ async def sharing_metrics(telemetry: Telemetry, folder: Path, number: int) -> As
 
 
 class _Workers(Collector):
-    """It blocks, on the route's thread."""
+    """Reads every worker's metrics. It blocks, so it runs on the route's thread."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

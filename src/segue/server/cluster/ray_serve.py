@@ -29,7 +29,7 @@ class Arguments(Schema):
     """Agent files, at paths that every node has."""
 
 
-class _Door:
+class _Ingress:
     """Ray wants the app before the replica has a runtime, and in a form that it can pickle."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -87,4 +87,4 @@ def build(arguments: Mapping[str, Any]) -> Any:
         health_check_timeout_s=30,
         graceful_shutdown_timeout_s=settings.drain_s,
     )
-    return deployment(serve.ingress(_Door())(Replica)).bind(files)
+    return deployment(serve.ingress(_Ingress())(Replica)).bind(files)

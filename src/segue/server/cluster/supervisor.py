@@ -19,6 +19,8 @@ STOP_TIMEOUT_S = 40
 
 
 class Supervisor:
+    """Holds the worker processes, and replaces any that stops until it is told to drain."""
+
     def __init__(self, plan: worker.Plan, count: int, ready: Callable[[], None]) -> None:
         """`ready` is called once, when every worker has loaded its models."""
         self._plan, self._ready = plan, ready
@@ -73,15 +75,15 @@ class Supervisor:
     async def _start(self, number: int) -> str | None:
         """What the new worker reports, if it lives that long."""
         context = multiprocessing.get_context("spawn")  # A fork would copy threads' locks.
-        hearing, report = context.Pipe(duplex=False)
-        with hearing:
+        receiver, report = context.Pipe(duplex=False)
+        with receiver:
             with report:
                 process = context.Process(target=worker.main, args=(self._plan, number, report))
                 process.start()
                 self._processes[number] = process
-            await _readable(hearing.fileno())
+            await _readable(receiver.fileno())
             with suppress(EOFError):
-                return str(hearing.recv())
+                return str(receiver.recv())
         return None
 
 

@@ -37,7 +37,7 @@ class Principal:
         return self.scope == "admin" or (self.scope == "call" and call.owner == self.id)
 
     def may_book(self, request: CallRequest) -> None:
-        """An agent of one's own making could spend the server's secrets."""
+        """An inline or changed agent could send the server's secrets anywhere."""
         choices: tuple[Choice, ...] = request.agent_team.members if request.agent_team else ()
         if self.scope != "admin" and any(
             each.agent is not None or each.agent_override or each.agent_version == "draft"

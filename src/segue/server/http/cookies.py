@@ -36,6 +36,8 @@ def cookie_name(connection: HTTPConnection) -> str:
 
 
 class Sessions:
+    """Issues and checks sign-in links and cookies. The database holds them."""
+
     def __init__(self, settings: Settings, keys: Keys) -> None:
         self._settings, self._keys = settings, keys
 

@@ -30,6 +30,8 @@ def host_names(settings: Settings) -> list[str]:
 
 
 class RequestGuard:
+    """ASGI middleware. It holds the allowed hosts and origins, and notes who a request is from."""
+
     def __init__(self, app: ASGIApp, settings: Settings, keys: Keys) -> None:
         self._app, self._settings, self._keys = app, settings, keys
         self._hosts = host_names(settings)
@@ -55,7 +57,7 @@ class RequestGuard:
             await self._app(scope, receive, send)
 
     def _check_host(self, header: str) -> None:
-        """A web page can point its own name at this server. It cannot do that with an address."""
+        """Stops DNS rebinding: a page can point its own name here, but not an IP address."""
         name = ""
         with suppress(ValueError):
             name = urlsplit(f"//{header}").hostname or ""

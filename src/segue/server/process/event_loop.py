@@ -1,4 +1,4 @@
-"""Sets up a process of its own for serving calls."""
+"""The event loop and the garbage collector of a process that serves calls."""
 
 import asyncio
 import gc
@@ -18,6 +18,6 @@ def run(work: Coroutine[Any, Any, None]) -> None:
 
 
 def settle() -> None:
-    """Call once warm. A collection that walked all that is loaded would be heard on every call."""
+    """Call it once the models are loaded. A collection that walked them would stall every call."""
     gc.collect()
     gc.freeze()

@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 
 
 class Telemetry:
+    """Holds the worker's metrics and its trace exporter, and makes an observer for each call."""
+
     def __init__(self, settings: Settings, log_writer: LogWriter) -> None:
         self.metrics = Metrics(log_writer)
         self.exposed = self.metrics.registry
@@ -54,6 +56,8 @@ class Telemetry:
 
 
 class _CallObserver:
+    """Builds one call's timeline from its entries, and reports each event as it completes."""
+
     def __init__(self, live_call: LiveCall, metrics: Metrics, spans: "CallSpans | None") -> None:
         self.timeline = TimelineBuilder()
         self._live_call, self._metrics, self._spans = live_call, metrics, spans

@@ -40,6 +40,8 @@ class _Bounded(Generic[M]):
 
 
 class Metrics:
+    """Holds the counters and histograms. Each call's observer adds to them."""
+
     def __init__(self, log_writer: LogWriter) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)

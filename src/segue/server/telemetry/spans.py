@@ -36,6 +36,8 @@ class _Ids(RandomIdGenerator):
 
 
 class Tracing:
+    """Holds the tracer and its exporter, and decides which calls are sampled."""
+
     def __init__(self, settings: Traces) -> None:
         self.content, self._sample, self.ids = settings.content, settings.sample, _Ids()
         own = Resource.create({"service.name": "segue", "service.version": __version__})
@@ -60,6 +62,8 @@ class Tracing:
 
 
 class CallSpans:
+    """Holds one call's open root and stage spans. Timeline events add finished spans under them."""
+
     def __init__(self, tracing: Tracing, call: CallRow, trace_id: int) -> None:
         self._tracing, self._call, self._trace_id = tracing, call, trace_id
         self._origin_ns = time.time_ns()

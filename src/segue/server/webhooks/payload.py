@@ -30,6 +30,8 @@ SUMMARY_SHARE = 0.8
 
 
 class PayloadWriter:
+    """Writes a webhook's body from the stored log, with a model's summary if that is wanted."""
+
     def __init__(
         self, settings: Webhooks, calls: Calls, registry: Registry, catalog: Catalog
     ) -> None:

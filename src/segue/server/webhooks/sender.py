@@ -14,6 +14,8 @@ from segue.tools.transport import HEADERS, explain
 
 
 class WebhookSender:
+    """Holds the HTTP client for the webhook URL."""
+
     def __init__(self, settings: Webhooks) -> None:
         self._settings = settings
         # The address is the operator's own, so it may be private and needs no guard.

@@ -1,4 +1,4 @@
-"""A handoff that has started, and has not yet ended."""
+"""A handoff that has started and not yet ended, and what committing it will change."""
 
 from dataclasses import dataclass, field, replace
 
@@ -16,7 +16,7 @@ from segue.call.stage import ActiveStage
 
 @dataclass(frozen=True)
 class Transition:
-    """The way from one placement to the next."""
+    """A handoff's two ends. Real and predicted handoffs work out their changes with it alike."""
 
     source: ActiveStage
     options: HandoffOptions
@@ -26,7 +26,7 @@ class Transition:
 
     @property
     def hooked(self) -> bool:
-        """A hook on the way may change what the target is sent."""
+        """Whether `on_exit` or `on_enter` will run, which may change what the target is sent."""
         leaves = bool(self.options.agent)
         exits = any(hooks.on_exit for hooks in self.source.hooks(with_agent=leaves))
         return exits or any(hooks.on_enter for hooks in self.target.hooks(with_agent=leaves))
@@ -53,6 +53,7 @@ class Transition:
         return replace(carried, greeting=greeting, cue=cue or None)
 
     def state_after(self, state: CallState) -> CallState:
+        """The state as it would be once the handoff has committed."""
         if state.handoff is None:
             state = replace(state, handoff_seq=state.seq + 1, attempts=state.attempts + 1)
         return state.assuming(*self.facts(state, ""))
@@ -60,6 +61,8 @@ class Transition:
 
 @dataclass
 class PendingHandoff:
+    """Holds what the handoff waits for. The target's preparation and the summary fill it in."""
+
     info: HandoffInfo
     options: HandoffOptions
     source: ActiveStage

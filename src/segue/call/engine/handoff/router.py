@@ -22,6 +22,11 @@ RECALLED_TURNS = 4
 
 
 class RouterDecisions:
+    """Holds the router's answers for the current turn, and which routes a guard has closed.
+
+    Each caller turn is put to the router before the reply, and again if a guard has since opened.
+    """
+
     def __init__(self, call: EngineContext, agenda: Agenda, handoffs: Handoffs) -> None:
         self.scores: Mapping[str, float] = {}
         """From the last decision."""
@@ -53,12 +58,12 @@ class RouterDecisions:
         self._closed = (call.state.stage_visit, closed)
 
     def decision(self, state: CallState, fresh: Collection[str]) -> RouteChoice | None:
-        """The router's word on these turns, or None while it is thinking."""
+        """The router's choice for these turns, or None while its job runs."""
         query = self.question(state, fresh, self.candidates())
         return self._query.ask(query) if query else RouteChoice(None)
 
     def stays(self) -> bool:
-        """Whether the active stage is to answer. If not, the router is thinking or has moved on."""
+        """Whether the active stage answers. If not, the router is busy or has begun a handoff."""
         call, agenda = self._call, self._agenda
         choice = self.decision(call.state, agenda.unrouted)
         if choice and not choice.route and self._opened():
@@ -76,7 +81,7 @@ class RouterDecisions:
         return route is None
 
     def take_undecided(self) -> list[str]:
-        """The turns that it has left to the model since this was last asked."""
+        """The turns that the router has left to the model since this was last called."""
         undecided, self._undecided = self._undecided, []
         return undecided
 
@@ -86,7 +91,7 @@ class RouterDecisions:
         return [route for route in self.candidates() if current and route.id in closed]
 
     def _recall(self) -> RouteChoice | None:
-        """A guard has opened, so what the caller asked for a moment ago may now be had."""
+        """A guard has opened, so route the last few turns again: they may have asked for it."""
         call = self._call
         turns = (item for item in visible(call.state, call.active) if isinstance(item, Turn))
         said = [turn.id for turn in islice((t for t in turns if t.role == "user"), RECALLED_TURNS)]

@@ -7,6 +7,8 @@ from segue.call.prompt.view import summary_view
 
 
 class Summarizer:
+    """Holds the draft of one summary. It starts once the turns that led to it are transcribed."""
+
     def __init__(self, call: EngineContext, prompt: str) -> None:
         self._call, self._prompt = call, prompt
         self._awaited = call.state.untranscribed

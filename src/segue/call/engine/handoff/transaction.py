@@ -27,6 +27,12 @@ BUSY = "another handoff was already under way."
 
 
 class Handoffs:
+    """Holds the one pending handoff.
+
+    The model, the router or a step starts it. `advance` commits it; a barge-in, a failed
+    preparation, a closed guard or the end of the call aborts it.
+    """
+
     def __init__(self, call: EngineContext, agenda: Agenda) -> None:
         self.pending: PendingHandoff | None = None
         self._call, self._agenda = call, agenda
@@ -48,7 +54,10 @@ class Handoffs:
                 self._answer(wanted.id, _relay(LIMIT_REACHED))
             else:
                 pending = self._start(route, "model", batch, call.scope(), wanted.id)
-                pending.summary, pending.note = _word(wanted, "summary"), _word(wanted, "note")
+                pending.summary, pending.note = (
+                    _text_argument(wanted, "summary"),
+                    _text_argument(wanted, "note"),
+                )
                 pending.note = pending.note if route.note else None
                 if call.active.agent.handoff_tool == "single":
                     self._summarize(pending, call.scope())
@@ -75,7 +84,7 @@ class Handoffs:
         return None
 
     def interrupt(self) -> bool:
-        """The caller has cut in. Says whether that aborted a handoff."""
+        """A barge-in. Says whether it aborted a handoff."""
         pending = self.pending
         if pending is None or pending.exiting or not pending.options.cancel_on_interruption:
             return False
@@ -89,7 +98,7 @@ class Handoffs:
     def advance(
         self, interpreter: StepInterpreter, hooks: Hooks, *, speaking: bool, paused: bool
     ) -> bool:
-        """Commit once all is ready. `unsure` means a sound that may yet prove an interruption."""
+        """Commit once all is ready. `paused`: a sound may yet prove to be a barge-in."""
         call, pending = self._call, self.pending
         if pending and pending.summarizer:
             pending.summarizer.advance()
@@ -214,7 +223,7 @@ class Handoffs:
         self._call.record(log.ToolReturned(self._call.new_id("item"), call_id, output, "error"))
 
 
-def _word(wanted: ToolCall, key: str) -> str | None:
+def _text_argument(wanted: ToolCall, key: str) -> str | None:
     value = (open_routes.arguments_of(wanted) or {}).get(key)
     return value.strip() if isinstance(value, str) else None
 

@@ -29,6 +29,8 @@ _SEMANTIC_MS = {"high": (300, 2000), "medium": (500, 4000), "auto": (500, 4000),
 
 @dataclass(slots=True)
 class _Utterance:
+    """The counts for one utterance. Each frame adds to them."""
+
     id: str
     duration_ms: int
     voiced_ms: int

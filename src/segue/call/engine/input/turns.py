@@ -26,6 +26,8 @@ def _is_more_than_backchannel(text: str) -> bool:
 
 @dataclass(slots=True)
 class _Sound:
+    """How far one sound has got towards being a turn."""
+
     id: str
     start_ms: int
     """Negative for audio that the client committed, which has no detected start."""

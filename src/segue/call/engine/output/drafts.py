@@ -26,6 +26,8 @@ class Plan:
 
 
 class Draft:
+    """Holds one generation's text, tool calls and audio, as its jobs deliver them."""
+
     def __init__(self, call: EngineContext, plan: Plan) -> None:
         self.view = plan.source if isinstance(plan.source, View) else None
         self.plan = plan
@@ -106,14 +108,14 @@ class Draft:
 
 
 class Drafts:
-    """The drafts made ahead of need. One is used only if its plan turns out exactly right."""
+    """Holds the drafts made ahead of need. One is used only if its plan proves exactly right."""
 
     def __init__(self, call: EngineContext) -> None:
         self._call = call
         self._ahead: list[Draft] = []
 
     def begin(self, plan: Plan) -> None:
-        # A model that keeps the conversation itself can follow only one line of it.
+        # A speech-to-speech model holds the conversation itself, so it cannot try alternatives.
         if not self._call.active.traits.hears and all(draft.plan != plan for draft in self._ahead):
             self._ahead.append(Draft(self._call, plan))
             if len(self._ahead) > MAX_AHEAD:

@@ -1,4 +1,4 @@
-"""From what the agent has to say to the plan for a draft."""
+"""Turns a queued line or the pending reply into the plan for a draft."""
 
 from dataclasses import replace
 
@@ -21,6 +21,8 @@ from segue.call.stage import ActiveStage
 
 
 class Planner:
+    """Holds the last few knowledge searches, so that a guess and the real reply share one."""
+
     def __init__(self, call: EngineContext) -> None:
         self._call = call
         self._knowledge = CachedQuery[tuple[tuple[Source, ...], str], tuple[str, ...]](
@@ -40,7 +42,7 @@ class Planner:
     def reply(
         self, state: CallState, active: ActiveStage, reply: PendingReply, steps: int
     ) -> Plan | None:
-        """The plan for `debt` at `here`, where the call need not be yet. None during a search."""
+        """The plan for `reply` in that stage, perhaps a predicted one. None during a search."""
         request, cue = reply.request or CreateResponse(), reply.cue
         speech_settings = self._speech_settings(state, active, request)
         passages: tuple[str, ...] | None = ()

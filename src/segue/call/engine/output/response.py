@@ -1,4 +1,4 @@
-"""A promoted draft, on its way to the caller."""
+"""A draft that has been promoted to a response, and the pacing of its audio."""
 
 from segue.call import events, log
 from segue.call.engine.agenda import QueuedLine
@@ -15,6 +15,8 @@ LEAD_MS = 150
 
 
 class Playback:
+    """Sends audio at the pace at which it is heard. It holds how much has been sent and played."""
+
     def __init__(self, call: EngineContext, speech: Synthesis) -> None:
         self.sent_ms = 0.0
         self._call, self._speech = call, speech
@@ -63,6 +65,8 @@ class Playback:
 
 
 class Response:
+    """Holds what the client has been sent of one draft, from `response.created` to its end."""
+
     def __init__(
         self,
         call: EngineContext,
@@ -74,7 +78,7 @@ class Response:
         self.draft, self.request = draft, request
         self.item_id: str | None = None
         self.dispatched = False
-        """Its tool calls have been handed on."""
+        """Its tool calls have been dispatched."""
         self.playback = Playback(call, draft.speech) if draft.speech else None
         self.line = line
         self.aside = bool(line and line.aside)
@@ -108,7 +112,7 @@ class Response:
             self._first_output = round(call.now - self._started)
 
     def over(self) -> bool:
-        """Nothing more will be heard of it."""
+        """Whether all of it that will ever be heard has been."""
         draft, speech = self.draft, self.draft.speech
         if not (speech and self.playback):
             return draft.generated

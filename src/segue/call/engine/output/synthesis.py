@@ -1,4 +1,4 @@
-"""A draft's voice: its sentences, their audio, and which words lie before any moment of it."""
+"""Speech synthesis for a draft: its sentences, their audio, and which words have been heard."""
 
 import re
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ _MS_PER_CHARACTER = 60
 
 @dataclass(slots=True)
 class Segment:
+    """One sentence, and the length of its audio so far."""
+
     text: str
     duration_ms: float = 0.0
     done: bool = False
@@ -53,6 +55,8 @@ class SpeechSettings:
 
 
 class Synthesis:
+    """Holds a draft's sentences and unsent audio. It synthesizes one sentence at a time."""
+
     def __init__(
         self,
         call: EngineContext,

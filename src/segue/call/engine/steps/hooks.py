@@ -1,4 +1,4 @@
-"""Starts a stage's hooks at their moments."""
+"""Starts the agent's and the stage's hooks when they are due."""
 
 from collections import deque
 from collections.abc import Mapping
@@ -17,11 +17,13 @@ TIMEOUT_MS = 120_000
 
 
 class Hooks:
+    """Holds which hooks have run for this stage visit and this turn, so that none runs twice."""
+
     def __init__(self, call: EngineContext, agenda: Agenda, interpreter: StepInterpreter) -> None:
         self._call, self._agenda, self._interpreter = call, agenda, interpreter
         self._failed_on_turn = -1
         self._stage_left = self._agent_left = 0
-        """The generation in which each `on_exit` last ran."""
+        """The stage visit in which each `on_exit` last ran."""
 
     def enter(self, *, with_agent: bool) -> None:
         active = self._call.active
@@ -34,7 +36,7 @@ class Hooks:
     def exit(self, *, with_agent: bool) -> None:
         """Each runs once, even if the call ends while a handoff is leaving."""
         active, stage_visit = self._call.active, self._call.state.stage_visit
-        # Apart, so that one that fails does not stop the other's tidying.
+        # They are separate runs, so that a failure in one does not stop the other.
         if self._stage_left != stage_visit:
             self._stage_left = stage_visit
             self.start("on_exit", active.stage.hooks.on_exit)
@@ -83,7 +85,7 @@ class Hooks:
         active: ActiveStage | None = None,
         then: Steps = (),
     ) -> None:
-        """`then` follows as the stage's own run, where the lists would have gone on."""
+        """`then` is started afterwards as the stage's own run, unless this one fails or leaves."""
         call = self._call
         if steps := [step for each in lists for step in each]:
             deadline, ran = call.now + TIMEOUT_MS, partial(self._ran, then)

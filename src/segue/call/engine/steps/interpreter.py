@@ -31,6 +31,8 @@ StartHandoff = Callable[[Handoff, ToolBatch, Mapping[str, Any]], str | None]
 
 @dataclass(eq=False)
 class StepRun:
+    """One step list in progress: the steps that are left, and the results so far."""
+
     id: str
     active: ActiveStage
     todo: deque[Step | Mcp]
@@ -46,7 +48,7 @@ class StepRun:
     status: log.ToolStatus = "ok"
     error: str | None = None
     answered: bool = False
-    """Its last step saw to the reply."""
+    """Its last step has made a reply needless, by speaking, handing off or ending."""
     job: str | None = None
     dialling: bool = False
     actions: int = 0
@@ -64,19 +66,21 @@ class StepRun:
 
 
 class StepInterpreter:
+    """Holds the step lists in progress. `advance` takes one step, and a job's result another."""
+
     def __init__(self, call: EngineContext, agenda: Agenda, start_handoff: StartHandoff) -> None:
         self.running: list[StepRun] = []
         self._call, self._agenda, self._start_handoff = call, agenda, start_handoff
 
     @property
     def blocking(self) -> bool:
-        """No reply may start while a hook runs or a phone rings."""
+        """No reply may start while a hook runs or a transfer rings."""
         return any(run.hook or run.dialling for run in self.running)
 
     def advance(self, *, speaking: bool) -> bool:
         hooked = False
         for run in self.running:
-            # Hooks take turns, so that each sees what the one before it wrote.
+            # Hooks run one at a time, so that each sees what the one before it wrote.
             if run.hook and hooked:
                 continue
             hooked = hooked or bool(run.hook)
@@ -95,7 +99,7 @@ class StepInterpreter:
         self._finish(run)
 
     def abandon_transfers(self) -> None:
-        """Let go of transfers with no result, for whoever learns their outcome to settle."""
+        """Drop ringing transfers without a result. The carrier's next request will log it."""
         for run in [run for run in self.running if run.dialling]:
             self._call.cancel(run.job)
             self.running.remove(run)
@@ -125,7 +129,7 @@ class StepInterpreter:
         elif step.set_variable is not None:
             self._assign(run, templates.fill(step.set_variable, scope))
         elif step.handoff:
-            self._leave(run, step.handoff, scope, step.on_error)
+            self._hand_off(run, step.handoff, scope, step.on_error)
         elif step.transfer:
             self._dial(run, step.transfer)
         elif step.end_call:
@@ -205,8 +209,10 @@ class StepInterpreter:
             if part:
                 self._call.record_as(private, log.UserdataSet(part))
 
-    def _leave(self, run: StepRun, handoff: Handoff, scope: templates.Scope, on_error: str) -> None:
-        # No handoff commits while a hook runs.
+    def _hand_off(
+        self, run: StepRun, handoff: Handoff, scope: templates.Scope, on_error: str
+    ) -> None:
+        # Only a tool can outlast its stage, since no handoff commits while a hook runs.
         moved = not run.hook and run.active is not self._call.active
         why = (
             "the call has moved on since."

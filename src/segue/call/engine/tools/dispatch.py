@@ -1,4 +1,4 @@
-"""Gives each tool call to its runner, and sees that it gets exactly one result."""
+"""Gives each tool call to the client, the server or a delegate, or answers it with an error."""
 
 import re
 from collections.abc import Sequence
@@ -20,11 +20,13 @@ from segue.call.log.state import ToolUse, Turn
 from segue.call.ports import ToolCall, View
 from segue.call.prompt import open_routes
 
-INTERIM = "One moment, please."
+HOLDING_LINE = "One moment, please."
 MADE_UP = "unknown_tool"
 
 
 class ToolCalls:
+    """Checks and dispatches a response's tool calls. It holds the lines to say if one is slow."""
+
     def __init__(
         self,
         call: EngineContext,
@@ -36,7 +38,7 @@ class ToolCalls:
     ) -> None:
         self._call, self._agenda, self._handoffs = call, agenda, handoffs
         self._server, self._client, self._delegates = server, client, delegates
-        self._interims: dict[str, tuple[float, str]] = {}
+        self._holding_lines: dict[str, tuple[float, str]] = {}
 
     def dispatch(
         self,
@@ -82,15 +84,17 @@ class ToolCalls:
     def advance(self, *, quiet: bool) -> bool:
         """`quiet`: nobody is speaking, or about to."""
         call = self._call
-        self._interims = {k: v for k, v in self._interims.items() if self._may_mention(k)}
-        for due, line in self._interims.values():
+        self._holding_lines = {
+            k: v for k, v in self._holding_lines.items() if self._is_running_here(k)
+        }
+        for due, line in self._holding_lines.values():
             if quiet and call.reached(due):
-                self._interims.clear()
+                self._holding_lines.clear()
                 self._agenda.say(line, aside=True)
                 return True
         return self._client.advance()
 
-    def _may_mention(self, call_id: str) -> bool:
+    def _is_running_here(self, call_id: str) -> bool:
         state, privacy = self._call.state, self._call.active.privacy
         return call_id in state.open_calls and state.tool_use(call_id).private in (None, privacy)
 
@@ -129,7 +133,7 @@ class ToolCalls:
         return None
 
     def _spoke_since(self, seq: int) -> bool:
-        """Whether the caller has, in words or in a turn that only the model has heard so far."""
+        """Whether the caller has spoken since that entry, counting a turn not yet transcribed."""
         newer = takewhile(lambda item: item.seq > seq, reversed(self._call.state.history.values()))
         turns = (item for item in newer if isinstance(item, Turn) and item.role == "user")
         return any(turn.text is None or re.search(r"\w", turn.text) for turn in turns)
@@ -144,9 +148,9 @@ class ToolCalls:
             self._server.start(wanted.id, tool, open_routes.arguments_of(wanted) or {}, batch)
         else:
             self._client.start(wanted.id, tool, previous)
-        usual = INTERIM if tool.on_server and call.audio.speak else ""
+        usual = HOLDING_LINE if tool.on_server and call.audio.speak else ""
         if line := usual if tool.interim is None else call.render(tool.interim):
-            self._interims[wanted.id] = (call.now + tool.interim_after_ms, line)
+            self._holding_lines[wanted.id] = (call.now + tool.interim_after_ms, line)
 
     def _record(self, wanted: ToolCall, runner: log.ToolRunner, response_id: str) -> None:
         item_id = self._call.new_id("item")

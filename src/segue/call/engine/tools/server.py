@@ -1,4 +1,4 @@
-"""Server-run tools: each is a run of steps, which no interruption stops."""
+"""Server-run tools: each is a step list, which no barge-in stops."""
 
 from collections import deque
 from collections.abc import Mapping
@@ -19,6 +19,8 @@ GOODBYE = "The call is about to end. Say a short goodbye."
 
 
 class ServerTools:
+    """Starts a tool's step list, and logs its result. The interpreter holds the runs."""
+
     def __init__(self, call: EngineContext, agenda: Agenda, interpreter: StepInterpreter) -> None:
         self._call, self._agenda, self._interpreter = call, agenda, interpreter
 

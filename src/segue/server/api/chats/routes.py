@@ -134,7 +134,7 @@ async def send_message(_: Caller, runtime: TheRuntime, chat: Chat, body: Message
     if body.files:
         raise Invalid("files: are not supported; send their text as the message.")
     id, deadline = str(body.client_message_id), time.monotonic() + WAIT_S
-    with runtime.calls.admission.place(chat.row.id, chat.row.owner):
+    with runtime.calls.admission.slot(chat.row.id, chat.row.owner):
         window = await runtime.chats.send(chat.transcript, id, body.message)
     await chat.refresh()
 
@@ -215,7 +215,7 @@ async def _rows(
     calls = runtime.store.calls
     if status == "all":
         return await calls.page(*window.span, kind="chat", **equal)
-    # No column says whether a chat is open: between windows, its call has ended.
+    # No column says whether a chat is open: while it is idle, its call has ended.
     found: list[CallRow] = []
     for offset in count(0, SCAN):
         rows = await calls.page(SCAN, offset, kind="chat", **equal)

@@ -76,7 +76,7 @@ def _frame(shape: Shape) -> str:
 
 
 class _EventCursor:
-    """Knows how far one client has been told, so nothing has to be queued for it."""
+    """Holds how far one client has been sent the chat, so that nothing is queued for it."""
 
     def __init__(self, view: ChatView, start: int, turn: str | None) -> None:
         self.view, self.turn = view, turn

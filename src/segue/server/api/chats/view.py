@@ -28,6 +28,8 @@ _UNUSED = dict.fromkeys(
 
 
 class ChatView:
+    """Holds a chat's row and transcript as last read. `refresh` and `changed` read them again."""
+
     def __init__(self, manager: ChatManager, row: CallRow) -> None:
         self.manager, self.row = manager, row
         self.transcript = Transcript(manager.calls, row.id)

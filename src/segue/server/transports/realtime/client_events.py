@@ -2,17 +2,22 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, ValidatorFunctionWrapHandler, WrapValidator
 
-from segue.agent.model import Temperature, TurnDetection
+from segue.agent.model import Temperature, TokenCount, TurnDetection
 from segue.agent.rules import TOOL_NAME
 from segue.agent.schema import Number, Schema, Text, Whole
-from segue.formats.foundry.schema import Format, MaxTokens, ToolChoice
+from segue.call.log import NO_LIMIT
+from segue.formats.foundry.schema import Format, ToolChoice
 
 MAX_TOOLS = 128
 
 ItemId = Annotated[str, Field(min_length=1, max_length=128)]
 Modalities = Annotated[tuple[Literal["text", "audio"], ...], Field(min_length=1)]
+
+
+def _inf_is_no_limit(value: Any, read: ValidatorFunctionWrapHandler) -> Any:
+    return NO_LIMIT if value == "inf" else read(value)
 
 
 class Transcription(Schema):
@@ -73,7 +78,7 @@ class Options(Schema):
     tools: Annotated[tuple[FunctionTool, ...], Field(max_length=MAX_TOOLS)] | None = None
     tool_choice: ToolChoice | None = None
     temperature: Temperature | None = None
-    max_output_tokens: MaxTokens | Literal["inf"] = None
+    max_output_tokens: Annotated[TokenCount | None, WrapValidator(_inf_is_no_limit)] = None
     reasoning: Reasoning = Reasoning()
     metadata: Annotated[dict[str, str], Field(max_length=16)] | None = None
     parallel_tool_calls: Any = None

@@ -16,6 +16,8 @@ T = TypeVar("T")
 
 
 class Inbound:
+    """Checks each client event, and turns it into a call to the runner or an `error` event."""
+
     def __init__(self, runner: Runner, out: Outbound, trusted: bool = True) -> None:
         self._runner, self._out, self._trusted = runner, out, trusted
         self._handlers = {

@@ -102,9 +102,9 @@ def _overrides(options: client_events.Options, now: SessionUpdated, param: str) 
 
 
 def _max_output_tokens(options: client_events.Options, now: SessionUpdated) -> int | None:
-    """`"inf"` lifts a limit that a client has set. None would leave it in place."""
-    if options.max_output_tokens == "inf":
-        return NO_LIMIT if now.overrides.max_output_tokens else None
+    """`"inf"` is a change only if a client has set a limit, so a call token may send it."""
+    if options.max_output_tokens == NO_LIMIT and not now.overrides.max_output_tokens:
+        return None
     return options.max_output_tokens
 
 

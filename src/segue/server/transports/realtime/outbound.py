@@ -1,4 +1,4 @@
-"""Words the engine's events as Realtime server events."""
+"""Translates the engine's events into Realtime server events."""
 
 import base64
 import json
@@ -16,6 +16,8 @@ from segue.server.transports.realtime.server_objects import Json
 
 
 class Outbound:
+    """Holds the response and the content part in progress, since later events repeat their ids."""
+
     def __init__(self, call_id: str, write: Callable[[str], None], trusted: bool = True) -> None:
         """A client that is not `trusted` is shown no instructions and no server-run tools."""
         self._trusted = trusted

@@ -1,4 +1,4 @@
-"""From a socket's address and credential to the call that it will carry."""
+"""The socket at OpenAI's address, and how a socket's query and credential choose its call."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -47,14 +47,14 @@ async def answer(
     elif connect.asked or connect.listed or not connect.may_record:
         raise ApiError(403, "A call token fixes the agent and its values when it is made.")
     if connect.session_id and (call := await _stored(runtime, who, connect)):
-        if calls.admission.draining:  # A call that was just moved may not have left its place.
+        if calls.admission.draining:  # A call that was just moved may not have freed its slot.
             calls.admission.check()
-        with calls.admission.place(call.id, call.owner):
+        with calls.admission.slot(call.id, call.owner):
             client = RealtimeConnection(socket, call.id, runtime.settings, trusted=token is None)
             await client.serve(calls.resume(call.id, client, check=calls.check_resumable))
         return
     id = token.call_id if token else new_call_id()
-    with calls.admission.place(id, who.id):
+    with calls.admission.slot(id, who.id):
         call = await (
             _redeem(runtime, token, connect) if token else _book(runtime, who, connect, id)
         )

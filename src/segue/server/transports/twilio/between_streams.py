@@ -21,7 +21,7 @@ from segue.store.errors import Conflict, NotFound
 logger = logging.getLogger(__name__)
 
 OWNER = "phone"
-LAST_LOOKS_S = (1, 2, 4, 8, 10)
+POLL_WAITS_S = (1, 2, 4, 8, 10)
 """Longer in all than a worker takes to end a call whose caller has hung up."""
 
 
@@ -76,7 +76,7 @@ async def settle(runtime: Runtime, id: str, seq: int, error: str | None) -> bool
 
 
 async def finish(runtime: Runtime, id: str, reason: str) -> None:
-    """End the call. It is resumed with nobody on the line, so that `on_exit` runs."""
+    """End the call. It is resumed with no client, so that `on_exit` runs."""
     calls = runtime.store.calls
     try:
         if not is_open(await calls.get(id)):
@@ -99,7 +99,7 @@ async def finish(runtime: Runtime, id: str, reason: str) -> None:
 async def close_if_abandoned(runtime: Runtime, id: str) -> None:
     """The carrier's call is over. If that happened between streams, no worker has seen it."""
     with suppress(NotFound):
-        for wait in LAST_LOOKS_S:
+        for wait in POLL_WAITS_S:
             await asyncio.sleep(wait)
             if not is_open(await runtime.store.calls.get(id)):
                 return

@@ -25,6 +25,8 @@ class _Mark(NamedTuple):
 
 
 class Playout:
+    """Holds a mark for each chunk that is sent but not yet played. The carrier returns them."""
+
     def __init__(self, stream: str, send: Callable[[str], None]) -> None:
         self._stream, self._send = stream, send
         self._marks: deque[_Mark] = deque(maxlen=MAX_MARKS)

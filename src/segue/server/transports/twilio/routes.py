@@ -46,7 +46,7 @@ Twilio = Annotated[TwilioRequest, Depends(_verified)]
 
 @dataclass(frozen=True)
 class Leg:
-    """What one instruction hands on to the next, in an address that the carrier signs."""
+    """The state that one TwiML reply passes to the next request, in a URL that Twilio signs."""
 
     call: str
     legs: int = 0
@@ -76,7 +76,7 @@ async def voice(runtime: TheRuntime, twilio: Twilio, agent: str | None = None) -
         return twiml.reply(twiml.redirect(twilio.url("next", Leg(id).onward())))
     except SegueError as error:
         logger.warning("A phone call is turned away. %s", error)
-        return _turn_away(runtime, on_failure.for_new_call(booked.agent, facts) if booked else [])
+        return _reject(runtime, on_failure.for_new_call(booked.agent, facts) if booked else [])
     return _connect(twilio, call, Leg(id))
 
 
@@ -95,8 +95,8 @@ async def go_on(
     spent = leg.tries >= len(PAUSES_S) or leg.legs >= MAX_LEGS
     try:
         if leg.transfer:
-            if last_word := await _after_dialling(runtime, twilio, leg, later):
-                return last_word
+            if final := await _after_dialling(runtime, twilio, leg, later):
+                return final
             leg = Leg(leg.call, leg.legs, leg.tries)
         call = await runtime.store.calls.get(leg.call)
         if not between_streams.is_open(call):
@@ -108,13 +108,13 @@ async def go_on(
             return _connect(twilio, call, leg)
         logger.error("Call %s: no worker kept its phone stream", call.id)
         later.add_task(between_streams.finish, runtime, call.id, EndReason.LOST)
-        return _turn_away(runtime, await on_failure.for_stored_call(runtime, call, entries))
+        return _reject(runtime, await on_failure.for_stored_call(runtime, call, entries))
     except NotFound:
         return twiml.reply(twiml.hang_up())
     except SegueError as error:
         logger.warning("Call %s: %s", leg.call, error)
         if spent:
-            return _turn_away(runtime, [])
+            return _reject(runtime, [])
         return twiml.reply(*twiml.pause(2), twiml.redirect(twilio.url("next", leg.onward())))
 
 
@@ -171,9 +171,9 @@ async def _after_dialling(
     if await between_streams.settle(runtime, leg.call, leg.transfer, error) and reason:
         later.add_task(between_streams.finish, runtime, leg.call, reason)
     if reason == EndReason.ENDED:
-        return _turn_away(runtime, [])
+        return _reject(runtime, [])
     return twiml.reply(twiml.hang_up()) if reason else None
 
 
-def _turn_away(runtime: Runtime, verbs: Sequence[Element]) -> Response:
+def _reject(runtime: Runtime, verbs: Sequence[Element]) -> Response:
     return twiml.reply(*(verbs or [twiml.say(runtime.settings.phone.unavailable)]), twiml.hang_up())

@@ -1,4 +1,4 @@
-"""Proof that a request is the carrier's, and that a stream is the one that a call was promised."""
+"""Twilio's request signatures, and the one-time tickets that admit a media stream to a call."""
 
 import base64
 import hmac
