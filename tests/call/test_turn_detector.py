@@ -198,3 +198,23 @@ def test_keys_become_a_turn_at_a_hash_or_a_pause(keys, wait, text):
         sim.feed(inputs.KeyPressed(key, 0, 2500))
     sim.wait(wait)
     assert sim.views[-1].messages[-1].text == f"[keypad] {text}"
+
+
+def test_a_worker_that_is_slow_to_score_audio_ends_no_turn():
+    sim = call()
+    sim.hear(SPEECH, 320)
+    sim.feed(inputs.AudioArrived(scoring=True))
+    sim.wait(10_000)
+    assert silence_until_the_end(sim) == frames(500)
+
+
+def test_with_detection_turned_off_an_open_utterance_waits_for_the_commit():
+    sim = call()
+    sim.hear(SPEECH, 320)
+    sim.hear(SILENCE, 64)
+    manual = sim.engine.call.audio.model_copy(update={"turn_detection": None})
+    sim.feed(inputs.Configure(manual, sim.state.overrides))
+    for _ in range(10):
+        sim.wait(1000)
+        sim.feed(inputs.AudioArrived(scoring=False))
+    assert not sim.listener(effects.CloseUtterance)

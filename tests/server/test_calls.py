@@ -198,3 +198,22 @@ async def test_a_log_from_a_newer_version_is_refused_and_left_alone(serve, kind,
     assert (await store.calls.get(id)).epoch == before.epoch
     assert kind in (await server.api("GET", f"/v1/calls/{id}", status=409))["detail"]["message"]
     assert (await server.api("GET", "/v1/analytics/calls"))["total"] == 1
+
+
+async def test_private_speech_that_runs_into_the_goodbye_is_not_recorded(serve, fake, tmp_path):
+    document = desk({"delay_ms": 500}, recording=True)
+    document["audio"] = {"turn_detection": {"interrupt_response": False}}
+    document["stages"]["front"]["private"] = True
+    document["stages"]["billing"]["hooks"] = {"on_enter": [{"say": "Bye. " * 5}, "end_call"]}
+    server = await serve(document, predict=False, early_start=False)
+    call = await server.call()
+    fake.chat.append(calls("handoff_to_billing"))
+    await call.write("Pay.")
+    await call.until("session.handoff.started")
+    await call.speak(silence_s=0)
+    await call.until("session.handoff.completed")
+    await call.speak(silence_s=0)
+    await call.response()
+    recording = await server.http("GET", f"/v1/calls/{await server.hang_up(call)}/recording")
+    samples, _ = soundfile.read(io.BytesIO(recording.content))
+    assert samples[:, 1].any() and not samples[:, 0].any()

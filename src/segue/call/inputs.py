@@ -90,6 +90,14 @@ class KeyPressed:
 
 
 @dataclass(frozen=True, slots=True)
+class AudioArrived:
+    """The open utterance has more audio, so the caller has not stalled."""
+
+    scoring: bool
+    """`VoiceActivity` for it will follow, however long a busy worker takes."""
+
+
+@dataclass(frozen=True, slots=True)
 class VoiceActivity:
     """The chance that one frame holds speech."""
 
@@ -229,6 +237,7 @@ Input = (
     | CancelResponse
     | HangUp
     | KeyPressed
+    | AudioArrived
     | VoiceActivity
     | SoundStarted
     | SoundSustained

@@ -58,7 +58,7 @@ class Agenda:
         self._carried_for: Decider = "model"
         self._handed_calls: frozenset[str] = frozenset()
         self._unrouted: list[str] = []
-        self._unhooked: list[str] = []
+        self._for_turn_hook: list[str] = []
         self._turns = self._tool_rounds = self._failures = 0
         self._apology_due = False
         self._not_before = 0.0
@@ -151,7 +151,7 @@ class Agenda:
 
     def caller_spoke(self, item_id: str) -> None:
         self._unrouted.append(item_id)
-        self._unhooked.append(item_id)
+        self._for_turn_hook.append(item_id)
         self._tool_rounds, self._turns = 0, self._turns + 1
         if self._reply:
             # One reply serves both what was pending and the new turn, without waiting for tools.
@@ -159,7 +159,7 @@ class Agenda:
 
     def turn_inserted(self, item_id: str) -> None:
         """A client has put a caller's turn earlier in the history. Only the turn hook sees it."""
-        self._unhooked.append(item_id)
+        self._for_turn_hook.append(item_id)
 
     def route_again(self, item_ids: Iterable[str]) -> None:
         self._unrouted += item_ids
@@ -168,9 +168,9 @@ class Agenda:
         taken, self._unrouted = self._unrouted, []
         return taken
 
-    def take_unhooked(self) -> list[str]:
+    def take_for_turn_hook(self) -> list[str]:
         """The ids of the turns that `on_user_turn_completed` has yet to see."""
-        taken, self._unhooked = self._unhooked, []
+        taken, self._for_turn_hook = self._for_turn_hook, []
         return taken
 
     @property
@@ -205,7 +205,7 @@ class Agenda:
         """`opening` is the target's first reply, or None if it is to wait for the caller."""
         carried, since = self._carried, self._reply or PendingReply()
         request, news = carried.request or since.request, carried.news or since.news
-        if self._reply and self._unhooked:
+        if self._reply and self._for_turn_hook:
             # The caller has spoken again, and one reply serves both.
             self._reply = replace(since, request=request, news=news)
         elif opening:

@@ -21,7 +21,7 @@ class Ending:
     def __init__(
         self, call: EngineContext, agenda: Agenda, interpreter: StepInterpreter, hooks: Hooks
     ) -> None:
-        self.hung_up: str | None = None
+        self.hang_up_reason: str | None = None
         """Why there is no longer anyone to speak to."""
         self._call, self._agenda, self._interpreter, self._hooks = call, agenda, interpreter, hooks
         self._exited = False
@@ -30,18 +30,18 @@ class Ending:
 
     @property
     def under_way(self) -> bool:
-        return bool(self.hung_up or self._agenda.end_reason)
+        return bool(self.hang_up_reason or self._agenda.end_reason)
 
     @property
     def suspended(self) -> bool:
-        return is_suspended(self.hung_up)
+        return is_suspended(self.hang_up_reason)
 
     def advance(self, *, speaking: bool, transcribing: bool) -> bool:
         call, agenda, interpreter = self._call, self._agenda, self._interpreter
         if self._began is None:
             self._began = call.now
         agenda.drop_reply()
-        if self.hung_up or agenda.end_reason == EndReason.TRANSFERRED:
+        if self.hang_up_reason or agenda.end_reason == EndReason.TRANSFERRED:
             agenda.clear_lines()
         if self.suspended:
             interpreter.abandon_transfers()
@@ -60,12 +60,14 @@ class Ending:
             if not self.suspended:
                 self._hooks.exit(with_agent=True)
             return True
-        # A call that is moving does not wait: the next worker asks for the words again.
+        # A suspended call does not wait: its next worker asks for the words again.
         if transcribing and not (self.suspended or call.reached(self._began + TRANSCRIPT_WAIT_MS)):
             return False
-        if call.audio.speak and not (self.hung_up or call.reached(self._quiet_since + TAIL_MS)):
+        if call.audio.speak and not (
+            self.hang_up_reason or call.reached(self._quiet_since + TAIL_MS)
+        ):
             return False
-        reason = agenda.end_reason or self.hung_up or ""
+        reason = agenda.end_reason or self.hang_up_reason or ""
         call.cancel_all()
         call.record(log.CallEnded(reason))
         call.emit(events.Ended(reason))

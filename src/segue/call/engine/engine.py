@@ -152,11 +152,18 @@ class Engine:
         if self.call.state.ended or (isinstance(happened, _NEW_SOUNDS) and self._ending.under_way):
             return []
         self.call.now = now
+        if isinstance(happened, inputs.AudioArrived):
+            self.turn_detector.audio_arrived(happened)
+            return []
         if not isinstance(happened, inputs.VoiceActivity):
             self._note(happened)
         elif not self.turn_detector.add_frame(happened):
             return []  # There are 31 frames a second, and few of them change anything.
         return self._advance()
+
+    @property
+    def ending(self) -> bool:
+        return self._ending.under_way
 
     def new_item_id(self, wanted: str | None) -> str:
         """The id for an item that a client is adding. Raises `Refusal` if it cannot be added."""
@@ -215,7 +222,7 @@ class Engine:
             case inputs.CancelResponse():
                 commands.cancel_response(happened.id)
             case inputs.HangUp():
-                self._ending.hung_up = self._ending.hung_up or happened.reason
+                self._ending.hang_up_reason = self._ending.hang_up_reason or happened.reason
                 self._responder.cancel("client_cancelled")
 
     def _advance(self) -> list[Effect]:
@@ -314,7 +321,7 @@ class Engine:
 
     def _wind_down(self) -> bool:
         ending = self._ending
-        self._turns.close(hung_up=bool(ending.hung_up))
+        self._turns.close(hung_up=bool(ending.hang_up_reason))
         if not ending.suspended:
             self.turn_detector.end_utterance()
             self._keypad.enter()

@@ -29,7 +29,7 @@ async def run_delegate(
         return
     if version.agent.channel != "text":
         raise SegueError(f"'{version.agent.name}' is not a text agent.")
-    await jobs.commit(services, only_reads=False)
+    await jobs.wait_until_logged(services, only_reads=False)
     own = replace(
         services,
         providers=services.more_providers(),

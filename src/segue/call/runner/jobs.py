@@ -69,7 +69,9 @@ async def perform(
             send(inputs.JobDone(job.id))
         case effects.Invoke():
             action = job.invocation.action
-            await commit(services, only_reads=isinstance(action, Http) and action.only_reads)
+            await wait_until_logged(
+                services, only_reads=isinstance(action, Http) and action.only_reads
+            )
             send(inputs.JobDone(job.id, await services.tools.run(job.invocation)))
         case effects.Search():
             async with asyncio.timeout(ROUTER_TIMEOUT_S):
@@ -83,7 +85,7 @@ async def perform(
             send(inputs.JobDone(job.id))
 
 
-async def commit(services: Services, *, only_reads: bool) -> None:
+async def wait_until_logged(services: Services, *, only_reads: bool) -> None:
     """Store the intent to act before acting, so that a resumed call cannot act twice."""
     try:
         async with asyncio.timeout(READ_COMMIT_S if only_reads else COMMIT_S):

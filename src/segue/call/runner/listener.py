@@ -50,11 +50,12 @@ class Listener:
         self._decoder = Decoder("pcm", SPEECH_RATE, SPEECH_RATE)
         self._undecoded = b""
         self._unframed: Samples = np.empty(0, np.int16)
-        self._lead: deque[Samples] = deque()
+        self._preroll: deque[Samples] = deque()
         self._samples = 0
         self._utterance: Utterance | None = None
         self._transcribing = 0
-        self._room = asyncio.Event()
+        self._muted = False
+        self._transcriber_free = asyncio.Event()
 
     @property
     def audio_ms(self) -> int:
@@ -89,9 +90,10 @@ class Listener:
                 await self._score(samples, detection)
             else:
                 self._buffer(samples)
+                self._send(inputs.AudioArrived(scoring=False))
                 await asyncio.sleep(0)
             # A turn begun in a private stage is not recorded, even once the stage is left.
-            if not (self._utterance and self._utterance.private):
+            if not (self._muted or (self._utterance and self._utterance.private)):
                 self._recorder.caller(samples)
 
     async def commit(self) -> None:
@@ -120,7 +122,7 @@ class Listener:
         utterance, self._utterance = self._utterance, None
         self._decoder.flush()
         self._undecoded, self._unframed = b"", self._unframed[:0]
-        self._lead.clear()
+        self._preroll.clear()
         self._send(inputs.SoundDropped(utterance.id if utterance else None))
         if utterance:
             utterance.discard_interim()
@@ -129,8 +131,8 @@ class Listener:
     def perform(self, effect: effects.UtteranceEffect) -> None:
         if isinstance(effect, effects.OpenUtterance):
             self._utterance = self._new_utterance(effect.id, detected=True)
-            self._utterance.push(np.concatenate(list(self._lead)[-effect.lead_frames :]))
-            self._lead.clear()
+            self._utterance.push(np.concatenate(list(self._preroll)[-effect.lead_frames :]))
+            self._preroll.clear()
         elif (utterance := self._utterance) is None:
             return
         elif isinstance(effect, effects.TranscribeInterim):
@@ -138,6 +140,8 @@ class Listener:
         elif isinstance(effect, effects.DiscardInterim):
             utterance.discard_interim()
         else:
+            # The end of the call closes an utterance while the caller may still be speaking.
+            self._muted |= bool(utterance.private) and self._engine.ending
             self._close(utterance)
 
     def _input_format(self) -> AudioFormat:
@@ -155,19 +159,23 @@ class Listener:
         frames, self._unframed = samples[:whole].reshape(-1, FRAME), samples[whole:]
         if not whole:
             return
+        if self._utterance:
+            self._send(inputs.AudioArrived(scoring=True))
         urgent = self._engine.turn_detector.is_urgent(len(frames))
         scores = await self._vad.score(frames, urgent=urgent)
-        longest_lead = (detection.prefix_padding_ms + detection.speech_duration_ms) // FRAME_MS + 2
+        longest_preroll = (
+            detection.prefix_padding_ms + detection.speech_duration_ms
+        ) // FRAME_MS + 2
         for frame, score in zip(frames, scores, strict=True):
             if self._utterance:
                 self._buffer(frame)
             else:
-                # It waits between utterances, where the detector cannot take the wait for a stall.
-                await self._wait_for_room()
+                # Backpressure comes only between utterances. Inside one, it would end the turn.
+                await self._wait_for_transcriber()
                 self._samples += FRAME
-                self._lead.append(frame)
-                while len(self._lead) > longest_lead:
-                    self._lead.popleft()
+                self._preroll.append(frame)
+                while len(self._preroll) > longest_preroll:
+                    self._preroll.popleft()
             self._send(inputs.VoiceActivity(score, self.audio_ms))
 
     def _buffer(self, samples: Samples) -> None:
@@ -186,7 +194,7 @@ class Listener:
         self._send(
             inputs.SoundEnded(utterance.id, self.audio_ms, duration_ms, manual, utterance.private)
         )
-        await self._wait_for_room()
+        await self._wait_for_transcriber()
 
     def _close(self, utterance: Utterance) -> None:
         if utterance is self._utterance:
@@ -194,10 +202,10 @@ class Listener:
         self._transcribing += 1
         self._spawn(self._call.new_id("stt"), self._transcribe(utterance))
 
-    async def _wait_for_room(self) -> None:
+    async def _wait_for_transcriber(self) -> None:
         while self._transcribing >= MAX_TRANSCRIBING:
-            self._room.clear()
-            await self._room.wait()
+            self._transcriber_free.clear()
+            await self._transcriber_free.wait()
 
     async def _interim(self, utterance: Utterance) -> str | None:
         try:
@@ -214,5 +222,5 @@ class Listener:
             result = inputs.Transcribed(utterance.id, "", str(error))
         finally:
             self._transcribing -= 1
-            self._room.set()
+            self._transcriber_free.set()
         self._send(result)

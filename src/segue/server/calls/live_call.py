@@ -98,7 +98,7 @@ class LiveCall(Client):
     async def flush(self) -> None:
         await self._journal.flush()
 
-    async def commit(self, wait_s: float) -> bool:
+    async def wait_until_logged(self, wait_s: float) -> bool:
         """Wait for the log, unless the database is down. False if another worker has the call."""
         if not (self._log_is_behind or self._log_writer.failing):
             try:

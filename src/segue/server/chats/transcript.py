@@ -105,7 +105,9 @@ class Transcript:
             case log.ResponseLogged() if self._trigger:
                 if fact.status == "failed":
                     self.errors[self._trigger] = fact.error or "The reply failed."
-                elif fact.drafted_ms is not None:  # An apology is not drafted, and mends nothing.
+                elif (
+                    fact.drafted_ms is not None
+                ):  # A model has answered. An apology does not count.
                     self.errors.pop(self._trigger, None)
 
     def _add(

@@ -75,8 +75,9 @@ class CallSocket:
     async def send_queued(self) -> None:
         """For a call that could not start, after `finish`."""
         with suppress(WebSocketDisconnect, RuntimeError):
-            while frame := await self._next_frame():
-                await self._socket.send_text(frame)
+            while (frame := await self._next_frame()) is not None:
+                if frame != _COMMIT:
+                    await self._socket.send_text(frame)
 
     async def close(self, code: int = 1000, reason: str = "") -> None:
         with suppress(WebSocketDisconnect, RuntimeError, TimeoutError):
@@ -106,7 +107,7 @@ class CallSocket:
             while (frame := await self._next_frame()) is not None:
                 if frame != _COMMIT:
                     await self._socket.send_text(frame)
-                elif not await live_call.commit(self._commit_wait_s):
+                elif not await live_call.wait_until_logged(self._commit_wait_s):
                     return
         except (WebSocketDisconnect, RuntimeError):
             # The reader has yet to reach the frames that came before the close.

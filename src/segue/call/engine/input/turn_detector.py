@@ -56,6 +56,7 @@ class TurnDetector:
         self._utterance: _Utterance | None = None
         self._lead_frames = self._lead_voiced_ms = 0
         self._audio_ms, self._heard_at = 0, 0.0
+        self._scoring = False
 
     def frames_needed(self, detection: TurnDetection) -> int:
         """Nothing can be decided in fewer frames than this, so the listener may gather them."""
@@ -71,11 +72,14 @@ class TurnDetector:
         before, after = utterance.silent_ms, utterance.silent_ms + frames * FRAME_MS
         return before < self._interim_after_ms <= after or after >= self._silence_needed(utterance)
 
+    def audio_arrived(self, arrived: inputs.AudioArrived) -> None:
+        self._heard_at, self._scoring = self._call.now, arrived.scoring
+
     def add_frame(self, activity: inputs.VoiceActivity) -> bool:
         """Says whether the frame changed anything for the rest of the engine. Most do not."""
+        self._audio_ms, self._heard_at, self._scoring = activity.at_ms, self._call.now, False
         if (detection := self._call.audio.turn_detection) is None:
             return False
-        self._audio_ms, self._heard_at = activity.at_ms, self._call.now
         if (utterance := self._utterance) is None:
             return self._await_speech(activity.score >= detection.threshold, detection)
         utterance.duration_ms += FRAME_MS
@@ -93,7 +97,8 @@ class TurnDetector:
     def advance(self) -> bool:
         if (utterance := self._utterance) is None:
             return False
-        stalled_at = self._heard_at + STALLED_MS + self._silence_needed(utterance)
+        heard_at = self._call.now if self._scoring else self._heard_at
+        stalled_at = heard_at + STALLED_MS + self._silence_needed(utterance)
         if over := self._is_over(utterance) or self._call.reached(stalled_at):
             self.end_utterance()
         return over
@@ -149,6 +154,8 @@ class TurnDetector:
         return SHARED_CPU_INTERIM_AFTER_MS if shared else INTERIM_AFTER_MS
 
     def _is_over(self, utterance: _Utterance) -> bool:
+        if self._call.audio.turn_detection is None:  # It was turned off, so the client commits.
+            return False
         needed = max(self._silence_needed(utterance), 1)
         return utterance.silent_ms >= needed or utterance.duration_ms >= MAX_TURN_MS
 

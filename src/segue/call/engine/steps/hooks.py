@@ -47,7 +47,7 @@ class Hooks:
     def before_reply(self) -> bool:
         """Run the turn hook on what the caller has newly said. Says whether it started."""
         call, agenda = self._call, self._agenda
-        turns = [call.state.history.get(item_id) for item_id in agenda.take_unhooked()]
+        turns = [call.state.history.get(item_id) for item_id in agenda.take_for_turn_hook()]
         words = " ".join(
             turn.text
             for turn in turns

@@ -41,7 +41,7 @@ async def serve(socket: WebSocket, runtime: Runtime, twilio: TwilioRequest, call
                     raise SegueError("The stream is another call's.")
                 check_open(call)
 
-            # Also before resuming, which stops the call if it runs here.
+            # Resuming stops the call if it runs here, so a bad ticket must not get that far.
             check(call := await runtime.store.calls.get(call_id))
             resuming = runtime.calls.resume(call_id, stream, check=check, system_vars=call.metadata)
             async with resuming as live_call:
