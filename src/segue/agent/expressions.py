@@ -11,7 +11,7 @@ from typing import Any
 from segue.agent.problems import near_miss
 from segue.agent.templates import Scope, as_text, descend
 
-GUARD_ROOTS = ("userdata", "vars")
+GUARD_ROOTS = ("userdata", "vars", "collected")
 MAX_CHARACTERS = 1000
 MAX_NODES = 200
 

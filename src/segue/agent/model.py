@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, JsonValue
 
+from segue.agent.fields import CollectedField
 from segue.agent.handoff_options import HandoffOptions
 from segue.agent.problems import Place
 from segue.agent.schema import Number, Schema, Text, Whole
@@ -38,6 +39,7 @@ class Greeting(Schema):
 
     text: Text | None = None
     prompt: Text | None = None
+    interruptible: bool = True
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -122,6 +124,8 @@ class Behaviour(Schema):
     max_output_tokens: TokenCount | None = None
     reasoning_effort: Text | None = None
     language: Text | None = None
+    grounding: Literal["figures", "off"] | None = None
+    """None for the model's default: `figures` with the starter model, and otherwise `off`."""
     keywords: tuple[Text, ...] = ()
     routes: tuple[Route, ...] = Field((), max_length=1000)
     hooks: Hooks = Hooks()
@@ -131,6 +135,9 @@ class Behaviour(Schema):
 
 class Stage(Behaviour):
     inherit_instructions: bool = True
+    collect: dict[str, CollectedField] = Field(default_factory=dict, max_length=32)
+    confirm: Text | None = None
+    """The read-back, which is said once every field has a value."""
     tools: tuple[str, ...] = ()
     tool_choice: str = "auto"
     """`auto`, `none`, `required`, or the name of one of the stage's tools."""
@@ -187,7 +194,14 @@ class Agent(Behaviour):
         shared = self.instructions if own.inherit_instructions else ""
         inherited = {
             key: getattr(self, key)
-            for key in ("model", "temperature", "max_output_tokens", "reasoning_effort", "language")
+            for key in (
+                "model",
+                "temperature",
+                "max_output_tokens",
+                "reasoning_effort",
+                "language",
+                "grounding",
+            )
             if getattr(own, key) is None
         }
         taken = {route.id for route in own.routes}

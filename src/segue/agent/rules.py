@@ -7,6 +7,8 @@ from typing import Any
 from zoneinfo import available_timezones
 
 from segue.agent import expressions, templates
+from segue.agent.field_rules import check_fields
+from segue.agent.fields import RECORD_TOOL
 from segue.agent.handoff_options import HandoffOptions
 from segue.agent.model import SINGLE_TOOL, Agent, Behaviour, Route, Stage, slug
 from segue.agent.problems import Place, Problem, gathered, near_miss
@@ -37,6 +39,7 @@ def _problems(agent: Agent) -> Iterator[Problem]:
     for place, options in agent.handoffs():
         yield from _handoff(agent, options, place)
     yield from check_steps(agent)
+    yield from check_fields(agent)
 
 
 def schema_fault(schema: Mapping[str, Any]) -> str | None:
@@ -177,6 +180,8 @@ def _namespace(agent: Agent, name: str) -> Iterator[Problem]:
     taken: dict[str, str] = {}
     if agent.handoff_tool == "single" and agent.stages:
         taken[SINGLE_TOOL] = "the generated handoff tool"
+    if stage.collect:
+        taken[RECORD_TOOL] = "the generated tool for fields"
     if stage.delegates:
         taken[DELEGATE_TOOL] = "the generated tool for delegates"
     for index, key in enumerate(stage.tools):

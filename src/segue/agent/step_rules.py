@@ -48,6 +48,8 @@ def _step(step: Step, place: Place) -> Iterator[Problem]:
         yield Problem(place, f"a step has exactly one of {', '.join(KINDS)}")
     if (step.then or step.otherwise) and not step.check:
         yield Problem(place, "then and else belong to an if step")
+    if not step.interruptible and not step.say:
+        yield Problem((*place, "interruptible"), "applies only to a say step")
     if check := step.check:
         if bool(check.expression) == bool(check.op):
             yield Problem((*place, "if"), "should be an expression, or have left, op and right")

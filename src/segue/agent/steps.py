@@ -1,7 +1,7 @@
 """Step lists: what a tool or a hook does, with no code."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, JsonValue
 
@@ -14,6 +14,7 @@ KINDS = (
     "python",
     "if",
     "set_variable",
+    "clear",
     "say",
     "add_message",
     "generate_reply",
@@ -138,7 +139,11 @@ class Step(Schema):
     then: tuple["Step", ...] = ()
     otherwise: tuple["Step", ...] = Field((), alias="else")
     set_variable: dict[str, JsonValue] | None = None
+    clear: Annotated[tuple[Text, ...], Field(min_length=1)] | None = None
+    """Fields of the active stage, which are then asked for again."""
     say: Text | None = None
+    interruptible: bool = True
+    """False protects a `say` line from barge-in."""
     add_message: Note | None = None
     generate_reply: Reply | None = None
     handoff: Handoff | None = None
@@ -150,6 +155,11 @@ class Step(Schema):
     def expand(cls, data: Any) -> Any:
         bare = ("end_call", "generate_reply")
         if isinstance(data, Mapping):
+            if isinstance(line := data.get("say"), Mapping) and "text" in line:
+                # It may be written as a greeting is.
+                data = {**data, **{"say" if key == "text" else key: v for key, v in line.items()}}
+            if isinstance(data.get("clear"), str):
+                data = {**data, "clear": [data["clear"]]}
             return {key: True if key in bare and v is None else v for key, v in data.items()}
         return {data: True} if data in bare else data
 
@@ -188,11 +198,19 @@ class Hooks(Schema):
     on_enter: Steps = ()
     on_exit: Steps = ()
     on_user_turn_completed: Steps = ()
+    on_collected: Steps = ()
+    on_collect_failed: Steps = ()
     on_silence: OnSilence | None = None
     on_failure: OnFailure | None = None
 
     def lists(self) -> Iterator[tuple[Place, Steps]]:
-        for name in ("on_enter", "on_exit", "on_user_turn_completed"):
+        for name in (
+            "on_enter",
+            "on_exit",
+            "on_user_turn_completed",
+            "on_collected",
+            "on_collect_failed",
+        ):
             yield (name,), getattr(self, name)
         for name in ("on_silence", "on_failure"):
             if hook := getattr(self, name):

@@ -7,7 +7,7 @@ from typing import Any
 
 from segue.agent.problems import near_miss
 
-PROMPT_ROOTS = ("userdata", "vars", "system_vars")
+PROMPT_ROOTS = ("userdata", "vars", "system_vars", "collected")
 STEP_ROOTS = (*PROMPT_ROOTS, "args", "tooldata")
 REQUEST_ROOTS = (*STEP_ROOTS, "secrets")
 SYSTEM_VARS = ("human_phone_number", "agent_phone_number", "direction", "now", "date", "time")

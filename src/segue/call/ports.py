@@ -4,6 +4,7 @@ from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+from segue.agent.fields import CollectedField, FieldType, Value
 from segue.agent.model import Agent, Route, Voice
 from segue.audio.pcm import Pcm, Samples
 
@@ -76,6 +77,15 @@ class ChatModel(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
+class Expected:
+    """The kind of answer that the caller was asked for."""
+
+    type: FieldType
+    length: int | None = None
+    options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Hints:
     """What is known about a caller turn before it is transcribed."""
 
@@ -84,6 +94,12 @@ class Hints:
     language: str | None = None
     keywords: tuple[str, ...] = ()
     prompt: str = ""
+    expected: Expected | None = None
+    """Set only for a second reading of a turn whose first transcript held no such answer.
+
+    A recogniser may restrict itself to such answers, but gives no words for audio that is
+    something else.
+    """
 
 
 class Transcription(Protocol):
@@ -120,6 +136,8 @@ class Traits:
     """It makes its own audio when the view has a voice."""
     shares_cpu: bool = False
     """It runs on this machine, so a guess that is wrong slows the real answer."""
+    starter: bool = False
+    """It is the embedded starter model, whose replies are kept short and checked."""
 
 
 class Providers(ChatModel, SpeechToText, TextToSpeech, Protocol):
@@ -164,3 +182,49 @@ class RouteChoice:
 
 class Router(Protocol):
     async def choose(self, query: RouteQuery) -> RouteChoice: ...
+
+
+@dataclass(frozen=True, slots=True)
+class FieldQuery:
+    """One caller turn, to be read for a stage's fields."""
+
+    fields: Mapping[str, CollectedField]
+    text: str
+    language: str | None = None
+    timezone: str | None = None
+    asked: tuple[str, ...] = ()
+    prompt: str = ""
+    """The agent's last line."""
+    values: Mapping[str, Value] = field(default_factory=dict)
+    """What has been collected so far, which the turn may correct."""
+    confirming: bool = False
+    """The values were just read back, or the caller was asked which of them is wrong."""
+    proposed: Mapping[str, Any] | None = None
+    """A model's values, to be checked in place of reading `text`."""
+    today: str | None = None
+    """An ISO date, in place of the clock's."""
+
+
+Rejection = Literal["below_min", "above_max", "length", "invalid"]
+
+
+@dataclass(frozen=True, slots=True)
+class FieldReading:
+    values: Mapping[str, Value] = field(default_factory=dict)
+    """Each has passed its field's checks."""
+    rejected: Mapping[str, Rejection] = field(default_factory=dict)
+    """The fields for which a value was given that fails a check."""
+    disputed: tuple[str, ...] = ()
+    """The fields that the caller says are wrong, without giving a new value."""
+    answer: bool | None = None
+    """A clear yes or no."""
+    act: Literal["greeting", "question", "repeat", "wait", "skip"] | None = None
+    """What else the turn does. `question` is a side question, which a model must answer."""
+    plain: bool = False
+    """The turn holds nothing but the above, so it cannot be asking for a route."""
+    ending: Literal["complete", "unfinished"] | None = None
+    """Whether the asked value can have nothing more to it, or has been only partly said."""
+
+
+class FieldReader(Protocol):
+    async def read(self, query: FieldQuery) -> FieldReading: ...

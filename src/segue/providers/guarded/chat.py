@@ -44,6 +44,7 @@ def traits_of(target: Target, model: Any) -> Traits:
         context_tokens=context or Traits().context_tokens,
         picks_routes=not starter if service.picks_routes is None else service.picks_routes,
         shares_cpu=target.local,
+        starter=starter,
     )
 
 
