@@ -132,3 +132,9 @@ def test_a_config_with_only_shared_keys_means_the_same_either_way():
     assert native.model_dump(exclude={"limits", "voice"}) == talqing.model_dump(
         exclude={"limits", "voice"}
     )
+
+
+def test_a_greeting_that_is_not_interruptible_is_protected():
+    data = {"channel": "voice", "greeting": "Recorded.", "greeting_interruptible": False}
+    agent, problems = translate("talqing", data, "a")
+    assert (agent.greeting.text, agent.greeting.interruptible, problems) == ("Recorded.", False, [])

@@ -19,6 +19,10 @@ class QueuedLine:
     generated: bool = False
     """`text` is an instruction, from which the model writes the line."""
     apology: bool = False
+    protected: bool = False
+    """No barge-in cuts it off, or removes it from the queue."""
+    request: CreateResponse | None = None
+    """The client's request that it answers, in place of a reply."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +37,11 @@ class PendingReply:
     waits_for: frozenset[str] = frozenset()
     """The tool calls whose results it needs."""
     news: bool = False
-    """A tool or a delegate has a result for the caller, which a greeting would not mention."""
+    """There is something to tell the caller, such as a tool's result, that no greeting would."""
+
+    @property
+    def protected(self) -> bool:
+        return bool(self.greeting and not self.greeting.interruptible)
 
 
 @dataclass
@@ -70,8 +78,10 @@ class Agenda:
     def lines(self) -> Sequence[QueuedLine]:
         return self._lines
 
-    def say(self, text: str, *, aside: bool = False, generated: bool = False) -> QueuedLine:
-        line = QueuedLine(text, aside, generated)
+    def say(
+        self, text: str, *, aside: bool = False, generated: bool = False, protected: bool = False
+    ) -> QueuedLine:
+        line = QueuedLine(text, aside, generated, protected=protected)
         if text.strip():
             self._lines.append(line)
         return line
@@ -88,6 +98,9 @@ class Agenda:
 
     def clear_lines(self) -> None:
         self._lines.clear()
+
+    def drop_unprotected_lines(self) -> None:
+        self._lines = deque(line for line in self._lines if line.protected)
 
     @property
     def not_before(self) -> float:
@@ -153,7 +166,9 @@ class Agenda:
         self._unrouted.append(item_id)
         self._for_turn_hook.append(item_id)
         self._tool_rounds, self._turns = 0, self._turns + 1
-        if self._reply:
+        if self._reply and self._reply.protected:
+            self.request_reply(news=True)  # So that a reply follows the greeting.
+        elif self._reply:
             # One reply serves both what was pending and the new turn, without waiting for tools.
             self._reply = PendingReply(self._reply.request, news=self._reply.news)
 
@@ -205,7 +220,9 @@ class Agenda:
         """`opening` is the target's first reply, or None if it is to wait for the caller."""
         carried, since = self._carried, self._reply or PendingReply()
         request, news = carried.request or since.request, carried.news or since.news
-        if self._reply and self._for_turn_hook:
+        if self._reply and self._for_turn_hook and opening and opening.protected:
+            self._reply = replace(opening, request=request, news=True)
+        elif self._reply and self._for_turn_hook:
             # The caller has spoken again, and one reply serves both.
             self._reply = replace(since, request=request, news=news)
         elif opening:

@@ -56,7 +56,8 @@ class Commands:
         elif message.role == "user":
             self._agenda.caller_spoke(item_id)
             if self._handoffs.interrupt():
-                self._responder.cancel("turn_detected")
+                if not self._responder.protected:
+                    self._responder.cancel("turn_detected")
             elif self._handoffs.pending:
                 # The client may not ask for a response now, so the target gives one unasked.
                 self._agenda.request_reply()

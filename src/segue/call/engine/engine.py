@@ -122,7 +122,7 @@ class Engine:
         )
         self.turn_detector = TurnDetector(call, self._note, early_start=early_start)
         self._keypad = Keypad(call, self._note)
-        self._turns = Turns(call, agenda, self._interrupt)
+        self._turns = Turns(call, agenda, self._responder, self._interrupt)
         self._silence = Silence(call, agenda, self._hooks)
         self._ending = Ending(call, agenda, interpreter, self._hooks)
         self._commands = Commands(call, agenda, self._responder, client, handoffs, self._turns)
@@ -264,7 +264,6 @@ class Engine:
         return (
             self._turns.advance(
                 agent_busy=bool(responder.response or pending),
-                agent_finishing=responder.finishing and not pending,
                 needs_transcript=self._routing.needs_transcript,
             )
             or self.turn_detector.advance()
@@ -294,6 +293,8 @@ class Engine:
             return False
         if self._interpreter.blocking:
             return False
+        if reply.protected:  # No hook or route may take the call on before it is said.
+            return responder.respond(reply) is not None
         if self._hooks.before_reply():
             return True
         if not self._routing.stays():
@@ -307,7 +308,7 @@ class Engine:
         waiting = self._agenda.reply or self._agenda.lines or self._interpreter.running
         return not (busy or waiting or self._turns.caller_has_turn)
 
-    def _interrupt(self) -> bool:
+    def _interrupt(self, aborts_handoff: bool) -> bool:
         """A barge-in. Says whether it cut off an answer, which is due again if no words follow."""
         response = self._responder.response
         answering = bool(response and not (response.line or response.dispatched))
@@ -316,8 +317,8 @@ class Engine:
         answering |= saying_line and not self.call.state.open_calls
         unanswered = answering and not self._handoffs.pending
         self._responder.cancel("turn_detected")
-        self._agenda.clear_lines()
-        return self._handoffs.interrupt() or unanswered
+        self._agenda.drop_unprotected_lines()
+        return (aborts_handoff and self._handoffs.interrupt()) or unanswered
 
     def _wind_down(self) -> bool:
         ending = self._ending

@@ -1,5 +1,8 @@
 """The one place where a draft becomes a response, and where a response ends."""
 
+import re
+from itertools import takewhile
+
 from cachetools import FIFOCache
 
 from segue.call import events, log
@@ -16,6 +19,9 @@ from segue.call.log.state import Turn
 FINISHING_MS = 1500
 """With this little left to hear, the agent has as good as finished."""
 
+EARLY_ANSWER_MS = 1000
+"""A caller may answer this long before the end of a question."""
+_QUESTION = re.compile("[?？؟]")
 _TRUNCATABLE = 32
 
 
@@ -32,18 +38,40 @@ class Responder:
     ) -> None:
         self.response: Response | None = None
         self._call, self._agenda, self._drafts, self._tools = call, agenda, drafts, tools
-        self._planner = planner
+        self._planner, self._protected = planner, False
         self._timings = FIFOCache[str, tuple[list[Segment], float]](_TRUNCATABLE)
 
     @property
-    def finishing(self) -> bool:
-        """The response is all made, and little of it is left to hear."""
+    def protected(self) -> bool:
+        """The response is a line that the caller cannot interrupt."""
+        return self.response is not None and self._protected
+
+    def heard_so_far(self, *, ahead_ms: float = 0) -> str:
+        """The words of the response in progress that have been heard, or soon will have."""
+        response = self.response
+        if not (response and response.playback and response.draft.speech):
+            return ""
+        return heard_text(response.draft.speech.segments, response.playback.heard_ms + ahead_ms)
+
+    def ignores_backchannel(self) -> bool:
+        """Whether a "yes" now only means "go on": the agent is audible, and has asked nothing."""
         response = self.response
         if not (response and response.playback and response.draft.speech):
             return False
-        made = response.draft.generated and response.draft.speech.made
-        playback = response.playback
-        return made and playback.heard_ms > 0 and playback.unheard_ms < FINISHING_MS
+        playback, made = response.playback, response.draft.generated and response.draft.speech.made
+        if not playback.sent_ms or (made and playback.unheard_ms < FINISHING_MS):
+            return False
+        turns = (
+            item for item in reversed(self._call.state.history.values()) if isinstance(item, Turn)
+        )
+        earlier = (
+            turn.text or ""
+            for turn in takewhile(lambda turn: turn.role != "user", turns)
+            if turn.role == "assistant"
+        )
+        return not any(
+            map(_QUESTION.search, (self.heard_so_far(ahead_ms=EARLY_ANSWER_MS), *earlier))
+        )
 
     @property
     def answering(self) -> bool:
@@ -52,13 +80,15 @@ class Responder:
         return bool(response and response.draft.view and not (response.dispatched or response.line))
 
     def say(self, line: QueuedLine) -> None:
-        self._promote(Draft(self._call, self._planner.line(line)), None, line)
+        self._protected = line.protected
+        self._promote(Draft(self._call, self._planner.line(line)), line.request, line)
 
     def respond(self, reply: PendingReply) -> Response | None:
         """Start the reply, unless its plan is still waiting for a knowledge search."""
         call = self._call
         if plan := self._planner.reply(call.state, call.active, reply, self._agenda.tool_rounds):
             self._agenda.reply_started(reply)
+            self._protected = reply.protected
             self._promote(self._drafts.take(plan), reply.request, None)
         return self.response
 

@@ -66,8 +66,6 @@ def _unsupported(config: schema.Config, out: Translation) -> None:
     out.ignore(config, (), [key for key in blocks if _is_on(getattr(config, key))])
     if (config.conversation or {}).get("context", "none") != "none":
         out.warn(("conversation", "context"), "has no effect: each call starts with no memory")
-    if not config.greeting_interruptible:
-        out.warn(("greeting_interruptible",), "has no effect: a caller can cut any greeting off")
     for role in ("llm", "stt", "tts", "realtime"):
         spec = getattr(config, role)
         if spec and (spec.provider or (role == "tts" and spec.model)):

@@ -92,7 +92,7 @@ class _Translator:
             out.error(("timezone",), f"is required, because the agent reads {min(clock)}")
         return native
 
-    def greeting(self) -> str | None:
+    def greeting(self) -> Native | str | None:
         config = self.config
         notice = config.recording.notice if config.recording and config.recording.enabled else ""
         if config.greeting.strip() and config.channel == "text":
@@ -100,7 +100,10 @@ class _Translator:
         if notice and not _NOTICE.search(config.greeting):
             message = "is never spoken: put {{recording.notice}} in the greeting"
             self.out.warn(("recording", "notice"), message)
-        return _NOTICE.sub(lambda _: notice, config.greeting).strip() or None
+        text = _NOTICE.sub(lambda _: notice, config.greeting).strip()
+        if text and not config.greeting_interruptible:
+            return {"text": text, "interruptible": False}
+        return text or None
 
     def variables(self) -> Native:
         declared: Native = {}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 from segue.call import events, inputs, log
 from segue.call.engine.agenda import Agenda
@@ -43,15 +44,30 @@ class _Sound:
     private: str | None = None
 
 
+class AgentSpeech(Protocol):
+    @property
+    def protected(self) -> bool: ...
+
+    def ignores_backchannel(self) -> bool: ...
+
+
 class Turns:
     """Holds each sound from its start until its transcript is in the history.
 
     A sound is announced, committed and then settled. One that starts while the agent speaks only
     pauses playback, until its length or its words confirm a barge-in; otherwise it is dropped.
+    Over a protected line it does neither, and waits for the line to end.
     """
 
-    def __init__(self, call: EngineContext, agenda: Agenda, interrupt: Callable[[], bool]) -> None:
-        self._call, self._agenda, self._interrupt = call, agenda, interrupt
+    def __init__(
+        self,
+        call: EngineContext,
+        agenda: Agenda,
+        agent: AgentSpeech,
+        interrupt: Callable[[bool], bool],
+    ) -> None:
+        """`interrupt` is told whether the barge-in may abort a handoff."""
+        self._call, self._agenda, self._agent, self._interrupt = call, agenda, agent, interrupt
         self._sounds: dict[str, _Sound] = {}
         self._closed = False
 
@@ -61,7 +77,8 @@ class Turns:
     @property
     def unconfirmed(self) -> bool:
         """A sound over the agent has not yet proved to be a barge-in, or only noise."""
-        return any(not sound.announced for sound in self._sounds.values())
+        waiting = any(not sound.announced for sound in self._sounds.values())
+        return waiting and not self._agent.protected
 
     @property
     def caller_has_turn(self) -> bool:
@@ -86,8 +103,8 @@ class Turns:
     def interim(self, interim: inputs.InterimTranscript) -> None:
         if sound := self._sounds.get(interim.id):
             sound.interim = interim.text
-            if _is_more_than_backchannel(interim.text or ""):
-                self._confirm(sound)
+            if not self._ignores(text := interim.text or ""):
+                self._confirm(sound, aborts_handoff=_is_more_than_backchannel(text))
 
     def sustained(self, sound_id: str) -> None:
         if sound := self._sounds.get(sound_id):
@@ -111,24 +128,20 @@ class Turns:
         if sound := self._sounds.get(transcript.id):
             sound.transcript = transcript
 
-    def advance(
-        self, *, agent_busy: bool, agent_finishing: bool, needs_transcript: Callable[[], bool]
-    ) -> bool:
+    def advance(self, *, agent_busy: bool, needs_transcript: Callable[[], bool]) -> bool:
         detection = self._call.audio.turn_detection
         interruptible = agent_busy and detection is not None and detection.interrupt_response
-        in_order = True
+        in_order, protected = True, self._agent.protected
         for sound in self._sounds.values():
             if not sound.ended:
                 sound.private = sound.private or self._call.active.privacy
-            if not sound.announced and not interruptible:
+            heard = None if sound.announced or not sound.transcript else sound.transcript.text
+            if heard is not None and (interruptible or protected) and self._ignores(heard):
+                del self._sounds[sound.id]
+            elif not (sound.announced or interruptible or protected):
                 self._announce(sound)
-            elif not sound.announced and sound.transcript:
-                text = sound.transcript.text
-                # A "yes" over the end of a question answers it; earlier, it only means "go on".
-                if _is_more_than_backchannel(text) or (agent_finishing and words_in(text)):
-                    self._confirm(sound)
-                else:
-                    del self._sounds[sound.id]
+            elif heard is not None and not protected:
+                self._confirm(sound, aborts_handoff=_is_more_than_backchannel(heard))
             elif sound.announced and sound.ended and not sound.committed and in_order:
                 self._commit(sound, sound.ended)
                 if not needs_transcript():
@@ -162,15 +175,20 @@ class Turns:
                 del self._sounds[sound.id]
         return bool(self._sounds)
 
-    def _confirm(self, sound: _Sound) -> None:
-        if sound.announced or self._closed:
+    def _ignores(self, text: str) -> bool:
+        if _is_more_than_backchannel(text):
+            return False
+        return not words_in(text) or self._agent.ignores_backchannel()
+
+    def _confirm(self, sound: _Sound, *, aborts_handoff: bool = True) -> None:
+        if sound.announced or self._closed or self._agent.protected:
             return
         # Earlier sounds are announced too, so that the history keeps the order of speech.
         for each in self._sounds.values():
             self._announce(each)
             if each is sound:
                 break
-        sound.cut_off_answer = self._interrupt()
+        sound.cut_off_answer = self._interrupt(aborts_handoff)
 
     def _announce(self, sound: _Sound) -> None:
         if not sound.announced:

@@ -31,7 +31,9 @@ class Planner:
 
     def line(self, line: QueuedLine) -> Plan:
         call = self._call
-        speech_settings = self._speech_settings(call.state, call.active, CreateResponse())
+        speech_settings = self._speech_settings(
+            call.state, call.active, line.request or CreateResponse()
+        )
         if speech_settings and line.apology:
             speech_settings = replace(speech_settings, apology=True)
         if not line.generated:

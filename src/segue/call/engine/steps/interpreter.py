@@ -141,7 +141,7 @@ class StepInterpreter:
     def _speak(self, run: StepRun, step: Step, scope: templates.Scope) -> None:
         call = self._call
         if step.say:
-            self._agenda.say(templates.render(step.say, scope))
+            self._agenda.say(templates.render(step.say, scope), protected=not step.interruptible)
         elif note := step.add_message:
             turn = log.TurnAdded(call.new_id("item"), note.role, templates.render(note.text, scope))
             call.record_as(run.active.privacy, turn)
