@@ -9,7 +9,7 @@ from segue.agent.steps import Transfer
 from segue.agent.tools import Source
 from segue.call.events import Event
 from segue.call.log import Entry
-from segue.call.ports import Message, RouteQuery, View
+from segue.call.ports import Expected, FieldQuery, Message, RouteQuery, View
 from segue.call.services import Invocation
 from segue.call.stage import ActiveStage
 
@@ -28,18 +28,39 @@ class Generate(Job):
 
 
 @dataclass(frozen=True, slots=True)
+class FixedLine:
+    """Marks words that no model wrote, whose audio may have been rendered in advance."""
+
+    agent: str
+    apology: bool
+    """It follows a failure, so another voice will do if synthesis fails too."""
+
+
+@dataclass(frozen=True, slots=True)
 class Synthesize(Job):
     text: str
     voice: Voice
     language: str | None
     format: AudioFormat
-    apology: bool = False
-    """It follows a failure, so it may come from the audio that was rendered in advance."""
+    fixed: FixedLine | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class ChooseRoute(Job):
     query: RouteQuery
+
+
+@dataclass(frozen=True, slots=True)
+class ReadFields(Job):
+    query: FieldQuery
+
+
+@dataclass(frozen=True, slots=True)
+class TranscribeAgain(Job):
+    """A second pass over the latest turn's audio. The words are its outcome's value."""
+
+    item_id: str
+    expected: Expected
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from segue.agent.model import Audio
 from segue.call.log import DelegateEnd, Overrides, Role
 from segue.call.log.end_reasons import EndReason
-from segue.call.ports import Finish, RouteChoice, ToolCall, Usage
+from segue.call.ports import FieldReading, Finish, RouteChoice, ToolCall, Usage
 from segue.call.services import Outcome
 from segue.call.stage import ActiveStage
 
@@ -185,6 +185,11 @@ class Synthesized(JobResult):
 @dataclass(frozen=True, slots=True)
 class Routed(JobResult):
     choice: RouteChoice
+
+
+@dataclass(frozen=True, slots=True)
+class FieldsRead(JobResult):
+    reading: FieldReading
 
 
 @dataclass(frozen=True, slots=True)

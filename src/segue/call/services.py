@@ -9,7 +9,7 @@ from segue.agent.steps import Http, Mcp, Python, Transfer
 from segue.agent.tools import Source, Tool
 from segue.audio.pcm import Pcm, Samples
 from segue.call.log import Entry
-from segue.call.ports import Providers, Router
+from segue.call.ports import FieldReader, Providers, Router
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,8 +83,8 @@ class Vad(Protocol):
     def stream(self) -> VadStream: ...
 
 
-class Apologies(Protocol):
-    def get(self, sentence: str, voice: Voice) -> list[Pcm] | None:
+class RenderedLines(Protocol):
+    def get(self, agent: str, sentence: str, voice: Voice) -> list[Pcm] | None:
         """The sentence's audio, if it was rendered in advance."""
 
     def in_any_voice(self, sentence: str) -> list[Pcm] | None: ...
@@ -109,6 +109,7 @@ class Services:
 
     providers: Providers
     router: Router
+    fields: FieldReader
     vad: Vad
     directory: Directory
     tools: Toolbox
@@ -116,7 +117,7 @@ class Services:
     """For a delegate's own call."""
     journal: Journal | None = None
     recording_sink: RecordingSink | None = None
-    apologies: Apologies | None = None
+    lines: RenderedLines | None = None
     predict: bool = True
     early_start: bool = True
     keypad_pause_s: float = 2.5

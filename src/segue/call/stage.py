@@ -48,6 +48,10 @@ class ActiveStage:
         lists = (hooks.on_user_turn_completed for hooks in self.hooks(with_agent=not self.privacy))
         return list(filter(None, lists))
 
+    def can_see(self, private: str | None) -> bool:
+        """Whether an entry with this label may be read here."""
+        return private in (None, self.privacy)
+
     def hooks(self, *, with_agent: bool = True) -> list[Hooks]:
         """The agent's hooks, then the stage's."""
         return [self.agent.hooks, self.stage.hooks] if with_agent else [self.stage.hooks]

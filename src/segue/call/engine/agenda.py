@@ -86,6 +86,12 @@ class Agenda:
             self._lines.append(line)
         return line
 
+    def answer_with(self, text: str, *, generated: bool = False) -> None:
+        """Say a line in place of the pending reply."""
+        request, self._reply = self._reply.request if self._reply else None, None
+        if text:
+            self._lines.append(QueuedLine(text, generated=generated, request=request))
+
     def apologize(self, text: str) -> None:
         self._lines.append(QueuedLine(text, aside=True, apology=True))
 

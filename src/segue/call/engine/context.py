@@ -14,7 +14,7 @@ from segue.call.inputs import JobResult
 from segue.call.log import Overrides
 from segue.call.log.state import CallState, Item, ToolUse, Turn
 from segue.call.prompt import open_routes, view
-from segue.call.prompt.variables import scope_of
+from segue.call.prompt.variables import scope_of, worded_scope
 from segue.call.stage import ActiveStage
 
 S = TypeVar("S", bound=Schema)
@@ -106,7 +106,9 @@ class EngineContext:
         return scope_of(self.state, self.active)
 
     def render(self, template: str) -> str:
-        return templates.render(template, self.scope())
+        """Fill in a line that is to be said."""
+        scope = worded_scope(self.state, self.active, aloud=self.audio.speak)
+        return templates.render(template, scope)
 
     def session(self) -> SessionUpdated:
         return session_of(self.state, self.active, self.limits, self.audio)

@@ -18,6 +18,7 @@ Everything else is in flight, belongs to one part, and is lost in a crash:
     Drafts, Speculation    generations begun ahead of need
     ToolCalls              tool calls, with `ClientTools`, `ServerTools` and `Delegates`
     StepInterpreter        the step lists of running tools and hooks
+    Collector              what the latest turn has left to do for a stage's fields
     Handoffs               the one handoff that is under way
     Silence, Ending        the silence timer, and the progress of a hang-up
 
@@ -48,7 +49,8 @@ An earlier part can forbid or change what a later one would do, and never the ot
 3. The response: it must end, and dispatch its tool calls, before anything else can be said.
 4. Failures: the apology is queued before the next reply can start.
 5. The handoff: it commits before a reply starts, so that the target gives it.
-6. The next line, or else the reply. The turn hook and the router see the caller's turn first.
+6. The next line, or else the reply. The turn hook, the collector and the router see the caller's
+   turn first, in that order.
 7. Tool timers: a holding line is wanted only if nothing above had anything to say.
 8. Delegates: their progress is reported only on an idle call.
 9. Silence: it counts only when nothing else is happening at all.
@@ -62,6 +64,7 @@ from segue.agent.model import Agent, Audio
 from segue.call import events, inputs, log
 from segue.call.effects import Effect
 from segue.call.engine.agenda import Agenda
+from segue.call.engine.collect.collector import Collector, Progress
 from segue.call.engine.commands import Commands
 from segue.call.engine.context import EngineContext
 from segue.call.engine.ending import Ending
@@ -103,6 +106,7 @@ class Engine:
         early_start: bool = True,
         client_audio: Audio | None = None,
         client_runs_tools: bool = True,
+        caller_speaks_first: bool = False,
     ) -> None:
         self.call = call = EngineContext(call_id, active, client_audio)
         self._agenda = agenda = Agenda()
@@ -112,17 +116,25 @@ class Engine:
         self._hooks = Hooks(call, agenda, interpreter)
         self._delegates = Delegates(call, agenda)
         self._client = client = ClientTools(call, agenda, available=client_runs_tools)
-        self._tools = ToolCalls(
-            call, agenda, handoffs, ServerTools(call, agenda, interpreter), client, self._delegates
+        self._routing = routing = RouterDecisions(call, agenda, handoffs, predict=predict)
+        self._collector = collector = Collector(
+            call,
+            agenda,
+            self._hooks,
+            routing,
+            self._drafts,
+            planner,
+            caller_speaks_first=caller_speaks_first,
         )
+        server = ServerTools(call, agenda, interpreter)
+        self._tools = ToolCalls(call, agenda, handoffs, server, client, self._delegates, collector)
         self._responder = Responder(call, agenda, self._drafts, planner, self._tools)
-        self._routing = RouterDecisions(call, agenda, handoffs)
         self._speculation = Speculation(
             call, agenda, self._drafts, planner, self._routing, predict=predict
         )
-        self.turn_detector = TurnDetector(call, self._note, early_start=early_start)
-        self._keypad = Keypad(call, self._note)
-        self._turns = Turns(call, agenda, self._responder, self._interrupt)
+        self.turn_detector = TurnDetector(call, self._note, collector, early_start=early_start)
+        self._keypad = Keypad(call, self._note, collector.awaited_length)
+        self._turns = Turns(call, agenda, self._responder, self._interrupt, collector.wordless_turn)
         self._silence = Silence(call, agenda, self._hooks)
         self._ending = Ending(call, agenda, interpreter, self._hooks)
         self._commands = Commands(call, agenda, self._responder, client, handoffs, self._turns)
@@ -145,6 +157,8 @@ class Engine:
         call.set_opening_agent(opening)
         call.now = now
         recover(call, self._agenda, afresh=afresh)
+        if not afresh:
+            self._collector.resumed()
         return self._open(enter=afresh)
 
     def handle(self, happened: inputs.Input, now: float) -> list[Effect]:
@@ -174,7 +188,7 @@ class Engine:
         self._routing.watch_guards()
         if enter:
             self._hooks.enter(with_agent=True)
-        speaks_first = self._agenda.reply or self._interpreter.running
+        speaks_first = self._agenda.reply or self._interpreter.running or self._collector.collecting
         if speaks_first and call.audio.speak and call.client_audio is None:
             self._agenda.hold_until(call.now + GREETING_GRACE_MS)
         return self._advance()
@@ -231,7 +245,9 @@ class Engine:
         while not call.state.ended and self._step():
             call.deadline, self.idle = None, False
         if not self._ending.under_way:
-            free = not (self._agenda.lines or self._interpreter.blocking)
+            free = not (
+                self._agenda.lines or self._interpreter.blocking or self._collector.collecting
+            )
             likely = self._turns.likely_turn if free else None
             self._speculation.advance(self._responder.response, self._handoffs.pending, likely)
             idle = self._is_idle()
@@ -261,6 +277,10 @@ class Engine:
 
     def _advance_input(self) -> bool:
         responder, pending = self._responder, self._handoffs.pending
+        if (response := responder.response) and response.playback:
+            self._collector.watch(response.item_id, responder.heard_so_far)
+        else:
+            self._collector.watch(None, str)
         return (
             self._turns.advance(
                 agent_busy=bool(responder.response or pending),
@@ -288,25 +308,29 @@ class Engine:
         if agenda.lines:
             responder.say(agenda.next_line())
             return True
-        reply = agenda.reply
-        if reply is None or self._handoffs.pending or reply.waits_for & call.state.open_calls:
+        reply, open_calls = agenda.reply, call.state.open_calls
+        if self._handoffs.pending or self._interpreter.blocking:
             return False
-        if self._interpreter.blocking:
+        if reply.waits_for & open_calls if reply else open_calls:
             return False
-        if reply.protected:  # No hook or route may take the call on before it is said.
+        if reply and reply.protected:  # No hook or route may take the call on before it is said.
             return responder.respond(reply) is not None
-        if self._hooks.before_reply():
+        if reply and self._hooks.before_reply():
             return True
+        if (progress := self._collector.advance(reply)) is not Progress.PASS or reply is None:
+            return progress is Progress.MOVED
         if not self._routing.stays():
             return self._handoffs.pending is not None
         if response := responder.respond(reply):
+            if not reply.greeting:
+                self._collector.model_replying()
             self._speculation.response_started(response, self._routing.take_undecided())
         return response is not None
 
     def _is_idle(self) -> bool:
         busy = self._responder.response or self._handoffs.pending or self.call.state.open_calls
         waiting = self._agenda.reply or self._agenda.lines or self._interpreter.running
-        return not (busy or waiting or self._turns.caller_has_turn)
+        return not (busy or waiting or self._turns.caller_has_turn or self._collector.busy)
 
     def _interrupt(self, aborts_handoff: bool) -> bool:
         """A barge-in. Says whether it cut off an answer, which is due again if no words follow."""

@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from segue.call import events, log
 from segue.call.engine.agenda import Agenda
+from segue.call.engine.collect.questions import report_failure
 from segue.call.engine.context import EngineContext
 from segue.call.log.state import ToolUse, Turn
 from segue.call.log.transfers import NOTE_PREFIX
@@ -48,27 +49,33 @@ def recover(call: EngineContext, agenda: Agenda, *, afresh: bool) -> None:
     for turn in turns:
         if turn.text is None:
             call.record(log.TurnRevised(turn.id, "", cut=True))
-    if not afresh and call.active.agent.channel != "text":
+    if state.collection.status == "confirmed" and call.active.stage.hooks.on_collected:
+        call.record(log.HookRan("on_collected", CUT_OFF))
+        report_failure(call, agenda, unknown=True)
+    elif not afresh and call.active.agent.channel != "text":
         _request_unfinished_reply(call, agenda, turns)
 
 
 def _request_unfinished_reply(call: EngineContext, agenda: Agenda, turns: list[Turn]) -> None:
     state = call.state
+    collecting = call.active.stage.collect and state.collection.status == "open"
     if turns and turns[-1].id.startswith(NOTE_PREFIX):
         agenda.request_reply()
         return
     spoken = [turn for turn in turns if turn.role != "system" and not turn.aside]
     said = [turn for turn in spoken if turn.role == "user" or turn.text is not None]
     # Only the stage that was told something private may ask for it again.
-    own = said and said[-1].private in (None, call.active.privacy)
+    own = said and call.active.can_see(said[-1].private)
     if own and said[-1].role == "user" and (said[-1].text is None or said[-1].private):
-        agenda.request_reply(cue=LOST)
+        agenda.request_reply(cue=None if collecting else LOST)
         return
     last = next(visible(state, call.active), None)
     arrived = state.arrival.seq if state.arrival else 0
     if not said:
         if greeting := call.active.stage.greeting or call.active.agent.greeting:
             agenda.request_reply(greeting=greeting)
+        elif collecting:
+            agenda.request_reply()
     elif (
         isinstance(last, ToolUse)
         or said[-1].role == "user"
@@ -78,5 +85,5 @@ def _request_unfinished_reply(call: EngineContext, agenda: Agenda, turns: list[T
         agenda.request_reply()
         unanswered = takewhile(lambda turn: turn.role == "user" and turn.seq > arrived, said[::-1])
         agenda.route_again(turn.id for turn in unanswered)
-    elif last and last.role == "system":
+    elif collecting or (last and last.role == "system"):
         agenda.request_reply()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from segue.agent.handoff_options import HandoffOptions
 from segue.agent.model import Route
 from segue.call import log
-from segue.call.effects import ChooseRoute, Prepare, Preread
+from segue.call.effects import Prepare, Preread
 from segue.call.engine.agenda import Agenda, PendingReply
 from segue.call.engine.cached_query import CachedQuery
 from segue.call.engine.context import EngineContext
@@ -14,9 +14,9 @@ from segue.call.engine.handoff.router import RouterDecisions
 from segue.call.engine.output.drafts import Drafts
 from segue.call.engine.output.planner import Planner
 from segue.call.engine.output.response import Response
-from segue.call.inputs import Failed, Prepared, Routed
+from segue.call.inputs import Prepared
 from segue.call.log.state import CallState
-from segue.call.ports import RouteChoice, RouteQuery
+from segue.call.ports import RouteChoice
 from segue.call.prompt import open_routes
 from segue.call.prompt.view import build_view
 from segue.call.stage import ActiveStage
@@ -57,7 +57,6 @@ class Speculation:
         self._guess: _Guess | None = None
         self._done_for: object = None
         self._prereading: list[str] = []
-        self._predictions = CachedQuery[RouteQuery, RouteChoice](call, ChooseRoute, self._predicted)
         self._targets = CachedQuery[tuple[ActiveStage, str, bool], list[ActiveStage]](
             call,
             lambda job, question: Prepare(job, *question, speculative=True),
@@ -128,13 +127,12 @@ class Speculation:
             if not self._draft(guess.state, self._call.active, guess.reply, 0):
                 return False
             guess.drafted = True
-        candidates = routing.candidates("model") if self._predicts() else []
-        if query := routing.question(guess.state, guess.fresh, candidates):
-            if (choice := self._predictions.ask(query)) is None:
-                return False
-            if route := _route(candidates, choice):
-                return self._draft_target(route, guess, 1)
-        return True
+        if not self._predicts():
+            return True
+        if (choice := routing.prediction(guess.state, guess.fresh)) is None:
+            return False
+        route = _route(routing.candidates("model"), choice)
+        return self._draft_target(route, guess, 1) if route else True
 
     def _draft_target(self, route: Route, guess: _Guess, tool_rounds: int) -> bool:
         """A model's handoff takes one tool round, and the router's none."""
@@ -160,6 +158,8 @@ class Speculation:
         if transition.hooked or transition.options.reply == "none":
             return True
         state = transition.state_after(state)
+        if transition.target.stage.collect and not transition.first_reply(state, reply).greeting:
+            return True  # It opens with a field's question, which no model writes in advance.
         return self._draft(
             state, transition.target, transition.first_reply(state, reply), tool_rounds
         )
@@ -213,12 +213,6 @@ class Speculation:
             job = Preread(call.new_id("read"), build_view(state, active, call.limits, log.Ask()))
             self._prereading.append(job.id)
             call.start(job, lambda _: None)
-
-    def _predicted(self, answer: Routed | Failed) -> RouteChoice:
-        if isinstance(answer, Routed):
-            return answer.choice
-        self._predict = False
-        return RouteChoice(None)
 
 
 def _route(candidates: list[Route], choice: RouteChoice) -> Route | None:

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from segue.agent.fields import Value
 from segue.agent.handoff_options import Context
 from segue.agent.model import Voice
-from segue.call.ports import ToolSpec, Traits, Usage
+from segue.call.ports import Rejection, ToolSpec, Traits, Usage
 
 Role = Literal["user", "assistant", "system"]
 ToolRunner = Literal["client", "server", "handoff"]
@@ -20,6 +21,9 @@ ResponseStatus = Literal["completed", "cancelled", "incomplete", "failed"]
 
 NO_LIMIT = 0
 """As a client's `max_output_tokens`, it leaves the agent's own in force."""
+READ_BACK = "(read-back)"
+WHICH_IS_WRONG = "(correction)"
+"""These two questions are logged in place of a field's name, which has no brackets."""
 START = "root"
 """As the item to follow, the start of the history."""
 
@@ -170,6 +174,32 @@ class DelegateEnded:
 
 
 @dataclass(frozen=True, slots=True)
+class FieldsSet:
+    values: Mapping[str, Value | None]
+    """For the active stage's fields. None clears one."""
+
+
+@dataclass(frozen=True, slots=True)
+class FieldAsked:
+    field: str
+
+
+@dataclass(frozen=True, slots=True)
+class FieldMissed:
+    """An attempt is spent, or the caller has declined an optional field."""
+
+    field: str
+    reason: Rejection | Literal["no_answer", "skipped"]
+
+
+@dataclass(frozen=True, slots=True)
+class CollectionEnded:
+    status: Literal["confirmed", "failed"]
+    field: str | None = None
+    """The one whose attempts ran out."""
+
+
+@dataclass(frozen=True, slots=True)
 class HookRan:
     name: str
     error: str | None = None
@@ -269,6 +299,10 @@ Fact = (
     | HandoffAborted
     | DelegateStarted
     | DelegateEnded
+    | FieldsSet
+    | FieldAsked
+    | FieldMissed
+    | CollectionEnded
     | HookRan
     | TransferBegan
     | TransferTried

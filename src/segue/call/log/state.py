@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from segue.call import log
+from segue.call.log.collection import Collection
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,7 @@ class ToolUse:
 
 
 Item = Turn | ToolUse
+_NOTHING_YET = Collection()
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +76,16 @@ class CallState:
     system_vars: Mapping[str, Any] = field(default_factory=dict)
     private_userdata: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     delegations: Mapping[str, log.DelegateStarted] = field(default_factory=dict)
+    collections: Mapping[tuple[str, str], Collection] = field(default_factory=dict)
+    """By agent and stage, with the one that changed last at the end."""
+    fields_seq: int = 0
+    """The latest entry about fields. Every turn before it has been read for them."""
     ended: str | None = None
+
+    @property
+    def collection(self) -> Collection:
+        """The active stage's."""
+        return self.collections.get((self.position.agent, self.position.stage), _NOTHING_YET)
 
     def assuming(self, *facts: log.Fact, private: str | None = None) -> "CallState":
         """A copy with these facts applied, for a guess. They must not concern a tool call."""
@@ -98,8 +109,13 @@ class CallState:
                 self.position, self.vars = fact.position, fact.vars
                 self.userdata, self.system_vars = fact.userdata, fact.system_vars
             case log.CallResumed():
-                self.position, self.ended = fact.position, None
+                moved, self.position, self.ended = (
+                    fact.position != self.position,
+                    fact.position,
+                    None,
+                )
                 if fact.afresh:
+                    self._enter_collection(moved=moved)
                     self.arrival, self.handoffs, self.attempts = None, 0, 0
                     self.stage_visit += 1
             case log.UserdataSet() if entry.private:
@@ -156,13 +172,31 @@ class CallState:
                 self.attempts += 1
             case log.HandoffCompleted():
                 self.handoff, self.position = None, fact.position
+                self._enter_collection(moved=True)
                 self.arrival = Arrival(self.handoff_seq, fact.briefing)
                 self.handoffs += 1
                 self.stage_visit += 1
             case log.HandoffAborted():
                 self.handoff = None
+            case log.FieldsSet() | log.FieldAsked() | log.FieldMissed() | log.CollectionEnded():
+                self._set_collection(self.collection.after(entry, fact))
+                self.fields_seq = seq
+            case log.HookRan(name="on_collected") if self.collection.status == "confirmed":
+                self._set_collection(replace(self.collection, status="done"))
             case log.CallEnded():
                 self.ended = fact.reason
+
+    def _set_collection(self, collection: Collection) -> None:
+        key = self.position.agent, self.position.stage
+        others = {each: kept for each, kept in self.collections.items() if each != key}
+        self.collections = {**others, key: collection}
+
+    def _enter_collection(self, *, moved: bool) -> None:
+        """A finished stage starts again. An unfinished one keeps its values, and asks anew."""
+        if self.collection.status != "open":
+            self._set_collection(_NOTHING_YET)
+        elif moved and self.collection.asked:
+            self._set_collection(replace(self.collection, asked=None))
 
     def _insert(self, turn: Turn, after: str | None) -> None:
         if after is None:

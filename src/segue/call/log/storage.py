@@ -27,6 +27,10 @@ KINDS: dict[str, type[log.Fact]] = {
     "HandoffAborted": log.HandoffAborted,
     "DelegateStarted": log.DelegateStarted,
     "DelegateEnded": log.DelegateEnded,
+    "FieldsSet": log.FieldsSet,
+    "FieldAsked": log.FieldAsked,
+    "FieldMissed": log.FieldMissed,
+    "CollectionEnded": log.CollectionEnded,
     "HookRan": log.HookRan,
     "TransferBegan": log.TransferBegan,
     "TransferTried": log.TransferTried,
@@ -56,6 +60,8 @@ def redact(entry: log.Entry) -> log.Entry:
             fact = replace(fact, output=WITHHELD)
         case log.UserdataSet():
             fact = log.UserdataSet({})
+        case log.FieldsSet():
+            fact = log.FieldsSet(dict.fromkeys(fact.values))
         case log.HandoffStarted():
             fact = replace(fact, scores={})
         case log.ResponseLogged():
@@ -70,6 +76,9 @@ def redact(entry: log.Entry) -> log.Entry:
             | log.HandoffCompleted()
             | log.DelegateStarted()
             | log.DelegateEnded()
+            | log.FieldAsked()
+            | log.FieldMissed()
+            | log.CollectionEnded()
             | log.TransferBegan()
             | log.TransferTried()
             | log.DraftWasted()

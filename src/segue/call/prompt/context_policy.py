@@ -72,7 +72,7 @@ def visible(state: CallState, active: ActiveStage) -> Iterator[Item]:
     for item in reversed(state.history.values()):
         if item.seq < boundary and not turns_left:
             return
-        if item.private not in (None, active.privacy) or not _says_something(item, active):
+        if not active.can_see(item.private) or not _says_something(item, active):
             continue
         if item.seq >= boundary:
             yield item

@@ -11,8 +11,9 @@ from segue.call.log.state import CallState
 from segue.call.ports import Hints, Message, ToolSpec, View
 from segue.call.prompt import context_policy, open_routes, token_budget
 from segue.call.prompt.context_policy import summary_of, visible
+from segue.call.prompt.fields import note, record_tool
 from segue.call.prompt.token_budget import fit
-from segue.call.prompt.variables import scope_of
+from segue.call.prompt.variables import scope_of, worded_scope
 from segue.call.stage import ActiveStage
 
 GO_ON = (
@@ -57,7 +58,7 @@ def shared_instructions(state: CallState, active: ActiveStage, client: Overrides
     # A client's instructions are text, not a template.
     if client.instructions is not None:
         return client.instructions
-    return templates.render(active.agent.instructions, scope_of(state, active))
+    return templates.render(active.agent.instructions, worded_scope(state, active))
 
 
 def own_tools(state: CallState, active: ActiveStage, client: Overrides) -> list[ToolSpec]:
@@ -70,7 +71,11 @@ def own_tools(state: CallState, active: ActiveStage, client: Overrides) -> list[
     ]
     if active.stage.delegates:
         tools.append(_delegate_tool(active))
-    taken = {*active.tools, *(tool.name for tool in tools)}
+    taken = {
+        *active.tools,
+        *(tool.name for tool in record_tool(state, active)),
+        *(tool.name for tool in tools),
+    }
     return tools + [
         tool
         for tool in client.tools or ()
@@ -98,12 +103,14 @@ def build_view(state: CallState, active: ActiveStage, limits: Limits, ask: Ask) 
     handoffs = open_routes.handoff_tools(
         active, open_routes.offered(state, active, limits), scope_of(state, active)
     )
-    tools = (*own_tools(state, active, client), *handoffs)
+    tools = (*own_tools(state, active, client), *record_tool(state, active), *handoffs)
     longest = (own and own.max_output_tokens) or client.max_output_tokens or stage.max_output_tokens
 
     context = active.traits.context_tokens
     summary = context_policy.summary_of(state)
     found = [Message("system", "\n\n".join((FOUND, *ask.passages)))] if ask.passages else []
+    if about_fields := note(state, active):
+        found.append(Message("system", about_fields))
     fixed = token_budget.tokens(instructions) + token_budget.tokens(ask.cue or GO_ON)
     fixed += sum(token_budget.tokens(message.text) for message in summary + found)
     fixed += sum(
@@ -113,7 +120,7 @@ def build_view(state: CallState, active: ActiveStage, limits: Limits, ask: Ask) 
     messages = summary + token_budget.fit(
         context_policy.visible(state, active), max(budget, _MIN_HISTORY_TOKENS)
     )
-    # Passages go just before the question, so that everything earlier stays cached.
+    # Passages and fields go just before the question, so that everything earlier stays cached.
     asked = max((i for i, message in enumerate(messages) if message.role == "user"), default=0)
     messages[asked:asked] = found
     # A history that ends with the agent would be read by some servers as a line to finish.
@@ -147,7 +154,7 @@ def _instructions(state: CallState, active: ActiveStage, client: Overrides) -> s
     own = active.agent.stages.get(active.position.stage)
     parts = [
         shared_instructions(state, active, client) if active.stage.inherit_instructions else "",
-        templates.render(own.instructions, scope_of(state, active)) if own else "",
+        templates.render(own.instructions, worded_scope(state, active)) if own else "",
         context_policy.opening_line(state),
     ]
     return "\n\n".join(part.strip() for part in parts if part.strip())

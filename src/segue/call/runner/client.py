@@ -16,6 +16,8 @@ class Client(Protocol):
     """The settings that it needs from the start. Only the keys that are set replace the agent's."""
     runs_tools: bool = False
     """If not, the engine answers a call to a client tool with an error, and the model goes on."""
+    speaks_first: bool = False
+    """It opens with a message, as a chat does, so no field is asked for before that."""
     carrier: Carrier | None = None
     """Performs `transfer` steps. Without one, they fail."""
 
@@ -41,3 +43,4 @@ class CallStatus:
     end_reason: str | None
     userdata: Mapping[str, Any]
     """As the active stage sees it."""
+    collected: Mapping[str, Any]

@@ -87,6 +87,8 @@ class _EmptyDirectory:
 class _DelegateClient(Client):
     """Keeps the delegate's last message as its answer, and reports each tool as progress."""
 
+    speaks_first = True
+
     def __init__(self, report_progress: Callable[[str], None]) -> None:
         self.answer = ""
         self.error: str | None = None

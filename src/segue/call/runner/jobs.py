@@ -59,6 +59,10 @@ async def perform(
             async with asyncio.timeout(ROUTER_TIMEOUT_S):
                 choice = await services.router.choose(job.query)
             send(inputs.Routed(job.id, choice))
+        case effects.ReadFields():
+            async with asyncio.timeout(ROUTER_TIMEOUT_S):
+                reading = await services.fields.read(job.query)
+            send(inputs.FieldsRead(job.id, reading))
         case effects.Prepare():
             async with asyncio.timeout(PREPARE_TIMEOUT_S):
                 target = await _prepare(job, services)
@@ -143,13 +147,13 @@ async def _synthesize(job: effects.Synthesize, services: Services, send: Send) -
 
 
 async def _speech(job: effects.Synthesize, services: Services) -> AsyncGenerator[Pcm, None]:
-    cache = services.apologies if job.apology else None
-    if cache and (rendered := cache.get(job.text, job.voice)):
+    cache, fixed = services.lines, job.fixed
+    if cache and fixed and (rendered := cache.get(fixed.agent, job.text, job.voice)):
         for piece in rendered:
             yield piece
         return
     async with aclosing(services.providers.speak(job.text, job.voice, job.language)) as pieces:
-        if cache and (other_voice := cache.in_any_voice(job.text)):
+        if cache and fixed and fixed.apology and (other_voice := cache.in_any_voice(job.text)):
             try:
                 async with asyncio.timeout(APOLOGY_WAIT_S):
                     first = await anext(pieces)

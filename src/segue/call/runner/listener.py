@@ -6,6 +6,8 @@ The engine sees no audio. It gets a score for each frame, and decides where utte
 import asyncio
 from collections import deque
 from collections.abc import Callable, Coroutine
+from contextlib import aclosing
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from segue.audio.pcm import FRAME, FRAME_MS, SPEECH_RATE, Samples
 from segue.call import effects, inputs
 from segue.call.engine.engine import Engine
 from segue.call.events import Refusal
+from segue.call.ports import Expected
 from segue.call.prompt.view import hints_of
 from segue.call.runner.recorder import Recorder
 from segue.call.runner.utterance import Utterance
@@ -55,6 +58,7 @@ class Listener:
         self._utterance: Utterance | None = None
         self._transcribing = 0
         self._muted = False
+        self._latest: tuple[str, list[Samples]] = ("", [])
         self._transcriber_free = asyncio.Event()
 
     @property
@@ -128,6 +132,16 @@ class Listener:
             utterance.discard_interim()
             await utterance.stream.aclose()
 
+    async def transcribe_again(self, item_id: str, expected: Expected) -> str:
+        """The latest turn, read as an answer of that kind. Any other turn's audio is gone."""
+        latest, pieces = self._latest
+        if latest != item_id or not pieces:
+            return ""
+        hints = replace(hints_of(self._call.state, self._call.active, item_id), expected=expected)
+        async with aclosing(self._transcriber.listen(hints)) as stream:
+            stream.push(np.concatenate(pieces))
+            return (await stream.transcript()).strip()
+
     def perform(self, effect: effects.UtteranceEffect) -> None:
         if isinstance(effect, effects.OpenUtterance):
             self._utterance = self._new_utterance(effect.id, detected=True)
@@ -186,7 +200,8 @@ class Listener:
 
     def _new_utterance(self, item_id: str, *, detected: bool = False) -> Utterance:
         hints = hints_of(self._call.state, self._call.active, item_id)
-        return Utterance(item_id, self._transcriber.listen(hints), detected)
+        kept: list[Samples] | None = [] if self._call.active.stage.collect else None
+        return Utterance(item_id, self._transcriber.listen(hints), detected, kept=kept)
 
     async def _commit(self, utterance: Utterance, *, manual: bool) -> None:
         self._close(utterance)
@@ -199,6 +214,7 @@ class Listener:
     def _close(self, utterance: Utterance) -> None:
         if utterance is self._utterance:
             self._utterance = None
+        self._latest = (utterance.id, utterance.kept or [])
         self._transcribing += 1
         self._spawn(self._call.new_id("stt"), self._transcribe(utterance))
 

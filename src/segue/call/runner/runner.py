@@ -18,7 +18,7 @@ from segue.call.runner import jobs
 from segue.call.runner.client import CallStatus, Client
 from segue.call.runner.listener import Listener
 from segue.call.runner.recorder import Recorder
-from segue.call.services import Services
+from segue.call.services import Outcome, Services
 from segue.errors import OutcomeUnknown, SegueError
 
 T = TypeVar("T")
@@ -90,12 +90,14 @@ class Runner:
 
     def status(self) -> CallStatus:
         call = self._call
+        scope = call.scope()
         return CallStatus(
             self._engine.idle,
             len(call.state.delegations),
             self._listener.audio_ms,
             call.state.ended,
-            call.scope()["userdata"],
+            scope["userdata"],
+            scope["collected"],
         )
 
     async def wait_idle(self) -> None:
@@ -200,6 +202,9 @@ class Runner:
         try:
             if isinstance(job, effects.RunDelegate):
                 await self._run_delegate(job, self._services, self.send)
+            elif isinstance(job, effects.TranscribeAgain):
+                words = await self._listener.transcribe_again(job.item_id, job.expected)
+                self.send(inputs.JobDone(job.id, Outcome(words)))
             else:
                 await jobs.perform(job, self._services, self._client.carrier, self.send)
         except SegueError as error:

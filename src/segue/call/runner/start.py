@@ -105,6 +105,7 @@ async def _engine(
         early_start=services.early_start,
         client_audio=client.audio,
         client_runs_tools=client.runs_tools,
+        caller_speaks_first=client.speaks_first,
     )
 
 

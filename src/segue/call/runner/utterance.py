@@ -4,8 +4,10 @@ import asyncio
 from contextlib import aclosing
 from dataclasses import dataclass
 
-from segue.audio.pcm import Samples
+from segue.audio.pcm import SPEECH_RATE, Samples
 from segue.call.ports import Transcription
+
+MAX_KEPT_S = 30
 
 
 @dataclass
@@ -21,10 +23,16 @@ class Utterance:
     samples: int = 0
     interim: asyncio.Task[str | None] | None = None
     """The transcript begun in the current pause. It gives None if that failed."""
+    kept: list[Samples] | None = None
+    """Its audio, while it may answer a field and is short enough for a second pass."""
 
     def push(self, samples: Samples) -> None:
         self.stream.push(samples)
         self.samples += len(samples)
+        if self.samples > MAX_KEPT_S * SPEECH_RATE:
+            self.kept = None
+        elif self.kept is not None:
+            self.kept.append(samples)
 
     def discard_interim(self) -> None:
         if self.interim:

@@ -36,6 +36,7 @@ class LiveCall(Client):
     def __init__(self, call: CallRow, client: Client, log_writer: LogWriter) -> None:
         self.call, self._client = call, client
         self.audio, self.runs_tools, self.carrier = client.audio, client.runs_tools, client.carrier
+        self.speaks_first = client.speaks_first
         self.reason: str = EndReason.HUNG_UP
         """What the log will say, unless the call ends by itself. A transport may set it."""
         self.handed_back = False

@@ -213,10 +213,8 @@ class CallManager:
             runner = await start_call(*common, values)
         stack.push_async_callback(lambda: runner.aclose(live_call.reason))
         live_call.open(runner)
-        rendering = self._shared.render_apologies(opening.agent)
-        stack.push_async_callback(
-            _stop, asyncio.create_task(rendering, name=f"{call.id}:apologies")
-        )
+        rendering = self._shared.render_lines(opening.agent)
+        stack.push_async_callback(_stop, asyncio.create_task(rendering, name=f"{call.id}:lines"))
 
     async def _mark_failed(self, call: CallRow) -> None:
         def edit(stored: CallRow) -> dict[str, Any]:

@@ -10,11 +10,12 @@ from segue.call.log import Ask
 from segue.call.log.state import Arrival, CallState
 from segue.call.ports import Providers
 from segue.call.prompt.view import build_view
-from segue.call.runner.apologies import ApologyCache
 from segue.call.runner.jobs import prepare_stage
+from segue.call.runner.line_cache import LineCache
 from segue.call.services import AgentVersion, Directory, Services
 from segue.call.stage import ActiveStage
 from segue.errors import SegueError
+from segue.fields.reader import Reader
 from segue.providers.catalog import Catalog
 from segue.routing.router import SemanticRouter
 from segue.settings import Settings
@@ -27,14 +28,15 @@ PRIMED_STAGES = 8
 
 
 class SharedServices:
-    """Holds the providers, router, VAD, apologies and tools. `warm` or first use loads them."""
+    """Holds the providers, router, VAD, lines and tools. `warm` or first use loads them."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.catalog = Catalog(settings)
         self.router = SemanticRouter(settings.models_dir)
         self.vad = Vad()
-        self.apologies = ApologyCache()
+        self.lines = LineCache()
+        self.fields = Reader()
         self.tools = Toolbox(settings, self.router.encoder)
         self._predict = settings.predict
 
@@ -42,11 +44,12 @@ class SharedServices:
         return Services(
             providers,
             self.router,
+            self.fields,
             self.vad,
             directory,
             self.tools,
             self._providers,
-            apologies=self.apologies,
+            lines=self.lines,
             predict=self._predict,
             early_start=self.settings.early_start,
             keypad_pause_s=self.settings.phone.keypad_pause_s,
@@ -56,6 +59,7 @@ class SharedServices:
         """Load what the agents need, so that their first call is as quick as the rest."""
         await self.catalog.warm(agents)
         await self.tools.warm(agents)
+        await self.fields.warm(agents)
         if not agents or any(agent.channel != "text" for agent in agents):
             await self.vad.warm()
         for agent in agents:
@@ -64,7 +68,7 @@ class SharedServices:
             for active in reversed(stages[:PRIMED_STAGES]):
                 state = CallState(arrival=None if active is stages[0] else Arrival(0))
                 await self.catalog.prime(build_view(state, active, agent.limits, Ask()))
-            await self.render_apologies(agent)
+            await self.render_lines(agent)
 
     async def _place(self, agent: Agent) -> list[ActiveStage]:
         release = AgentVersion(agent, 0)
@@ -89,11 +93,12 @@ class SharedServices:
     def _providers(self) -> Providers:
         return self.catalog.for_call(lambda *_: None)
 
-    async def render_apologies(self, agent: Agent) -> None:
+    async def render_lines(self, agent: Agent) -> None:
         async with aclosing(self._providers()) as providers:
-            await self.apologies.render(agent, providers)
+            await self.lines.render(agent, providers)
 
     async def aclose(self) -> None:
         await self.tools.aclose()
         await self.catalog.aclose()
         self.vad.close()
+        self.fields.close()

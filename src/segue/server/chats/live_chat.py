@@ -28,6 +28,7 @@ class LiveChat(Client):
     """
 
     live_call: LiveCall
+    speaks_first = True
 
     def __init__(
         self, calls: Calls, opener: Opener, idle_s: float, notify: Callable[[], None]

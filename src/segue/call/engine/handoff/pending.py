@@ -10,7 +10,7 @@ from segue.call.engine.handoff.summary import Summarizer
 from segue.call.events import HandoffInfo
 from segue.call.log.state import CallState
 from segue.call.prompt import context_policy
-from segue.call.prompt.variables import scope_of
+from segue.call.prompt.variables import worded_scope
 from segue.call.stage import ActiveStage
 
 
@@ -36,7 +36,7 @@ class Transition:
         facts: list[log.Fact] = [log.HandoffCompleted(handoff_id, self.target.position, brief)]
         if self.source.privacy:
             # Only what the stage exported may be filled in.
-            scope = scope_of(state, self.source) | {"userdata": state.userdata}
+            scope = worded_scope(state, self.source.for_agent)
             line = templates.render(self.source.stage.outcome or context_policy.NO_OUTCOME, scope)
         else:
             line = f"A note from {brief.source}: {self.note}" if self.note else ""
@@ -49,7 +49,7 @@ class Transition:
         """The target's first words: its greeting, or else a reply."""
         options, target = self.options, self.target
         greeting = target.stage.greeting or (target.agent.greeting if options.agent else None)
-        cue = templates.render(options.opening or "", scope_of(state, target)).strip()
+        cue = templates.render(options.opening or "", worded_scope(state, target)).strip()
         return replace(carried, greeting=greeting, cue=cue or None)
 
     def state_after(self, state: CallState) -> CallState:

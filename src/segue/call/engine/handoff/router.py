@@ -27,11 +27,15 @@ class RouterDecisions:
     Each caller turn is put to the router before the reply, and again if a guard has since opened.
     """
 
-    def __init__(self, call: EngineContext, agenda: Agenda, handoffs: Handoffs) -> None:
+    def __init__(
+        self, call: EngineContext, agenda: Agenda, handoffs: Handoffs, *, predict: bool
+    ) -> None:
         self.scores: Mapping[str, float] = {}
         """From the last decision."""
         self._call, self._agenda, self._handoffs = call, agenda, handoffs
         self._query = CachedQuery[RouteQuery, RouteChoice](call, ChooseRoute, self._read)
+        self._predicts = predict
+        self._predictions = CachedQuery[RouteQuery, RouteChoice](call, ChooseRoute, self._predicted)
         self._closed: tuple[int, set[str]] = (0, set())
         self._undecided: list[str] = []
 
@@ -44,7 +48,7 @@ class RouterDecisions:
         """Whether a reply must wait for the transcript."""
         active = self._call.active
         return not active.traits.hears or bool(
-            active.stage.knowledge or active.turn_hooks or self.candidates()
+            active.stage.knowledge or active.stage.collect or active.turn_hooks or self.candidates()
         )
 
     def watch_guards(self) -> None:
@@ -61,6 +65,15 @@ class RouterDecisions:
         """The router's choice for these turns, or None while its job runs."""
         query = self.question(state, fresh, self.candidates())
         return self._query.ask(query) if query else RouteChoice(None)
+
+    def prediction(self, state: CallState, fresh: Collection[str]) -> RouteChoice | None:
+        """The route that the model is likely to take on these turns, or None while the job runs."""
+        query = self.question(state, fresh, self.candidates("model") if self._predicts else [])
+        return self._predictions.ask(query) if query else RouteChoice(None)
+
+    def opened_for_model(self) -> bool:
+        """Whether a guard has opened on a route that the model decides, since the last turn."""
+        return bool(self._opened("model"))
 
     def stays(self) -> bool:
         """Whether the active stage answers. If not, the router is busy or has begun a handoff."""
@@ -85,10 +98,10 @@ class RouterDecisions:
         undecided, self._undecided = self._undecided, []
         return undecided
 
-    def _opened(self) -> list[Route]:
+    def _opened(self, decider: Decider = "router") -> list[Route]:
         stage_visit, closed = self._closed
         current = stage_visit == self._call.state.stage_visit
-        return [route for route in self.candidates() if current and route.id in closed]
+        return [route for route in self.candidates(decider) if current and route.id in closed]
 
     def _recall(self) -> RouteChoice | None:
         """A guard has opened, so route the last few turns again: they may have asked for it."""
@@ -121,4 +134,10 @@ class RouterDecisions:
         if isinstance(answer, Routed):
             return answer.choice
         self._call.emit(events.Notice("router_failed", answer.error))
+        return RouteChoice(None)
+
+    def _predicted(self, answer: Routed | Failed) -> RouteChoice:
+        if isinstance(answer, Routed):
+            return answer.choice
+        self._predicts = False
         return RouteChoice(None)

@@ -19,6 +19,7 @@ from segue.call.engine.steps.interpreter import StepInterpreter
 from segue.call.inputs import Failed, Prepared
 from segue.call.ports import ToolCall
 from segue.call.prompt import open_routes
+from segue.call.prompt.fields import worded_values
 
 UNAVAILABLE = "I'm sorry, that team isn't available right now."
 LIMIT_REACHED = "I'm sorry, I can't pass you on again in this call, so I'll help you from here."
@@ -156,7 +157,8 @@ class Handoffs:
         )
         call.emit(events.HandoffStarted(info))
         if options.announce:
-            words = templates.render(options.announce, scope)
+            values = worded_values(call.state, active, aloud=call.audio.speak)
+            words = templates.render(options.announce, {**scope, "collected": values})
             self.pending.announcement = self._agenda.say(words, aside=True)
         call.start(Prepare(info.id, active, options.to, call.audio.speak), self._on_prepared)
         return self.pending

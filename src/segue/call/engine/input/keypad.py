@@ -12,16 +12,24 @@ MAX_KEYS = 64
 
 
 class Keypad:
-    """Holds the keys pressed so far. `#`, a pause or the limit makes them a turn."""
+    """Holds the keys pressed so far. `#`, a pause or the awaited length makes them a turn."""
 
-    def __init__(self, call: EngineContext, report: Callable[[inputs.Input], None]) -> None:
-        self._call, self._report = call, report
+    def __init__(
+        self,
+        call: EngineContext,
+        report: Callable[[inputs.Input], None],
+        awaited_length: Callable[[], int | None],
+    ) -> None:
+        self._call, self._report, self._awaited_length = call, report, awaited_length
         self._id = self._keys = ""
-        self._started_ms = 0
+        self._started_ms, self._entered_by_length = 0, False
         self._started_at = self._enter_at = 0.0
 
     def press(self, pressed: inputs.KeyPressed) -> None:
         call = self._call
+        if pressed.key == "#" and self._entered_by_length:
+            self._entered_by_length = False  # It closes the answer that was already whole.
+            return
         if not self._keys:
             self._id, self._started_ms, self._started_at = (
                 call.new_id("item"),
@@ -31,7 +39,8 @@ class Keypad:
             self._report(inputs.SoundStarted(self._id, self._started_ms))
             self._report(inputs.SoundSustained(self._id))
         self._keys += pressed.key
-        last = pressed.key == "#" or len(self._keys) >= MAX_KEYS
+        last = pressed.key == "#" or len(self._keys) >= (self._awaited_length() or MAX_KEYS)
+        self._entered_by_length = last and pressed.key != "#"
         self._enter_at = call.now + (0 if last else pressed.pause_ms)
 
     def advance(self) -> bool:

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from segue.agent.fields import DICTATED
 from segue.agent.model import TurnDetection
 from segue.audio.pcm import FRAME_MS
 from segue.audio.turn_endings import ending_of
 from segue.call import effects, inputs
+from segue.call.engine.collect.collector import Collector, ValueEnding
 from segue.call.engine.context import EngineContext
 
 SUSTAINED_MS = 700
@@ -19,6 +21,8 @@ MAX_INTERIMS = 6
 STALLED_MS = 1500
 """If audio stops arriving in mid-utterance, it ends this long after its silence would have."""
 NUMBER_PAUSE_MS = 1500
+VALUE_PAUSE_MS = 2500
+"""How long a pause may last inside a field's value that is only partly said."""
 HYSTERESIS = 0.7
 """It takes this share of the threshold to stay in speech, or soft word endings would be cut."""
 MAX_DEFERRED_FRAMES = 4
@@ -40,6 +44,8 @@ class _Utterance:
     interim: str | None = None
     """The transcript as of the current pause, once it has come."""
     interims: int = 0
+    value: ValueEnding = "pending"
+    """How that transcript leaves the awaited field, if there is one."""
 
 
 class TurnDetector:
@@ -50,8 +56,14 @@ class TurnDetector:
     """
 
     def __init__(
-        self, call: EngineContext, report: Callable[[inputs.Input], None], *, early_start: bool
+        self,
+        call: EngineContext,
+        report: Callable[[inputs.Input], None],
+        collector: Collector,
+        *,
+        early_start: bool,
     ) -> None:
+        self._collector = collector
         self._call, self._report, self._early_start = call, report, early_start
         self._utterance: _Utterance | None = None
         self._lead_frames = self._lead_voiced_ms = 0
@@ -97,6 +109,9 @@ class TurnDetector:
     def advance(self) -> bool:
         if (utterance := self._utterance) is None:
             return False
+        if utterance.interim is not None and utterance.value == "pending":
+            awaited = self._collector.awaited_type()
+            utterance.value = self._collector.ending_of(utterance.interim) if awaited else "none"
         heard_at = self._call.now if self._scoring else self._heard_at
         stalled_at = heard_at + STALLED_MS + self._silence_needed(utterance)
         if over := self._is_over(utterance) or self._call.reached(stalled_at):
@@ -130,7 +145,7 @@ class TurnDetector:
         before, utterance.silent_ms = utterance.voiced_ms, 0
         utterance.voiced_ms += FRAME_MS
         if resumed := utterance.interim_requested:
-            utterance.interim_requested, utterance.interim = False, None
+            utterance.interim_requested, utterance.interim, utterance.value = False, None, "pending"
             self._call.effects.append(effects.DiscardInterim(utterance.id))
             self._report(inputs.InterimTranscript(utterance.id, None))
         if sustained := before <= SUSTAINED_MS < utterance.voiced_ms:
@@ -142,7 +157,8 @@ class TurnDetector:
         if utterance.interim_requested or utterance.silent_ms < self._interim_after_ms:
             return False
         early = self._early_start and utterance.interims < MAX_INTERIMS
-        if self._call.active.traits.hears or not (early or detection.type == "semantic_vad"):
+        needed = detection.type == "semantic_vad" or self._collector.awaited_type()
+        if self._call.active.traits.hears or not (early or needed):
             return False
         utterance.interim_requested, utterance.interims = True, utterance.interims + 1
         self._call.effects.append(effects.TranscribeInterim(utterance.id))
@@ -162,6 +178,19 @@ class TurnDetector:
     def _silence_needed(self, utterance: _Utterance) -> int:
         if (detection := self._call.audio.turn_detection) is None:
             return 0
+        usual, awaited = self._usual_silence(utterance, detection), self._collector.awaited_type()
+        if not awaited:
+            return usual
+        if not utterance.interim_requested:  # With a model that hears, none ever is.
+            unread = self._call.active.traits.hears and awaited in DICTATED
+            return max(usual, NUMBER_PAUSE_MS) if unread else usual
+        if utterance.value == "complete":
+            return 0
+        if utterance.value in ("pending", "unfinished") or _trails_off(utterance.interim):
+            return max(usual, VALUE_PAUSE_MS)
+        return max(usual, NUMBER_PAUSE_MS) if utterance.value == "unclear" else usual
+
+    def _usual_silence(self, utterance: _Utterance, detection: TurnDetection) -> int:
         if detection.type != "semantic_vad":
             return detection.silence_duration_ms
         least, most = _SEMANTIC_MS[detection.eagerness]
@@ -171,3 +200,7 @@ class TurnDetector:
             return max(least, most) if utterance.interim_requested else least
         waits = {"finished": 0, "number": NUMBER_PAUSE_MS, "unfinished": most}
         return max(least, waits[ending_of(utterance.interim)])
+
+
+def _trails_off(text: str | None) -> bool:
+    return ending_of(text or "") == "unfinished"

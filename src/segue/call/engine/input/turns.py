@@ -65,11 +65,12 @@ class Turns:
         agenda: Agenda,
         agent: AgentSpeech,
         interrupt: Callable[[bool], bool],
+        on_wordless: Callable[[str], None],
     ) -> None:
         """`interrupt` is told whether the barge-in may abort a handoff."""
         self._call, self._agenda, self._agent, self._interrupt = call, agenda, agent, interrupt
         self._sounds: dict[str, _Sound] = {}
-        self._closed = False
+        self._on_wordless, self._closed = on_wordless, False
 
     def __contains__(self, item_id: str) -> bool:
         return item_id in self._sounds
@@ -93,7 +94,7 @@ class Turns:
             return None
         (sound,) = self._sounds.values()
         text = (sound.interim or "").strip()
-        same_stage = sound.private in (None, self._call.active.privacy)
+        same_stage = self._call.active.can_see(sound.private)
         return (sound.id, text) if sound.announced and same_stage and words_in(text) else None
 
     def started(self, started: inputs.SoundStarted) -> None:
@@ -220,8 +221,10 @@ class Turns:
             self._agenda.failed()
         elif words_in(heard.text):
             self._answer(sound, ended)
-        elif sound.cut_off_answer:
-            self._agenda.request_reply()
+        else:
+            self._on_wordless(sound.id)
+            if sound.cut_off_answer:
+                self._agenda.request_reply()
 
     def _answer(self, sound: _Sound, ended: inputs.SoundEnded) -> None:
         sound.answered = True

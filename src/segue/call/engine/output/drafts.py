@@ -114,12 +114,15 @@ class Drafts:
         self._call = call
         self._ahead: list[Draft] = []
 
-    def begin(self, plan: Plan) -> None:
+    def begin(self, plan: Plan) -> Draft | None:
         # A speech-to-speech model holds the conversation itself, so it cannot try alternatives.
-        if not self._call.active.traits.hears and all(draft.plan != plan for draft in self._ahead):
-            self._ahead.append(Draft(self._call, plan))
+        if self._call.active.traits.hears:
+            return None
+        if (draft := next((each for each in self._ahead if each.plan == plan), None)) is None:
+            self._ahead.append(draft := Draft(self._call, plan))
             if len(self._ahead) > MAX_AHEAD:
                 self._waste(self._ahead.pop(0))
+        return draft
 
     def take(self, plan: Plan) -> Draft:
         draft = next((d for d in self._ahead if d.plan == plan and not d.failure), None)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from segue.agent import templates
 from segue.agent.tools import Source
 from segue.call import events
-from segue.call.effects import Search
+from segue.call.effects import FixedLine, Search
 from segue.call.engine.agenda import PendingReply, QueuedLine
 from segue.call.engine.cached_query import CachedQuery
 from segue.call.engine.context import EngineContext
@@ -15,7 +15,7 @@ from segue.call.inputs import CreateResponse, Failed, JobDone
 from segue.call.log import Ask
 from segue.call.log.state import CallState, Turn
 from segue.call.prompt.context_policy import visible
-from segue.call.prompt.variables import scope_of
+from segue.call.prompt.variables import worded_scope
 from segue.call.prompt.view import build_view, hints_of, voice_of
 from segue.call.stage import ActiveStage
 
@@ -34,8 +34,9 @@ class Planner:
         speech_settings = self._speech_settings(
             call.state, call.active, line.request or CreateResponse()
         )
-        if speech_settings and line.apology:
-            speech_settings = replace(speech_settings, apology=True)
+        if speech_settings and not line.generated:
+            fixed = FixedLine(call.active.agent.name, line.apology)
+            speech_settings = replace(speech_settings, fixed=fixed)
         if not line.generated:
             return Plan(line.text, speech_settings)
         ask = Ask(cue=line.text, tools=False, speak=speech_settings is not None)
@@ -49,9 +50,8 @@ class Planner:
         speech_settings = self._speech_settings(state, active, request)
         passages: tuple[str, ...] | None = ()
         if greeting := reply.greeting:
-            words = templates.render(
-                greeting.text or greeting.prompt or "", scope_of(state, active)
-            )
+            scope = worded_scope(state, active, aloud=bool(speech_settings and greeting.text))
+            words = templates.render(greeting.text or greeting.prompt or "", scope)
             if not greeting.prompt:
                 return Plan(words, speech_settings)
             cue = words

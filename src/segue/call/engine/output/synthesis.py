@@ -7,7 +7,7 @@ from segue.agent.model import AudioFormat, Voice
 from segue.audio.codec import sample_width
 from segue.audio.sentences import Splitter
 from segue.audio.speakable import speakable
-from segue.call.effects import Synthesize
+from segue.call.effects import FixedLine, Synthesize
 from segue.call.engine.context import EngineContext
 from segue.call.inputs import Failed, Synthesized
 
@@ -51,7 +51,7 @@ class SpeechSettings:
     format: AudioFormat
     voice: Voice
     language: str | None
-    apology: bool = False
+    fixed: FixedLine | None = None
 
 
 class Synthesis:
@@ -114,7 +114,7 @@ class Synthesis:
                     settings.voice,
                     settings.language,
                     settings.format,
-                    settings.apology,
+                    settings.fixed,
                 )
                 self._call.start(job, self._on_audio)
                 return

@@ -1,7 +1,7 @@
 """Starts the agent's and the stage's hooks when they are due."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -51,7 +51,7 @@ class Hooks:
         words = " ".join(
             turn.text
             for turn in turns
-            if isinstance(turn, Turn) and turn.text and turn.private in (None, call.active.privacy)
+            if isinstance(turn, Turn) and turn.text and call.active.can_see(turn.private)
         )
         lists = call.active.turn_hooks
         if words:
@@ -84,11 +84,12 @@ class Hooks:
         args: Mapping[str, Any] | None = None,
         active: ActiveStage | None = None,
         then: Steps = (),
+        finished: Callable[[StepRun], None] = lambda _: None,
     ) -> None:
         """`then` is started afterwards as the stage's own run, unless this one fails or leaves."""
         call = self._call
         if steps := [step for each in lists for step in each]:
-            deadline, ran = call.now + TIMEOUT_MS, partial(self._ran, then)
+            deadline, ran = call.now + TIMEOUT_MS, partial(self._ran, then, finished)
             run = StepRun(
                 call.new_id("hook"),
                 active or call.active,
@@ -100,11 +101,12 @@ class Hooks:
             )
             self._interpreter.running.append(run)
 
-    def _ran(self, then: Steps, run: StepRun) -> None:
+    def _ran(self, then: Steps, finished: Callable[[StepRun], None], run: StepRun) -> None:
         self._call.record_as(run.active.privacy, log.HookRan(run.hook or "", run.error))
         if run.error:
             self._call.emit(events.Notice("hook_failed", f"{run.hook}: {run.error}"))
         if run.answered and run.hook != "on_exit":
             self._agenda.hook_answered()
+        finished(run)
         if not (run.error or self._call.state.handoff or self._agenda.end_reason):
             self.start(run.hook or "", then)

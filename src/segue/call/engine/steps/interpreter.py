@@ -1,7 +1,7 @@
 """Runs step lists, one step at a time, for tools and hooks alike."""
 
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -15,6 +15,7 @@ from segue.call.engine.context import EngineContext
 from segue.call.inputs import Failed, JobDone
 from segue.call.log.end_reasons import EndReason
 from segue.call.log.transfers import failure
+from segue.call.prompt.fields import worded_values
 from segue.call.prompt.token_budget import CUT
 from segue.call.prompt.variables import scope_of, with_value
 from segue.call.services import Invocation
@@ -49,6 +50,7 @@ class StepRun:
     error: str | None = None
     answered: bool = False
     """Its last step has made a reply needless, by speaking, handing off or ending."""
+    spoke: bool = False
     job: str | None = None
     dialling: bool = False
     actions: int = 0
@@ -128,6 +130,8 @@ class StepInterpreter:
             )
         elif step.set_variable is not None:
             self._assign(run, templates.fill(step.set_variable, scope))
+        elif step.clear:
+            self._clear(step.clear)
         elif step.handoff:
             self._hand_off(run, step.handoff, scope, step.on_error)
         elif step.transfer:
@@ -138,9 +142,17 @@ class StepInterpreter:
             self._speak(run, step, scope)
         return True
 
+    def _clear(self, names: Sequence[str]) -> None:
+        active = self._call.active
+        if own := [name for name in names if name in active.stage.collect]:
+            self._call.record(log.FieldsSet(dict.fromkeys(own)))
+
     def _speak(self, run: StepRun, step: Step, scope: templates.Scope) -> None:
         call = self._call
+        aloud = bool(step.say) and call.audio.speak
+        scope = {**scope, "collected": worded_values(call.state, run.active, aloud=aloud)}
         if step.say:
+            run.spoke = True
             self._agenda.say(templates.render(step.say, scope), protected=not step.interruptible)
         elif note := step.add_message:
             turn = log.TurnAdded(call.new_id("item"), note.role, templates.render(note.text, scope))

@@ -145,7 +145,7 @@ class Delegates:
             self._agenda.request_reply(news=True)
 
     def _may_tell(self, job: _Job) -> bool:
-        return job.active.privacy in (None, self._call.active.privacy)
+        return self._call.active.can_see(job.active.privacy)
 
     def _end(self, job: _Job, end: log.DelegateEnd) -> None:
         call, started = self._call, job.started

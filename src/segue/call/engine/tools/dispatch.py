@@ -6,10 +6,12 @@ from dataclasses import replace
 from itertools import takewhile
 
 from segue.agent import expressions
+from segue.agent.fields import RECORD_TOOL
 from segue.agent.json_schema import argument_fault
 from segue.agent.tools import DELEGATE_TOOL, Tool
 from segue.call import log
 from segue.call.engine.agenda import Agenda, ToolBatch
+from segue.call.engine.collect.collector import Collector
 from segue.call.engine.context import EngineContext
 from segue.call.engine.handoff.transaction import Handoffs
 from segue.call.engine.tools.client import UNAVAILABLE, ClientTools
@@ -21,6 +23,7 @@ from segue.call.ports import ToolCall, View
 from segue.call.prompt import open_routes
 
 HOLDING_LINE = "One moment, please."
+RECORDED = "Noted. The system checks these, and goes on with its questions."
 MADE_UP = "unknown_tool"
 
 
@@ -35,7 +38,9 @@ class ToolCalls:
         server: ServerTools,
         client: ClientTools,
         delegates: Delegates,
+        collector: Collector,
     ) -> None:
+        self._collector = collector
         self._call, self._agenda, self._handoffs = call, agenda, handoffs
         self._server, self._client, self._delegates = server, client, delegates
         self._holding_lines: dict[str, tuple[float, str]] = {}
@@ -65,6 +70,10 @@ class ToolCalls:
                 self._record(wanted, "server", response_id)
                 call.record(log.ToolReturned(call.new_id("item"), wanted.id, fault, "error"))
                 needs_reply = True
+            elif self._is_record_call(wanted):
+                self._record(wanted, "server", response_id)
+                call.record(log.ToolReturned(call.new_id("item"), wanted.id, RECORDED))
+                self._collector.propose(open_routes.arguments_of(wanted) or {})
             elif self._is_delegate_call(wanted):
                 self._record(wanted, "server", response_id)
                 arguments = open_routes.arguments_of(wanted) or {}
@@ -95,8 +104,11 @@ class ToolCalls:
         return self._client.advance()
 
     def _is_running_here(self, call_id: str) -> bool:
-        state, privacy = self._call.state, self._call.active.privacy
-        return call_id in state.open_calls and state.tool_use(call_id).private in (None, privacy)
+        state, active = self._call.state, self._call.active
+        return call_id in state.open_calls and active.can_see(state.tool_use(call_id).private)
+
+    def _is_record_call(self, wanted: ToolCall) -> bool:
+        return wanted.name == RECORD_TOOL and bool(self._call.active.stage.collect)
 
     def _is_delegate_call(self, wanted: ToolCall) -> bool:
         return wanted.name == DELEGATE_TOOL and bool(self._call.active.stage.delegates)
@@ -108,6 +120,8 @@ class ToolCalls:
         if spec is None:
             names = ", ".join(tool.name for tool in view.tools) or "none"
             return f"Error: you have no tool named '{wanted.name[:64]}'. Your tools: {names}."
+        if self._is_record_call(wanted):  # Its values get the fields' own checks.
+            return None
         tool = self._call.active.tools.get(wanted.name) or Tool()
         if not expressions.holds(tool.requires, self._call.scope()):
             return f"Error: '{wanted.name}' is not available now."

@@ -1,0 +1,69 @@
+"""Audio rendered in advance: fields' questions for speed, and apologies for failures."""
+
+from collections.abc import Iterator
+from contextlib import aclosing, suppress
+from itertools import islice
+
+from cachetools import LRUCache
+
+from segue.agent.model import Agent, Voice
+from segue.audio.pcm import Pcm
+from segue.audio.sentences import Splitter
+from segue.audio.speakable import speakable
+from segue.call.ports import Providers
+from segue.call.prompt.field_lines import fixed_lines
+from segue.errors import SegueError
+
+MAX_BYTES = 128 << 20
+MAX_VOICES = 4
+MAX_SENTENCES = 100
+"""For one agent. Its other lines are synthesized when they are said."""
+
+
+class LineCache:
+    """Holds audio by agent, sentence and voice, for all calls. `render` adds to it.
+
+    The agent is part of the key, since each has its own substitutes for unknown voices.
+    """
+
+    def __init__(self) -> None:
+        self._audio = LRUCache[tuple[str, str, Voice], list[Pcm]](MAX_BYTES, _size)
+
+    def get(self, agent: str, sentence: str, voice: Voice) -> list[Pcm] | None:
+        return self._audio.get((agent, sentence, voice))
+
+    def in_any_voice(self, sentence: str) -> list[Pcm] | None:
+        return next((self._audio[key] for key in list(self._audio) if key[1] == sentence), None)
+
+    async def render(self, agent: Agent, providers: Providers) -> None:
+        """Render what is missing. If synthesis is down already, a later call tries again."""
+        wanted = islice(_sentences(agent), MAX_SENTENCES)
+        missing = [each for each in wanted if self.get(agent.name, *each[:2]) is None]
+        with suppress(SegueError):
+            if missing:  # This settles the substitute voices, as the start of a call does.
+                await providers.prepare(agent, agent.entry, speech=False)
+            for sentence, voice, language in missing:
+                async with aclosing(providers.speak(sentence, voice, language)) as pieces:
+                    self._audio[agent.name, sentence, voice] = [piece async for piece in pieces]
+
+
+def _size(audio: list[Pcm]) -> int:
+    return min(sum(piece.samples.nbytes for piece in audio) + 1, MAX_BYTES)
+
+
+def _sentences(agent: Agent) -> Iterator[tuple[str, Voice, str | None]]:
+    """Each sentence as synthesis is given it, with its voice and language. Apologies come first."""
+    hooks = [owner.hooks.on_failure for _, owner in agent.owners() if owner.hooks.on_failure]
+    cascade = agent.pipeline == "cascade"
+    if agent.channel == "text" or not agent.audio.speak or not (cascade or hooks):
+        return
+    stages = [agent.stage(name) for name in agent.stage_names]
+    apologies = [agent.apology, *(hook.say for hook in hooks if hook.say)]
+    by_voice = list({stage.voice: stage for stage in stages}.values())[:MAX_VOICES]
+    lines = [(line, stage) for stage in by_voice for line in apologies]
+    lines += [(line, stage) for stage in stages for line in fixed_lines(stage) if cascade]
+    for line, stage in lines:
+        splitter = Splitter()
+        for sentence in (*splitter.push(line), *splitter.flush()):
+            if "{{" not in sentence and (words := speakable(sentence)):
+                yield words, stage.voice or Voice(), stage.language
