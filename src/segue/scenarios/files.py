@@ -12,6 +12,7 @@ from segue.agent.problems import Place, Problem, gathered, near_miss, read
 from segue.errors import SegueError
 from segue.formats import read_agent
 from segue.formats.document import Document, read_document
+from segue.scenarios import collected
 from segue.scenarios.schema import ScenarioFile, Script
 
 
@@ -51,7 +52,9 @@ def load_scenarios(path: str | Path, agents: Sequence[str | Path] = ()) -> list[
         }
         live = file.live_tools if script.live_tools is None else script.live_tools
         lines = tuple(document.line((*place, "turns", n)) for n in range(len(script.turns)))
-        script = script.model_copy(update={**shared, "live_tools": live})
+        script = script.model_copy(
+            update={**shared, "live_tools": live, "now": script.now or file.now}
+        )
         scenarios.append(Scenario(path, script, loaded, lines))
     return scenarios
 
@@ -92,6 +95,7 @@ def _faults(script: Script, agents: Sequence[Agent], place: Place) -> Iterator[P
         for key in ("stage", "handoff", "tool", "ended"):
             if key in turn.model_fields_set and getattr(turn, key) is None:
                 yield Problem((*at, key), "has no value, so it would check nothing")
+        yield from collected.faults(turn.collected, agents, (*at, "collected"))
         for key, names in (("stage", [turn.stage]), ("handoff", turn.handoff or ())):
             for name in (name for name in names if name and name not in known):
                 yield Problem(

@@ -1,6 +1,7 @@
 """The shape of a scenario file."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, JsonValue
@@ -15,6 +16,16 @@ def _listed(data: Any) -> Any:
 
 def _int_as_text(data: Any) -> Any:
     return str(data) if isinstance(data, int) and not isinstance(data, bool) else data
+
+
+def _moment(data: Any) -> datetime:
+    try:
+        moment = datetime.fromisoformat(data)
+    except (TypeError, ValueError):
+        raise ValueError("should be written as 2027-03-01 or 2027-03-01 09:00") from None
+    if not 1970 <= moment.year < 9000:
+        raise ValueError("should be between the years 1970 and 8999")
+    return moment
 
 
 Words = Annotated[Text, BeforeValidator(_int_as_text)]
@@ -47,6 +58,7 @@ class Turn(Schema):
     says: Phrases = ()
     never_says: Phrases = ()
     userdata: dict[str, JsonValue] = Field(default_factory=dict)
+    collected: dict[str, JsonValue] = Field(default_factory=dict)
     ended: bool | None = None
 
     @classmethod
@@ -63,6 +75,8 @@ class Setting(Schema):
         Field(default_factory=dict)
     )
     live_tools: bool | None = None
+    now: Annotated[datetime, BeforeValidator(_moment)] | None = None
+    """When the call begins, on the agent's clock."""
 
 
 class Script(Setting):

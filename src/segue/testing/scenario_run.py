@@ -2,8 +2,10 @@
 
 import asyncio
 import time
+from collections.abc import Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -19,9 +21,10 @@ from segue.call.ports import ToolCall
 from segue.call.prompt.open_routes import arguments_of
 from segue.call.runner.client import Client
 from segue.call.runner.runner import Runner
-from segue.call.runner.start import start_call
+from segue.call.runner.start import start_call, system_vars
 from segue.call.services import AgentVersion, Services
 from segue.errors import SegueError
+from segue.scenarios import collected
 from segue.scenarios.expectations import Happened, misses
 from segue.scenarios.files import Scenario
 from segue.testing.stubs import Stubs
@@ -85,7 +88,12 @@ class ScenarioRun(Client):
             changes["greeting"] = None
         version = AgentVersion(agent.model_copy(update=changes), 1)
         self._arrive(log.Position(agent.name, 1, stage))
-        values = {"vars": script.vars, "userdata": script.userdata}
+        clock = system_vars(agent, script.now)
+        values: dict[str, Mapping[str, Any]] = {
+            "vars": script.vars,
+            "userdata": script.userdata,
+            "system_vars": clock,
+        }
         self._runner = runner = await start_call(
             "sess_scenario", version, self._services, self, values, stage=stage
         )
@@ -98,7 +106,9 @@ class ScenarioRun(Client):
                 self._happened.errors += self._stubs.missing
                 status = runner.status()
                 userdata, ended = status.userdata, bool(status.end_reason)
-                if found := list(misses(turn, self._happened, self._at, userdata, ended)):
+                found = list(misses(turn, self._happened, self._at, userdata, ended))
+                found += collected.misses(turn.collected, status.collected)
+                if found:
                     self._result.failures = [
                         f"{self._scenario.path}:{line}: {each}" for each in found
                     ]

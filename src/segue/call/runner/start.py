@@ -19,9 +19,10 @@ from segue.call.runner.runner import Runner
 from segue.call.services import AgentVersion, Services
 
 
-def system_vars(agent: Agent) -> dict[str, str]:
+def system_vars(agent: Agent, at: datetime | None = None) -> dict[str, str]:
     """The clock is read once, so that prompts stay the same, and cached, for the whole call."""
-    now = datetime.now(ZoneInfo(agent.timezone or "UTC"))
+    zone = ZoneInfo(agent.timezone or "UTC")
+    now = at.replace(tzinfo=at.tzinfo or zone).astimezone(zone) if at else datetime.now(zone)
     return {
         "direction": "inbound",
         "now": now.isoformat(timespec="minutes"),
