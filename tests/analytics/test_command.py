@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from segue.analytics import queries
 from segue.cli.calls import app
 from segue.errors import SegueError
+from tests.analytics.clinic import CLINIC, visit
 from tests.analytics.shop import get, listed, whole_call
 
 HOSTILE = "\x1b]0;title\x07\x9b2J\u202e\r\nforged"
@@ -111,3 +112,11 @@ async def test_delete_asks_first_and_mistakes_cost_nothing(shop, segue, tmp_path
     assert await listed(shop) == [third, second]
     assert await segue("delete", "--end", "2999-01-01", "--yes") == "Deleted 2 calls.\n"
     assert await segue("list") == "No calls.\n"
+
+
+async def test_show_and_stats_have_the_fields(serve, segue):
+    id = await visit(await serve(CLINIC), "Dana")
+    shown = await segue("show", id)
+    assert "Collected: name=Dana\nFields of booking: open at day\n" in shown
+    assert re.search(r"collected +name=Dana\n.* asked +day\n", shown)
+    assert re.search(r"^booking +day +1 +0 +0 +1$", await segue("stats"), re.MULTILINE)

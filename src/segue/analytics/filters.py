@@ -2,12 +2,13 @@
 
 import re
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlencode
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 from sqlalchemy import ColumnElement, Table, or_, select
 
+from segue.analytics.field_marks import FieldMark
 from segue.analytics.outcome import Outcome
 from segue.analytics.summary_rows import searchable
 from segue.analytics.timeline_events import Shown
@@ -28,6 +29,7 @@ CellName = Literal[
     "aborted_handoff",
     "failed_tool",
     "loop",
+    FieldMark,
 ]
 Condition = ColumnElement[bool]
 
@@ -39,7 +41,13 @@ STAGE_OUTCOMES: dict[CellName, tuple[str, ...]] = {
     "failed": ("failed",),
     "live": ("live",),
 }
-MARKS: tuple[CellName, ...] = ("edge", "aborted_handoff", "failed_tool", "loop")
+MARKS: tuple[CellName, ...] = (
+    "edge",
+    "aborted_handoff",
+    "failed_tool",
+    "loop",
+    *get_args(FieldMark),
+)
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -91,7 +99,7 @@ class Filter(Cohort):
     cell: CellName | None = None
     """What happened in `stage`, or in any stage without one. `reached` by default."""
     name: Name | None = None
-    """Narrows `cell` to a tool, to a route, or to the id of an edge's or a loop's other stage."""
+    """Narrows `cell` to a tool, route or field, or the id of an edge's or a loop's other stage."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

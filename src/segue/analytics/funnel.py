@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, func, select
 
-from segue.agent.model import Agent
+from segue.agent.model import Agent, Stage
 from segue.analytics.call_agents import node_id, split_node
 from segue.analytics.filters import STAGE_OUTCOMES, Cohort
 from segue.analytics.timeline_events import Shown, Tokens
+from segue.call.log import READ_BACK
 from segue.store.summary_tables import marks, summaries, visits
 
 _TROUBLES = ("aborted_handoff", "failed_tool", "loop")
+_FIELD_COUNTS = ("asked", "answered", "reasked", "gave_up")
 _SUMMED = ("turns", *_TROUBLES, *(f"{kind}_tokens" for kind in Tokens.model_fields))
 
 
@@ -48,6 +50,18 @@ class Waits(Shown):
     p95_ms: int | None
 
 
+class FunnelField(Shown):
+    name: str
+    """A field's name, or `(read-back)`."""
+    asked: Cell
+    answered: Cell
+    """It got a value, asked for or not. For the read-back, the caller said yes."""
+    reasked: Cell
+    """It was asked more than once in one stay."""
+    gave_up: Cell
+    """The caller left while it was the open question, or its attempts ran out."""
+
+
 class FunnelStage(Shown):
     """`reached` is `completed + dropped + failed + live`; `completed` is `moved_on + finished`."""
 
@@ -66,6 +80,9 @@ class FunnelStage(Shown):
     failed_tools: Trouble
     loops: Trouble
     """The call left this stage and came straight back."""
+    fields: list[FunnelField]
+    gave_up_at: str | None
+    """The field at which most callers gave up, if any did."""
     turns: int
     waits: Waits
     tokens: Tokens
@@ -97,7 +114,7 @@ def count(db: Connection, cohort: Cohort, agent: Agent | None) -> Funnel:
 
     named, rows = _marks(db, cohort), _visits(db, cohort)
     key = cohort.agent or ""
-    own = {node_id(key, name): agent.name for name in agent.stage_names} if agent else {}
+    own = {node_id(key, name): agent for name in agent.stage_names} if agent else {}
     others = sorted(rows.keys() - own, key=lambda node: (-rows[node]["reached"], node))
     return Funnel(
         calls=Cell(calls=outcomes.total(), query=cohort.query()),
@@ -150,7 +167,7 @@ def _marks(db: Connection, cohort: Cohort) -> dict[tuple[str, str], list[NamedTa
 def _stage(
     cohort: Cohort,
     node: str,
-    agent: str | None,
+    agent: Agent | None,
     row: Mapping[Any, Any],
     named: Mapping[tuple[str, str], Sequence[NamedTally]],
 ) -> FunnelStage:
@@ -166,16 +183,45 @@ def _stage(
             each=list(named[node, name]),
         )
     key, stage = split_node(node)
+    asked = _fields(cohort, node, agent.stages.get(stage) if agent else None, named)
+    worst = max(asked, key=lambda field: field.gave_up.calls, default=None)
     return FunnelStage(
         id=node,
         agent_id=key,
-        agent=agent or row["agent"],
+        agent=agent.name if agent else row["agent"],
         stage=stage,
+        fields=asked,
+        gave_up_at=worst.name if worst and worst.gave_up.calls else None,
         turns=row["turns"],
         waits=_waits(row["waits"] or ""),
         tokens=Tokens(**{kind: row[f"{kind}_tokens"] for kind in Tokens.model_fields}),
         **fields,
     )
+
+
+def _fields(
+    cohort: Cohort,
+    node: str,
+    stage: Stage | None,
+    named: Mapping[tuple[str, str], Sequence[NamedTally]],
+) -> list[FunnelField]:
+    """The stage's own in their order, then any others that calls met, and the read-back last."""
+    calls = {
+        (kind, each.name): each.calls
+        for kind in _FIELD_COUNTS
+        for each in named[node, f"field_{kind}"]
+    }
+    own = [*stage.collect, *[READ_BACK] * bool(stage.confirm)] if stage else []
+    names = dict.fromkeys([*own, *(name for _, name in calls)])
+
+    def cell(kind: str, name: str) -> Cell:
+        link = cohort.query(stage=node, cell=f"field_{kind}", name=name)
+        return Cell(calls=calls.get((kind, name), 0), query=link)
+
+    return [
+        FunnelField(name=name, **{kind: cell(kind, name) for kind in _FIELD_COUNTS})
+        for name in sorted(names, key=lambda name: name == READ_BACK)
+    ]
 
 
 def _waits(text: str) -> Waits:

@@ -34,6 +34,10 @@ def end_reason(call: CallRow, given_up: datetime) -> str | None:
     return EndReason.IDLE if call.kind == "chat" else EndReason.LOST
 
 
+def caller_left(reason: str | None) -> bool:
+    return reason is not None and reason not in (*_BY_THE_AGENT, *_BY_THE_SERVER)
+
+
 def judge(reason: str | None, *, last_stage: bool) -> Outcome:
     if reason is None:
         return "live"
@@ -43,7 +47,7 @@ def judge(reason: str | None, *, last_stage: bool) -> Outcome:
 
 
 def gave_up(events: Sequence[timeline_events.Event]) -> bool:
-    """Whether the caller's last turn led to `on_failure` or to a failed transfer."""
+    """Whether the caller's last turn led to `on_failure`, or to a failed transfer or collection."""
     for event in reversed(events):
         match event:
             case timeline_events.TurnEvent(role="user"):
@@ -51,6 +55,7 @@ def gave_up(events: Sequence[timeline_events.Event]) -> bool:
             case (
                 timeline_events.HookEvent(name="on_failure")
                 | timeline_events.TransferEvent(error=str())
+                | timeline_events.CollectionEndEvent(status="failed")
             ):
                 return True
     return False

@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from segue.analytics import funnel, listing, timeline
 from segue.analytics.call_agents import CallAgents, inline_key
+from segue.analytics.collected import values_held
 from segue.analytics.filters import Cohort, Filter
 from segue.analytics.indexer import Indexer
 from segue.analytics.outcome import end_reason, given_up_before
@@ -16,6 +17,7 @@ from segue.analytics.summary_rows import summarize
 from segue.analytics.timeline import SentView
 from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call.log import Entry
+from segue.call.log.state import replay
 from segue.registry.agents import Registry
 from segue.settings import Settings
 from segue.store import Store
@@ -76,6 +78,7 @@ class Analytics:
             call=listing.line_of(vars(call) | summary),
             stages=builder.stays,
             events=builder.events,
+            collected=values_held(await asyncio.to_thread(replay, entries)),
             tokens=timeline.total(builder.stays),
             recording_s=await self._store.recordings.seconds(call.id) if call.recorded else None,
         )

@@ -10,6 +10,7 @@ from sqlalchemy import Table
 
 from segue.analytics import timeline_events
 from segue.analytics.call_agents import node_id
+from segue.analytics.field_marks import FieldMark, field_marks
 from segue.analytics.outcome import gave_up, judge
 from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call.log.end_reasons import EndReason
@@ -17,7 +18,7 @@ from segue.store import summary_tables
 from segue.store.calls import CallRow
 
 Row = dict[str, Any]
-Mark = Literal["edge", "aborted_handoff", "failed_tool", "loop"]
+Mark = Literal["edge", "aborted_handoff", "failed_tool", "loop"] | FieldMark
 
 MAX_NAME = 128
 """A model can make up any name for a tool, and it has to fit in a URL."""
@@ -48,13 +49,19 @@ def summarize(
     nodes = [
         node_id(info.agent_key, stay.stage) for stay, info in zip(stays, visit_infos, strict=True)
     ]
+    # Leaving with fields unconfirmed is a drop, even from a stage with no way out.
+    may_end = [
+        info.last_stage and (stay.collection is None or stay.collection.status == "confirmed")
+        for stay, info in zip(stays, visit_infos, strict=True)
+    ]
     never_began = "failed" if reason else "live"
-    outcome = judge(reason, last_stage=visit_infos[-1].last_stage) if visit_infos else never_began
+    outcome = judge(reason, last_stage=may_end[-1]) if stays else never_began
     if reason == EndReason.ENDED and gave_up(builder.events):
         outcome = "failed"
     cohort: Row = {"call_id": call.id, "opener": opener}
     cohort |= {"version": call.version, "started_at": call.started_at}
     marks = _marks(builder, nodes)
+    marks.update(field_marks(builder, nodes, reason))
 
     visits: dict[str, Row] = {}
     counts: dict[str, Counter[str]] = defaultdict(Counter)
@@ -65,7 +72,7 @@ def summarize(
         elif stays[index + 1].came_by == "handoff":
             left = "moved_on"
         else:
-            left = judge(EndReason.IDLE, last_stage=visit_infos[index].last_stage)
+            left = judge(EndReason.IDLE, last_stage=may_end[index])
         visits[node] = {"node": node, "agent": stay.agent, "stage": stay.stage, "outcome": left}
         counts[node].update({f"{kind}_tokens": count for kind, count in stay.tokens})
     for (node, kind, _), times in marks.items():

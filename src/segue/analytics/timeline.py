@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from segue.agent.fields import Value
 from segue.analytics import timeline_events
 from segue.analytics.call_agents import CallAgents
 from segue.analytics.listing import CallLine
@@ -22,6 +23,8 @@ class Timeline(timeline_events.Shown):
     stages: list[timeline_events.Stay]
     events: list[timeline_events.Event]
     """In the log's order. A response is logged when it ends, so it follows its turn."""
+    collected: dict[str, Value]
+    """The fields' values, confirmed or not, apart from a private stage's."""
     tokens: timeline_events.Tokens
     recording_s: float | None
     """The length of `/v1/calls/{id}/recording`, if there is one."""

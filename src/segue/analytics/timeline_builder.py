@@ -5,11 +5,20 @@ from collections.abc import Iterable
 from typing import Any, Literal, TypeVar
 
 from segue.analytics import timeline_events
+from segue.analytics.collected import progress_after
 from segue.call import log
+from segue.call.log.collection import FieldFact
 
 E = TypeVar("E", bound=timeline_events.TimelineEvent)
 
 RECENT_TURNS = 16
+
+_FIELD_EVENTS: dict[type[FieldFact], tuple[type[timeline_events.FieldEvent], str]] = {
+    log.FieldAsked: (timeline_events.FieldAskedEvent, "field"),
+    log.FieldsSet: (timeline_events.FieldsSetEvent, "values"),
+    log.FieldMissed: (timeline_events.FieldMissedEvent, "field reason"),
+    log.CollectionEnded: (timeline_events.CollectionEndEvent, "status field"),
+}
 
 
 class TimelineBuilder:
@@ -90,6 +99,8 @@ class TimelineBuilder:
             case log.DelegateEnded() if delegate := self._delegates.pop(fact.id, None):
                 delegate.status, delegate.ended_ms = fact.status, at
                 return delegate
+            case log.FieldAsked() | log.FieldsSet() | log.FieldMissed() | log.CollectionEnded():
+                return self._field(entry, fact)
             case log.HookRan():
                 return self._new(timeline_events.HookEvent, entry, name=fact.name, error=fact.error)
             case log.TransferTried():
@@ -122,6 +133,12 @@ class TimelineBuilder:
             if fact.spoken and entry.private:
                 turn.text = None  # Its marker has text, though the transcript is still to come.
             self._waiting.append(turn)
+
+    def _field(self, entry: log.Entry, fact: FieldFact) -> timeline_events.FieldEvent:
+        kind, names = _FIELD_EVENTS[type(fact)]
+        event: timeline_events.FieldEvent = self._new(kind, entry, **_of(fact, names))
+        self.stays[-1].collection = progress_after(self.stays[-1].collection, event)
+        return event
 
     def _response(
         self, entry: log.Entry, fact: log.ResponseLogged

@@ -4,8 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from segue.agent.fields import Value
 from segue.call import log
-from segue.call.ports import Usage
+from segue.call.ports import Rejection, Usage
 
 
 class Shown(BaseModel):
@@ -32,6 +33,14 @@ class Tokens(Shown):
         self.cached += usage.cached_tokens
 
 
+class Progress(Shown):
+    """How far a stay got with its stage's fields."""
+
+    status: Literal["open", "confirmed", "failed"]
+    field: str | None
+    """The question that is open, or whose attempts ran out: a field's name, or `(read-back)`."""
+
+
 class Stay(Shown):
     """One unbroken stay in a stage."""
 
@@ -44,6 +53,7 @@ class Stay(Shown):
     ended_ms: int
     private: bool = False
     tokens: Tokens = Field(default_factory=Tokens)
+    collection: Progress | None = None
 
 
 class TimelineEvent(Shown):
@@ -142,6 +152,31 @@ class DelegateEvent(TimelineEvent):
     ended_ms: int | None = None
 
 
+class FieldAskedEvent(TimelineEvent):
+    type: Literal["field_asked"] = "field_asked"
+    field: str
+    """A field's name, `(read-back)`, or `(correction)` for asking which value is wrong."""
+
+
+class FieldsSetEvent(TimelineEvent):
+    type: Literal["fields_set"] = "fields_set"
+    values: dict[str, Value | None]
+    """Null clears a field. In a private stage, every value is null."""
+
+
+class FieldMissedEvent(TimelineEvent):
+    type: Literal["field_missed"] = "field_missed"
+    field: str
+    reason: Rejection | Literal["no_answer", "skipped"]
+
+
+class CollectionEndEvent(TimelineEvent):
+    type: Literal["collection_ended"] = "collection_ended"
+    status: Literal["confirmed", "failed"]
+    field: str | None
+    """The one whose attempts ran out."""
+
+
 class HookEvent(TimelineEvent):
     type: Literal["hook"] = "hook"
     name: str
@@ -170,12 +205,14 @@ class EndEvent(TimelineEvent):
     reason: str
 
 
+FieldEvent = FieldAskedEvent | FieldsSetEvent | FieldMissedEvent | CollectionEndEvent
 Event = Annotated[
     TurnEvent
     | ResponseEvent
     | ToolEvent
     | HandoffEvent
     | DelegateEvent
+    | FieldEvent
     | HookEvent
     | TransferEvent
     | WasteEvent

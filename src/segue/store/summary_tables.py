@@ -58,6 +58,6 @@ visits = _per_stage(
 marks = _per_stage(
     "marks", ("kind", "name", "times"), *required(kind=AnyText, name=AnyText, times=Integer)
 )
-"""A row for each edge, aborted route, failed tool and loop of a call's stage."""
+"""A row for each edge, aborted route, failed tool, loop and field event of a call's stage."""
 
 DERIVED = (summaries, wordings, visits, marks)

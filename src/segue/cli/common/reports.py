@@ -1,10 +1,12 @@
 """Stored calls, laid out for a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from rich.cells import cell_len
 
+from segue.agent.templates import as_text
 from segue.analytics import timeline_events
+from segue.analytics.collected import collections_of
 from segue.analytics.export import escaped, path_of, words_of
 from segue.analytics.funnel import Funnel
 from segue.analytics.listing import CallList
@@ -34,6 +36,11 @@ def timeline(call_timeline: Timeline) -> str:
     head = [
         f"{call.id}  {_agent(call.agent, call.version)}  {call.started_at:%F %T} UTC  {ending}",
         f"Path: {path_of(call)}",
+        *([f"Collected: {_values(call_timeline.collected)}"] if call_timeline.collected else []),
+        *(
+            f"Fields of {each.stage}: {each.status}" + (f" at {each.field}" if each.field else "")
+            for each in collections_of(call_timeline.stages)
+        ),
         f"Tokens: {tokens.input:,} in, {tokens.output:,} out, {tokens.wasted:,} wasted",
         *(
             [f"Recording: {call_timeline.recording_s:.1f} s"]
@@ -75,11 +82,20 @@ def funnel(found: Funnel) -> str:
         for s in found.stages
     ]
     edges = [(f"{names[e.source]} > {names[e.target]}", e.calls) for e in found.edges]
+    fields = [
+        (names[s.id], f.name, *(c.calls for c in (f.asked, f.answered, f.reasked, f.gave_up)))
+        for s in found.stages
+        for f in s.fields
+    ]
     totals = (
         f"{counted(found.calls.calls, 'call')}: {found.completed.calls:,} completed, "
         f"{found.dropped.calls:,} dropped, {found.failed.calls:,} failed, {found.live.calls:,} live"
     )
-    tables = ([head.split(), *rows], [("HANDOFF", "CALLS"), *edges])
+    tables = (
+        [head.split(), *rows],
+        [("HANDOFF", "CALLS"), *edges],
+        [("STAGE", "FIELD", "ASKED", "ANSWERED", "REASKED", "GAVE_UP"), *fields],
+    )
     return "\n\n".join([totals, *(_table(each) for each in tables if len(each) > 1)])
 
 
@@ -102,6 +118,15 @@ def _describe(event: timeline_events.Event) -> Iterator[tuple[str, str]]:
             yield "handoff", _with(text, event.error or event.reason)
         case timeline_events.DelegateEvent():
             yield "delegate", f"{event.name} {event.status}"
+        case timeline_events.FieldAskedEvent():
+            yield "asked", event.field
+        case timeline_events.FieldsSetEvent():
+            hidden = dict.fromkeys(event.values, "[private]")
+            yield "collected", _values(hidden if event.private else event.values)
+        case timeline_events.FieldMissedEvent():
+            yield "missed", _with(event.field, event.reason)
+        case timeline_events.CollectionEndEvent():
+            yield "fields", _with(event.status, event.field)
         case timeline_events.HookEvent():
             yield "hook", _with(event.name, event.error)
         case timeline_events.TransferEvent():
@@ -110,6 +135,10 @@ def _describe(event: timeline_events.Event) -> Iterator[tuple[str, str]]:
             yield "resumed", "afresh" if event.afresh else ""
         case timeline_events.EndEvent():
             yield "ended", event.reason
+
+
+def _values(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{name}={as_text(value) or '[cleared]'}" for name, value in values.items())
 
 
 def _with(text: str, detail: str | None) -> str:

@@ -7,8 +7,11 @@ from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
+from segue.agent.fields import Value
 from segue.agent.schema import Text, Whole
+from segue.analytics.collected import StageProgress, collections_of, values_held
 from segue.analytics.filters import Moment
+from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call.log import Entry
 from segue.call.log.state import Turn, replay
 from segue.call.log.storage import to_record
@@ -86,6 +89,8 @@ class CallDetail(BaseModel):
     session: CallSummary
     vars: dict[str, Any]
     userdata: dict[str, Any]
+    collected: dict[str, Value]
+    collections: list[StageProgress]
     transcript: list[dict[str, Any]]
     log: list[LogEntry]
 
@@ -152,6 +157,8 @@ async def get_call(_: Reader, runtime: TheRuntime, call_id: str) -> CallDetail:
         session=_summary(call),
         vars=dict(state.vars),
         userdata=dict(state.userdata),
+        collected=values_held(state),
+        collections=collections_of(TimelineBuilder(entries).stays),
         transcript=[
             {"id": turn.id, "role": turn.role, "text": turn.text, "private": turn.seq in private}
             for turn in state.history.values()

@@ -7,6 +7,8 @@ from contextlib import aclosing
 from datetime import timedelta
 from typing import Any
 
+from segue.analytics.collected import collections_of, values_held
+from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call import log
 from segue.call.log.state import CallState, Turn, replay
 from segue.call.prompt.view import summary_view
@@ -75,7 +77,7 @@ def report(
     call: CallRow, entries: Sequence[log.Entry], state: CallState, summary: str | None
 ) -> dict[str, Any]:
     """The body for the last of `entries`, which is a transfer or the call's end."""
-    last = entries[-1]
+    last, stays = entries[-1], TimelineBuilder(entries).stays
     data = {
         "call_id": call.id,
         "kind": call.kind,
@@ -83,8 +85,10 @@ def report(
         "metadata": call.labels,
         "duration_ms": last.at_ms,
         "summary": summary,
-        "stage_path": stage_path(entries),
+        "stage_path": [stay.model_dump(include={"agent", "version", "stage"}) for stay in stays],
         "userdata": state.userdata,
+        "collected": values_held(state),
+        "collections": [each.model_dump() for each in collections_of(stays)],
     }
     if isinstance(last.fact, log.TransferBegan):
         kind, details = "call.transferring", {"to": last.fact.to}
@@ -92,13 +96,3 @@ def report(
         kind, details = "call.ended", {"reason": state.ended or ""}
     at = call.started_at + timedelta(milliseconds=last.at_ms)
     return {"type": kind, "timestamp": at.isoformat(), "data": data | details}
-
-
-def stage_path(entries: Sequence[log.Entry]) -> list[dict[str, Any]]:
-    positions = [
-        fact.position
-        for fact in (entry.fact for entry in entries)
-        if isinstance(fact, log.CallStarted | log.HandoffCompleted)
-        or (isinstance(fact, log.CallResumed) and fact.afresh)
-    ]
-    return [{"agent": at.agent, "version": at.version, "stage": at.stage} for at in positions]
