@@ -32,6 +32,17 @@ def test_a_stage_reached_only_by_a_rule_is_reachable():
     assert warning.startswith("stages.lost: no call can reach")
 
 
+def test_the_hooks_of_a_stage_with_fields_lead_to_other_stages():
+    shared = {"on_collect_failed": [{"handoff": "person"}]}
+    front = {"collect": {"day": "date"}, "hooks": {"on_collected": [{"handoff": "done"}]}}
+    stages = {"front": front, "done": {}, "person": {}}
+    assert warnings(stages, hooks=shared) == []
+    assert mermaid(agent_of({"stages": stages, "hooks": shared})).count("on_collect_failed") == 1
+    front["hooks"]["on_collect_failed"] = [{"end_call": True}]
+    (warning,) = warnings(stages, hooks=shared)
+    assert warning.startswith("stages.person: no call can reach")
+
+
 def test_conditions_that_overlap_unless_a_guard_parts_them():
     other = {"to": "invoices", "when": "Questions about invoices and bills."}
     stages = {"front": {"routes": [BILLS, other]}, "billing": {}, "invoices": {}}

@@ -61,11 +61,18 @@ def exits(agent: Agent) -> dict[str, list[Edge]]:
                 edge
                 for edge in candidates
                 if edge.kind == "hook"
-                # The agent's own `on_enter` runs only in its first stage.
-                and (edge.source or edge.name != "on_enter" or name == agent.entry)
+                and (edge.source or _shared_hook_runs(agent, edge.name, name))
             ),
         ]
     return found
+
+
+def _shared_hook_runs(agent: Agent, hook: str, stage: str) -> bool:
+    """Whether a hook of the agent's own can run in the stage."""
+    if hook == "on_collect_failed":
+        own = agent.stages.get(stage)
+        return bool(own and own.collect and not own.hooks.on_collect_failed)
+    return hook != "on_enter" or stage == agent.entry
 
 
 def unreachable(agent: Agent) -> Iterator[Problem]:
