@@ -6,10 +6,18 @@ from segue.agent.model import SINGLE_TOOL, Agent, Route
 from segue.review import graph
 
 
+class Field(BaseModel):
+    name: str
+    type: str
+    ask: str | None
+    required: bool
+
+
 class Node(BaseModel):
     name: str
     summary: str
     tools: list[str]
+    fields: list[Field]
     private: bool
 
 
@@ -49,7 +57,13 @@ def graph_of(agent: Agent) -> Graph:
 def _node(agent: Agent, name: str) -> Node:
     stage = agent.stages.get(name) or agent.stage(name)
     summary = (stage.description or stage.instructions)[:200]
-    return Node(name=name, summary=summary, tools=list(stage.tools), private=stage.private)
+    fields = [
+        Field(name=key, type=each.type, ask=each.ask, required=each.required)
+        for key, each in stage.collect.items()
+    ]
+    return Node(
+        name=name, summary=summary, tools=list(stage.tools), fields=fields, private=stage.private
+    )
 
 
 def _edge(agent: Agent, edge: graph.Edge) -> Edge:

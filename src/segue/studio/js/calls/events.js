@@ -5,6 +5,7 @@ import { h } from "../ui/dom.js";
 import { count, number, span, words } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { remark, toolUse, turn } from "../ui/pieces.js";
+import { FIELD_EVENTS } from "./fields.js";
 import { showSent } from "./sent.js";
 
 const DECIDERS = { model: "the model", router: "the router", rule: "a rule" };
@@ -125,6 +126,7 @@ const KINDS = {
         ["Summary", event.summary],
       ]),
     ),
+  ...FIELD_EVENTS,
   delegate: (event) => remark(`Delegate ${event.name}: ${words(event.status)}`),
   hook: ({ name, error }) =>
     error ? notice("bad", `The hook ${name} failed: ${error}`) : remark(`The hook ${name} ran.`),

@@ -1,7 +1,7 @@
 import { get, link, query } from "../api.js";
 import { badge, button, empty, notice, select, table } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { clock, count, moment, number, versionName, words } from "../ui/format.js";
+import { clock, count, moment, number, question, versionName, words } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 
 const PAGE = 50;
@@ -44,7 +44,7 @@ function route({ path }) {
 function narrowings({ stage, cell, name, version, start, end, end_reason }) {
   const what = [
     cell === "edge" ? "Handed off" : capital(words(cell || "reached")),
-    name && `(${stageOf(name)})`,
+    name && `(${question(stageOf(name))})`,
   ];
   return [
     (stage || cell) && [

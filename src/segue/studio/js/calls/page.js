@@ -7,6 +7,7 @@ import { h } from "../ui/dom.js";
 import { clock, count, moment, number, span, versionName, words } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { narrator } from "./events.js";
+import { collectedCard } from "./fields.js";
 import { lastList, outcomeBadge } from "./list.js";
 
 async function saveAsTest({ id, agent }) {
@@ -104,6 +105,7 @@ export async function callPage({ params, agent, reload }) {
       h(".stack", sections),
       h(
         "aside.stack",
+        collectedCard(timeline),
         recording,
         h(
           "section.card.stack.tight",

@@ -5,6 +5,7 @@ import { button, download, facts, field, notice } from "../ui/controls.js";
 import { ask, confirmed } from "../ui/dialogs.js";
 import { fill, h } from "../ui/dom.js";
 import { FORMATS } from "../ui/format.js";
+import { fieldList } from "./fields.js";
 import { agentPanel, routePanel, stagePanel } from "./panels.js";
 import { routeList } from "./routes.js";
 
@@ -58,6 +59,7 @@ function summaryPanel(context, { stage = null }) {
             ["Stages", draft.graph.nodes.length],
           ],
     ),
+    node && fieldList(node),
     routeList(context, node ? "Routes" : "Routes from any stage", () => stage),
   ];
   return {

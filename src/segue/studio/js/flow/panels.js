@@ -3,11 +3,18 @@
 import { ANY } from "../graph/stages.js";
 import { button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
+import { fieldList } from "./fields.js";
 import { checkbox, Form } from "./form.js";
 import { routeList } from "./routes.js";
 
 const more = (...fields) => h("details.more", h("summary", "More options"), h(".stack", fields));
 const remove = (label, action) => button(label, action, { kind: "danger-quiet", glyph: "trash" });
+const grounding = (form, inherited) =>
+  form.choice("grounding", "Figures that the model was not given", [
+    ["", inherited],
+    ["figures", "Drop them from its replies"],
+    ["off", "Allow them"],
+  ]);
 const ownerOf = ({ config }, stage) => (stage === null ? config : config.stages?.[stage]);
 
 export function agentPanel(context) {
@@ -33,6 +40,7 @@ export function agentPanel(context) {
       ]),
       form.text("model", "Model", { placeholder: "The server's default" }),
       form.text("voice", "Voice", { short: "name", placeholder: "The server's default" }),
+      grounding(form, "Whichever suits the model"),
       form.choice("handoff_tool", "Handoff tools", [
         ["per_route", "One for each route"],
         ["single", "One for all routes"],
@@ -56,7 +64,8 @@ export function stagePanel(context, { stage }) {
     Object.assign(moves, change);
     form.touch();
   };
-  const chosen = new Set(nodes.find(({ name }) => name === stage).tools);
+  const node = nodes.find(({ name }) => name === stage);
+  const chosen = new Set(node.tools);
   const offer = (tool) =>
     checkbox(h("code", tool), chosen.has(tool), (on) => {
       chosen[on ? "add" : "delete"](tool);
@@ -73,6 +82,12 @@ export function stagePanel(context, { stage }) {
       rows: 6,
       placeholder: "What should the agent do in this stage?",
     }),
+    fieldList(node),
+    node.fields.length > 0 &&
+      form.text("confirm", "Read-back", {
+        rows: 3,
+        hint: "Said once every field has a value. The fields themselves are edited as YAML.",
+      }),
     offered.length > 0 && h("section.stack.tight", h("h3", "Tools"), offered.map(offer)),
     routeList(context, "Routes", current),
     more(
@@ -83,6 +98,7 @@ export function stagePanel(context, { stage }) {
       form.text("model", "Model", { placeholder: "The agent's" }),
       form.text("voice", "Voice", { short: "name", placeholder: "The agent's" }),
       form.number("temperature", "Temperature", { min: 0, max: 2, step: 0.1 }),
+      grounding(form, "As the agent does"),
       nodes[0].name !== stage &&
         checkbox("Answer calls in this stage", false, (first) => move({ first })),
       form.toggle("inherit_instructions", "Start with the shared instructions", true),

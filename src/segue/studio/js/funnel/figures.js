@@ -1,8 +1,8 @@
 // The funnel's numbers. Each one is a link to the calls that it counts.
 
-import { table } from "../ui/controls.js";
+import { badge, table } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { number, percent, span, words } from "../ui/format.js";
+import { number, percent, question, span, words } from "../ui/format.js";
 
 export const callsOf = (cell) => `#/calls?${cell.query}`;
 
@@ -75,6 +75,24 @@ export function stageTable({ stages }, nameOf) {
     ];
   });
   return table("Stages", [["Stage"], ...numeric.map((name) => [name, "number"])], rows);
+}
+
+export function fieldTable({ stages }, nameOf) {
+  const counts = { asked: "Asked", answered: "Answered", reasked: "Asked again", gave_up: "Gave up" };
+  const rows = stages.flatMap((stage) =>
+    stage.fields.map((field) => {
+      const [name, what] = [nameOf(stage.id), question(field.name)];
+      return [
+        h("strong.clip", name),
+        h(".row", what, field.name === stage.gave_up_at && badge("Most give up here", "warn")),
+        ...Object.entries(counts).map(([key, label]) =>
+          figure(field[key], `${label} at ${what} in ${name}`),
+        ),
+      ];
+    }),
+  );
+  const numeric = Object.values(counts).map((label) => [label, "number"]);
+  return rows.length > 0 && table("Fields", [["Stage"], ["Field"], ...numeric], rows);
 }
 
 export function troubleTable({ stages }, nameOf) {

@@ -4,7 +4,7 @@ import { empty, select } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { count, percent } from "../ui/format.js";
 import { pendingNotice } from "../calls/list.js";
-import { endings, figure, stageTable, totals, troubleTable } from "./figures.js";
+import { endings, fieldTable, figure, stageTable, totals, troubleTable } from "./figures.js";
 
 const SIZE = { width: 196, height: 96, gapX: 64, gapY: 96, labelled: true, grows: true };
 const THICKEST = 16;
@@ -120,7 +120,7 @@ export async function funnelPage({ agent, params }) {
     ...versions.map(({ version }) => [version, `Version ${version}`]),
     ["0", "Drafts"],
   ];
-  const trouble = troubleTable(funnel, nameOf);
+  const [fields, trouble] = [fieldTable(funnel, nameOf), troubleTable(funnel, nameOf)];
   return h(
     ".page.stack.funnel",
     h(
@@ -139,8 +139,16 @@ export async function funnelPage({ agent, params }) {
           stageTable(funnel, nameOf),
           h(
             "p.muted",
-            "A call completes a stage by moving on or by ending as the flow intends. It drops when the caller leaves a stage that leads further.",
+            "A call completes a stage by moving on or by ending as the flow intends. It drops when the caller leaves a stage that leads further, or whose fields are not complete.",
           ),
+          fields && [
+            h("h2", "Fields"),
+            fields,
+            h(
+              "p.muted",
+              "A caller gives up at a field by leaving while it is the open question, or by using up its attempts.",
+            ),
+          ],
           trouble && [h("h2", "Trouble"), trouble],
           endings(funnel),
         ]

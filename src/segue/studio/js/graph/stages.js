@@ -45,7 +45,7 @@ export function drawStages(canvas, graph, { open, faulty = new Set() } = {}) {
       stage.name,
       faulty.has(stage.name) && "faulty",
       stage.name,
-      stage.summary || "No instructions yet",
+      stage.summary || stage.fields.map(({ name }) => name).join(", ") || "No instructions yet",
       stage.private && h("span.mark", { title: "Private" }, icon("lock")),
       stage.tools.length > 0 &&
         h(
@@ -53,6 +53,13 @@ export function drawStages(canvas, graph, { open, faulty = new Set() } = {}) {
           { title: count(stage.tools.length, "tool") },
           icon("tool"),
           stage.tools.length,
+        ),
+      stage.fields.length > 0 &&
+        h(
+          "span.mark",
+          { title: count(stage.fields.length, "field") },
+          icon("form"),
+          stage.fields.length,
         ),
       index === 0 && h("span.start", "Start"),
     ),

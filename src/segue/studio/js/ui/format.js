@@ -6,6 +6,14 @@ export const percent = (part, whole) => `${whole ? Math.round((100 * part) / who
 
 export const words = (code) => code.replaceAll("_", " ");
 
+const QUESTIONS = new Map([
+  ["(read-back)", "the read-back"],
+  ["(correction)", "a correction"],
+]);
+
+/** A field's name, or one of the two questions that are logged in place of one. */
+export const question = (field) => QUESTIONS.get(field) ?? field;
+
 export const span = (ms) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
 
 export function clock(ms) {

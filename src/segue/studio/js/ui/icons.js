@@ -22,6 +22,7 @@ const PATHS = {
   leave: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
   lock: "M6 11h12v9H6ZM8.5 11V8a3.5 3.5 0 0 1 7 0v3",
   tool: "M13 3 5 13.5h6L10.5 21 19 10h-6Z",
+  form: "M4 4h16v6H4ZM4 14h16v6H4ZM7.5 7h.01M7.5 17h.01",
   trash: "M4.5 7h15M9.5 7V4h5v3M6.5 7l1 13h9l1-13",
   keyboard: "M3 6h18v12H3ZM7 10h.01M11 10h.01M15 10h2M8 14.5h8",
   search: "M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13ZM15.5 15.5 20 20",
