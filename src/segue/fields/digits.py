@@ -1,0 +1,156 @@
+"""Finds strings of digits and phone numbers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import phonenumbers
+from phonenumbers import ValidationResult
+
+from segue.fields import english, spelling, vocabulary
+from segue.fields.mention import Mention, Outcome, Refused, Setting
+from segue.fields.spelling import Sound
+from segue.fields.turn import Turn
+
+_SHORTEST_PHONE = 7
+
+
+@dataclass(frozen=True, slots=True)
+class _Run:
+    start: int
+    end: int
+    digits: str
+
+
+def find_digits(turn: Turn, setting: Setting) -> list[Mention]:
+    names = setting.named("digits", "phone")
+    if not names:
+        return []
+    mentions = []
+    runs = list(_runs(turn, guess=bool(setting.asked("digits", "phone"))))
+    longest = max((len(run.digits) for run in runs), default=0)
+    for run in runs:
+        if turn.follows(run.start, "last|first") or turn.leads(run.end, "digits?"):
+            continue
+        if turn.follows(run.start, english.CURRENCIES) or turn.leads(run.end, english.CURRENCIES):
+            continue
+        outcomes = {name: _outcome(turn, run, name, setting) for name in names}
+        fitting = [name for name in names if _fits(turn, run, name, outcomes[name], setting)]
+        # Beside the real answer, a stray "2" is a count or a time.
+        if not fitting and (len(run.digits) == longest or len(run.digits) > 2):
+            fitting = [name for name in names if _is_attempt(turn, run, name, setting)]
+        if fitting:
+            name = next((each for each in fitting if each in setting.query.asked), fitting[0])
+            field = setting.query.fields[name]
+            same = tuple(each for each in fitting if outcomes[each] == outcomes[name])
+            short = len(run.digits) < (field.length or 0) or _is_short(
+                run, outcomes[name], name, setting
+            )
+            start = run.start - turn.follows(run.start, r"\+|plus")
+            mentions.append(
+                Mention(field.type, start, run.end, outcomes[name], same, partial=short)
+            )
+            turn.claim(start, run.end)
+    return mentions
+
+
+def phone_number(digits: str, country: str) -> Outcome:
+    try:
+        number = phonenumbers.parse(digits, country)
+    except phonenumbers.NumberParseException:
+        return Refused()
+    # A number that works only within its own area has no international form.
+    if phonenumbers.is_possible_number_with_reason(number) != ValidationResult.IS_POSSIBLE:
+        return Refused()
+    return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+
+
+def _is_short(run: _Run, outcome: Outcome, name: str, setting: Setting) -> bool:
+    if setting.query.fields[name].type != "phone":
+        return False
+    if isinstance(outcome, Refused):
+        return len(run.digits) < 11
+    # Some countries have a few short numbers, which most of their long ones begin like.
+    number = phonenumbers.parse(str(outcome))
+    usual = phonenumbers.example_number_for_type(
+        setting.country, phonenumbers.PhoneNumberType.MOBILE
+    )
+    shorter = usual and len(str(number.national_number)) < len(str(usual.national_number))
+    return bool(shorter) and not phonenumbers.is_valid_number(number)
+
+
+def _outcome(turn: Turn, run: _Run, name: str, setting: Setting) -> Outcome:
+    field = setting.query.fields[name]
+    if field.type == "phone":
+        plus = "+" if turn.follows(run.start, r"\+|plus") else ""
+        return phone_number(plus + run.digits, setting.country)
+    if field.length is None:
+        return run.digits if len(run.digits) <= 64 else Refused("length")
+    return run.digits if len(run.digits) == field.length else Refused("length")
+
+
+def _is_cued(turn: Turn, run: _Run, name: str, setting: Setting) -> bool:
+    before = {vocabulary.concept(word) for word in turn.words[max(0, run.start - 6) : run.start]}
+    words = vocabulary.distinctive(name, list(setting.query.fields), setting) - english.CARRIERS
+    return bool(before & words)
+
+
+def _fits(turn: Turn, run: _Run, name: str, outcome: Outcome, setting: Setting) -> bool:
+    field = setting.query.fields[name]
+    if isinstance(outcome, Refused):
+        return False
+    if name in setting.query.asked:
+        return field.length is not None or _stands_alone(turn, run)
+    if field.type == "phone":
+        return len(run.digits) >= _SHORTEST_PHONE and not setting.asked("digits", "date")
+    if _is_cued(turn, run, name, setting):
+        return len(run.digits) > 2 or field.length is not None
+    if setting.query.confirming:
+        return len(run.digits) > 2 and _stands_alone(turn, run)
+    return not setting.query.asked and (field.length or 0) > 3 and _stands_alone(turn, run)
+
+
+def _is_attempt(turn: Turn, run: _Run, name: str, setting: Setting) -> bool:
+    if name in setting.query.asked:
+        return _stands_alone(turn, run)
+    cued = _is_cued(turn, run, name, setting)
+    rivals = setting.named("time", "number", "money", "date", "postcode", "address")
+    return len(run.digits) > 2 and (cued or (setting.query.confirming and not rivals))
+
+
+def _stands_alone(turn: Turn, run: _Run) -> bool:
+    """False for "2 cards", "that one" or "at 3 pm"."""
+    if len(run.digits) > 4:
+        return True
+    after = turn.free(run.end)
+    noun = after.isalpha() and after not in english.CARRIERS | english.REPAIR
+    pronoun = run.digits == "1" and turn.follows(run.start, r"that|this|the|which|no|(?:a|the) \w+")
+    return not (pronoun or after in ("am", "pm", "oclock") or (noun and len(run.digits) < 3))
+
+
+def _runs(turn: Turn, guess: bool) -> Iterator[_Run]:
+    for sounds in spelling.runs(turn):
+        run: list[tuple[Sound, str]] = []
+        for i, sound in enumerate(sounds):
+            if (digits := _digits(turn, sounds, i, guess)) is not None:
+                run.append((sound, digits))
+            if run and (digits is None or i == len(sounds) - 1):
+                yield _Run(run[0][0].start, run[-1][0].end, "".join(each for _, each in run))
+                run = []
+
+
+def _digits(turn: Turn, sounds: list[Sound], i: int, guess: bool) -> str | None:
+    sound = sounds[i]
+    digits = next((text for text, _ in sound.readings if text.isdecimal()), None)
+    if digits is None or sound.best.isdecimal() and sound.readings[0][1] == 0:
+        return digits
+    if turn.word(sound.start) in english.REPEATS:
+        return digits
+    before, after = (
+        0 <= at < len(sounds) and any(text.isdecimal() for text, _ in sounds[at].readings)
+        for at in (i - 1, i + 1)
+    )
+    if turn.word(sound.start) in english.ZEROS:
+        # "Oh, 4417" starts with a sigh; "oh, seven, seven" with a zero.
+        sigh = not before and turn.word(sound.end) == "," and after and len(sounds[i + 1].best) > 1
+        return digits if (before or after) and not sigh else None
+    return digits if guess and before and (after or sound.end >= len(turn) - 1) else None

@@ -1,0 +1,107 @@
+"""Finds addresses and free text, and holds free text to its author's pattern."""
+
+from collections.abc import Iterator
+
+import regex
+
+from segue.fields import english, spelling, vocabulary
+from segue.fields.mention import Mention, Setting
+from segue.fields.turn import Turn, is_word
+
+_PATTERN_SECONDS = 0.02
+_MOST_WORDS = 30
+_LEAD = (
+    rf"(?:(?:{'|'.join(english.FILLERS)}|yes|yeah|no|sure|okay|sorry|actually|it is|that is"
+    r"|it should be|that would be|(?:i am|we are) (?:at|on|in)|at|[,.])(?: |$))+"
+)
+_ENDS_ADDRESS = (
+    r"(?:and|but) (?:i|my|the|it|we|can|could)|please|thanks|thank you|not|sorry|i \w+|my"
+)
+
+
+def matching(pattern: str, forms: list[str]) -> str | None:
+    """The first form that matches. A pattern that takes too long matches nothing."""
+    try:
+        compiled = regex.compile(pattern)
+        return next((f for f in forms if compiled.fullmatch(f, timeout=_PATTERN_SECONDS)), None)
+    except (TimeoutError, regex.error):
+        return None
+
+
+def find_addresses(turn: Turn, setting: Setting) -> list[Mention]:
+    if not setting.named("address"):
+        return []
+    starts = [(cue.start, cue.end, True) for cue in turn.find(english.ADDRESS_CUE)][-1:]
+    if not starts and setting.awaited("address"):
+        starts = [(0, turn.leads(0, _LEAD), False)]
+    for first, start, cued in starts:
+        end = _address_end(turn, start, setting)
+        words = [word for word in turn.words[start:end] if is_word(word)]
+        street = bool(set(words[1:]) & english.STREETS)
+        numbered = len(words) > 1 and words[0][0].isdigit() and any(map(str.isalpha, words))
+        common = [
+            word for word in words if word in english.NOT_NAMES - {"the", "of", "a", "in", "and"}
+        ]
+        sentence = any(word in english.GRAMMAR - {"in", "on", "at"} for word in common)
+        if not words or sentence or len(words) > _MOST_WORDS or any(turn.claimed[start:end]):
+            continue
+        if street or ((cued or setting.asked("address")) and (numbered or not common)):
+            turn.claim(first, end)
+            sure = street and len(common) < 2
+            return [Mention("address", first, end, _address(turn, start, end), sure=sure)]
+    return []
+
+
+def _address_end(turn: Turn, start: int, setting: Setting) -> int:
+    end = start
+    while end < len(turn) and not turn.leads(end, _ENDS_ADDRESS) and not turn.claimed[end]:
+        short = len(turn.word(end - 1)) <= 3 and not turn.leads(end + 1, "|".join(english.GRAMMAR))
+        if turn.word(end) in ("?", "!", ";") or (turn.word(end) == "." and not short):
+            break
+        end += 1
+    while end > start and not is_word(turn.word(end - 1)):
+        end -= 1
+    return end
+
+
+def _address(turn: Turn, start: int, end: int) -> str:
+    """As said, but with a spoken house number in figures."""
+    rest = start
+    while rest < end - 1 and turn.word(rest).isdecimal() and turn.said(rest, rest + 1)[0].isalpha():
+        rest += 1
+    return f"{''.join(turn.words[start:rest])} {turn.said(rest, end)}".strip()
+
+
+def find_cued_text(turn: Turn, setting: Setting) -> Iterator[Mention]:
+    """Text for a field that the caller names: "the reason is a sore knee"."""
+    for name in setting.named("text"):
+        words = vocabulary.concepts(name) - english.CARRIERS
+        for cue in turn.find(r"(?:my|the) (?:\w+ ){1,4}?(?:is|should be)"):
+            named = words & {vocabulary.concept(word) for word in cue[0].split()}
+            end = next((stop for _, stop in turn.parts(".?!") if stop > cue.end), cue.end)
+            said = set(turn.words[cue.end : cue.end + 1])
+            if (
+                named
+                and end > cue.end
+                and not said & english.FAULT
+                and not any(turn.claimed[cue.end : end])
+            ):
+                if name not in setting.query.asked:
+                    turn.claim(cue.start, end)
+                    text = turn.said(cue.end, end).rstrip(".!")
+                    yield Mention("text", cue.start, end, text, (name,), sure=False)
+                break
+
+
+def text_forms(text: str, language: str) -> list[str]:
+    """The words as said, and then the codes in them, as a pattern might want them written."""
+    turn = Turn(text, language)
+    forms = [text, text.rstrip(".!?")]
+    for run in spelling.runs(turn, longest_fragment=3):
+        while run and turn.word(run[0].start) in english.CARRIERS - {"a"}:
+            del run[0]
+        if run:
+            forms += [turn.said(run[0].start, run[-1].end), "".join(each.best for each in run)]
+            forms.append(regex.sub(r"(?<=\p{L})(?=\d)", "-", forms[-1]))
+    forms += [word.strip(".,!?") for word in text.split()]
+    return list(dict.fromkeys(each for form in forms[:40] for each in (form, form.upper())))

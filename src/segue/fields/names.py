@@ -1,0 +1,204 @@
+"""Finds a person's name, said or spelled. Almost any words could be one, so this is wary."""
+
+import re
+from collections.abc import Iterator
+
+from rapidfuzz import fuzz
+
+from segue.fields import english, spelling, vocabulary
+from segue.fields.mention import Mention, Setting
+from segue.fields.turn import Turn, is_word
+
+_MOST_WORDS = 6
+_MOST_LETTERS = 100
+_ALIKE = 50
+_NOT_A_NAME = re.compile(r".{3,}(?:tions?|ments|ness|ful|ity|ously)")
+
+
+def find_cued_names(turn: Turn, setting: Setting) -> list[Mention]:
+    """Names after words such as "my name is". They go first, so that "April" is no month."""
+    mentions = []
+    for cue in turn.find(english.NAME_CUE) if setting.named("name") else ():
+        start = cue.end + (turn.word(cue.end) in (",", ":"))
+        start += turn.leads(start, r"(?:(?:um|uh|actually)(?: ,)? ?)+")
+        if span := _span(turn, start, cued=True):
+            turn.claim(cue.start, span[1])
+            mentions.append(Mention("name", cue.start, span[1], _written(turn, *span)))
+    return mentions
+
+
+def find_names(turn: Turn, setting: Setting, cued: list[Mention]) -> list[Mention]:
+    if not setting.named("name"):
+        return []
+    awaited = bool(setting.awaited("name"))
+    spelled = list(_spelled(turn)) if awaited or cued else []
+    for start, end, _ in spelled:
+        turn.claim(start, end)
+    said = cued or list(_uncued(turn, setting))
+    for each in said:
+        turn.claim(each.start, each.end)
+    if not spelled:
+        return said
+    turn.take("|".join(english.SPELLING_WORDS | english.NAME_BREAKS))
+    held = setting.held("name") if len(setting.named("name")) == 1 else []
+    known = [str(each.value) for each in said] or [str(each) for each in held]
+    words = " ".join(known[-1:]).split()
+    for _, _, letters in spelled:
+        words = _respelled(words, letters, add=bool(said) or not held or len(spelled) > 1)
+    start = min(spelled[0][0], *(each.start for each in said), len(turn))
+    going = spelled[-1][1] >= len(turn) - 1
+    return [Mention("name", start, spelled[-1][1], " ".join(words), partial=going)]
+
+
+def _uncued(turn: Turn, setting: Setting) -> Iterator[Mention]:
+    asked, confirming = bool(setting.asked("name")), setting.query.confirming
+    about = vocabulary.of_field(setting.named("name")[0], setting)
+    recipient = bool(about & {"recipient", "receiver", "payee", "contact", "receive", "get"})
+    i = 0
+    while i < len(turn):
+        span = _span(turn, i, cued=False)
+        if span is None:
+            i += 1
+            continue
+        start, end = span
+        words = turn.said(start, end).split()
+        proper = all(w[0].isupper() or w in english.NAME_PARTICLES for w in words)
+        proper = proper or not any(each.islower() for each in turn.said(start, end))
+        hinted = bool(turn.follows(i, english.NAME_HINT))
+        alone = _is_alone(turn, i, end)
+        relation = "|".join(english.RELATIONS)
+        aimed = proper and turn.follows(i, rf"to|for|of|with|under|pay|send|give|{relation}")
+        if asked:
+            taken = alone or aimed or (hinted and proper)
+        elif confirming:
+            alike = any(
+                fuzz.partial_ratio(turn.said(start, end), str(h)) > 70 for h in setting.held("name")
+            )
+            taken = (alone and (alike or (proper and (hinted or len(words) > 1)))) or (
+                aimed and recipient
+            )
+        else:
+            introduced = turn.follows(i, "this is|i am") and proper and alone
+            taken = introduced or (aimed and recipient)
+        if taken:
+            # One word, or words with no capitals, could as well be a topic: "mortgages".
+            sure = (proper and len(words) > 1) or (proper and hinted) or start > i
+            yield Mention("name", i, end, _written(turn, start, end), sure=sure)
+        i = end
+
+
+def _is_alone(turn: Turn, start: int, end: int) -> bool:
+    """Whether the clause has nothing else, unlike "I smell gas" or "my boiler"."""
+    before = start - turn.follows(
+        start, rf"(?:(?:{english.NAME_HINT}|not|under|for|just)(?: just)?)"
+    )
+    soft = english.FILLERS | english.COURTESY | english.REPAIR | {"yes", "and"}
+    opens = not is_word(turn.free(before - 1)) or turn.word(before - 1) in soft
+    closes = not is_word(turn.free(end)) or turn.word(end) in soft | english.SPELLING_WORDS
+    return opens and (closes or bool(turn.leads(end, r"here|speaking|for|on|at|with an?|that is")))
+
+
+def _span(turn: Turn, start: int, cued: bool) -> tuple[int, int] | None:
+    if turn.free(start) in english.TITLES:
+        start += 1 + (turn.word(start + 1) == ".")
+    end = start
+    while end - start <= 2 * _MOST_WORDS:
+        if _is_name_word(turn, end, start, cued):
+            end += 1
+        elif end > start and _joins(turn, end) and _is_name_word(turn, end + 1, start, cued):
+            end += 2
+        else:
+            break
+    words = [word for word in turn.words[start:end] if is_word(word)]
+    if not any(len(word) > 1 or not word.isascii() for word in words) or len(words) > _MOST_WORDS:
+        return None
+    return (start, end) if len(turn.said(start, end)) <= _MOST_LETTERS else None
+
+
+def _joins(turn: Turn, i: int) -> bool:
+    hyphen = turn.word(i) == "-" and turn.joined(i) and turn.joined(i + 1)
+    return hyphen or (turn.word(i) == "." and len(turn.word(i - 1)) == 1)
+
+
+def _is_name_word(turn: Turn, i: int, first: int, cued: bool) -> bool:
+    word = turn.free(i)
+    if not word[:1].isalpha() or _NOT_A_NAME.fullmatch(word) or word in english.RELATIONS:
+        return False
+    capital = turn.said(i, i + 1).istitle()
+    if len(word) == 1 and word.isascii():
+        # An initial, unless it starts a spelling.
+        following = turn.word(i + 1 + (turn.word(i + 1) == "."))
+        return capital and word != "i" and len(following) > 1 and following not in english.NOT_NAMES
+    if word in english.ALSO_NAMES:
+        following = turn.free(i + 1)
+        paired = following.isalpha() and following not in english.NOT_NAMES
+        paired = paired and word not in english.FILLERS and turn.said(i + 1, i + 2).istitle()
+        return (capital and (i > first or paired)) or (
+            word in ("will", "may") and (cued or len(turn) < 3) and i == first
+        )
+    if word in english.NOT_NAMES:
+        return False
+    # In a transcript with capitals, the name ends where they do.
+    lower = turn.said(i, i + 1).islower() and word not in english.NAME_PARTICLES
+    return not (lower and i > first + 1 and turn.said(first, first + 1).istitle())
+
+
+def _written(turn: Turn, start: int, end: int) -> str:
+    words = turn.said(start, end).removesuffix("'s").split()
+    return " ".join(
+        word.title()
+        if word.islower() and not (0 < i + 1 < len(words) and word in english.NAME_PARTICLES)
+        else word
+        for i, word in enumerate(words)
+    )
+
+
+def _spelled(turn: Turn) -> Iterator[tuple[int, int, str]]:
+    """Each word that is spelled out, with its tokens."""
+    singles = sum(len(word) == 1 and word.isalpha() for word in turn.words)
+    ragged = singles >= 4 and singles * 2 >= len(turn.left_over()) and "-" not in turn.words
+    for run in spelling.runs(turn, longest_fragment=3 if ragged else 0):
+        run = [each for each in run if not each.best.isdecimal() or turn.word(each.start) == "oh"]
+        while run and run[0].readings[0][1] and turn.word(run[0].start) in english.CARRIERS:
+            del run[0]
+        while run and run[-1].readings[0][1] and turn.word(run[-1].start) in ("and", "in", "the"):
+            del run[-1]
+        clear = [each for each in run if not each.readings[0][1]]
+        exampled = any(each.end - each.start > 2 for each in clear)
+        if len(clear) < (2 if exampled or "-" in turn.words else 3) or len(run) > _MOST_LETTERS:
+            continue
+        start, letters = run[0].start, ""
+        for i, sound in enumerate(run):
+            # Whisper hyphenates within a word, so a gap without a hyphen ends one.
+            hyphenated = (
+                turn.word(sound.start + 1) == "-" and turn.word(run[i - 1].start - 1) == "-"
+            )
+            if i and hyphenated and turn.word(sound.start - 1) != "-":
+                yield start, sound.start, letters
+                start, letters = sound.start, ""
+            word = turn.word(sound.start)
+            letters += (
+                word
+                if ragged
+                and word in ("am", "in", "en", "el", "es", "ar", "ay", "ee", "ell", "and", "be")
+                else sound.best
+            )
+        yield start, run[-1].end, letters
+
+
+def _respelled(words: list[str], letters: str, add: bool) -> list[str]:
+    """Puts the spelling in place of the word or words that it resembles."""
+    spans = [(i, j) for i in range(len(words)) for j in range(i + 1, min(i + 3, len(words)) + 1)]
+    scores = [(fuzz.ratio("".join(words[i:j]).lower(), letters), i, j) for i, j in spans]
+    score, i, j = max(scores, default=(0, 0, 0))
+    if score < _ALIKE:
+        return [*words, letters.title()] if add else [*words[:-1], letters.title()]
+    if score == 100:
+        return words
+    pieces = []
+    for word in words[i : j - 1]:
+        cuts = range(1, max(2, len(letters)))
+        cut = max((fuzz.ratio(word.lower(), letters[:n]), n) for n in cuts)[1]
+        pieces.append(letters[:cut])
+        letters = letters[cut:]
+    return [*words[:i], *(each.title() for each in (*pieces, letters) if each), *words[j:]]
