@@ -4,6 +4,8 @@ import json
 from dataclasses import replace
 from itertools import count
 
+from segue.fields.reader import read
+
 from segue.audio.pcm import FRAME_MS
 from segue.call import effects, events, inputs, log
 from segue.call.engine.engine import Engine
@@ -16,6 +18,8 @@ from segue.call.stage import ActiveStage
 from segue.formats.translation import read_native
 
 MS_PER_CHARACTER = 50
+TODAY = "2027-03-01"
+"""A Monday."""
 _ids = count(1)
 
 
@@ -76,7 +80,7 @@ class Sim:
         client_runs_tools=True,
         **started,
     ):
-        """Speech and preparation answer at once, unless their job's type is in `hold`."""
+        """Speech, preparation and readings answer at once, unless their job's type is in `hold`."""
         self.traits, self.hold = traits or Traits(), set(hold)
         self.agents = {agent.name: agent for agent in map(agent_of, (document, *others))}
         agent = next(iter(self.agents.values()))
@@ -231,6 +235,12 @@ class Sim:
             audio = bytes(len(job.text) * MS_PER_CHARACTER * per_ms)
             self.answer(job, inputs.Synthesized(job.id, audio, last=True))
             return
+        if isinstance(job, effects.ReadFields):
+            self.answer(job, inputs.FieldsRead(job.id, read(replace(job.query, today=TODAY))))
+            return
+        if isinstance(job, effects.TranscribeAgain):
+            self.answer(job, inputs.JobDone(job.id, Outcome("")))
+            return
         agent = (
             self.agents.get(job.to.removeprefix("agent:")) if ":" in job.to else job.source.agent
         )
@@ -241,7 +251,12 @@ class Sim:
             self.answer(job, inputs.Prepared(job.id, target))
 
     def _serve(self):
-        for kind in (effects.Prepare, effects.Synthesize):
+        for kind in (
+            effects.Prepare,
+            effects.Synthesize,
+            effects.ReadFields,
+            effects.TranscribeAgain,
+        ):
             while kind not in self.hold and (jobs := self.open(kind)):
                 self.complete(jobs[0])
 

@@ -85,10 +85,10 @@ def random_agent(pick):
 
 
 class Busy:
-    def __init__(self, seed, traits):
+    def __init__(self, seed, traits, agent=random_agent):
         self.pick = pick = random.Random(seed)
         self.sim = Sim(
-            random_agent(pick),
+            agent(pick),
             traits,
             [effects.Prepare, effects.Synthesize],
             predict=True,

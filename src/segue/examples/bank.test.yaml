@@ -7,6 +7,10 @@ scenarios:
         handoff: cards
       - caller: It's my debit card.
         handoff: false
+      - caller: It ends in four, eight, one, seven.
+        collected: {card: debit, last_digits: "4817"}
+      - caller: Yes, please.
+        says: blocked
       - caller: Also, what time does the branch open?
         handoff: branches
       - caller: Thanks, that's everything. Goodbye.

@@ -2,9 +2,13 @@
 name: bank
 instructions: >-
   You answer the phone at Northside Bank. Reply in one or two short sentences.
-  You cannot see or change any account: take down the request, and never invent a figure.
+  You cannot see any account, and you never invent a figure.
 greeting: Northside Bank, how can I help?
 voice: en_US-ljspeech-medium
+
+vars:
+  backend:
+    description: The URL that a block is posted to. Without one, it is only in the call's record.
 
 routes:
   - to: accounts
@@ -31,10 +35,28 @@ stages:
     instructions: Ask for the amount and the accounts, then read the request back.
   cards:
     voice: en_US-john-medium
-    instructions: Ask which card it is. A new card takes five working days to arrive.
+    instructions: A blocked card cannot be used. A new card takes five working days to arrive.
+    collect:
+      card: {type: choice, options: [debit, credit], ask: "Is it your debit card or your credit card?"}
+      last_digits: {type: digits, length: 4, ask: "What are the last four digits on the card?"}
+    confirm: "Shall I block your {{collected.card}} card ending in {{collected.last_digits}}?"
+    hooks:
+      on_collected:                       # A real line would verify the caller first.
+        - if: vars.backend
+          then:
+            - http:
+                url: "{{vars.backend}}/blocks"
+                body: {card: "{{collected.card}}", last_digits: "{{collected.last_digits}}"}
+        - say: That card is blocked, and a new one will reach you in five working days. Anything else?
   online_banking:
     voice: en_US-john-medium
-    instructions: Ask for the caller's phone number, so that a reset link can be sent to it.
+    instructions: A link to reset the password is sent by text message.
+    collect:
+      phone: {type: phone, ask: "Which phone number should the reset link go to?"}
+    confirm: "That's {{collected.phone}}. Is that right?"
+    hooks:
+      on_collected:
+        - say: I have noted that number for the link. Anything else?
   branches:
     voice: en_US-john-medium
     instructions: >-

@@ -6,27 +6,44 @@ instructions: >-
 greeting: Maple Street Clinic, how can I help?
 voice: en_US-ljspeech-medium
 
+vars:
+  backend:
+    description: The URL that bookings are posted to. Without one, they are only in the call's record.
+
 stages:
   reception:
-    instructions: >-
+    instructions: &facts >-
       Answer general questions. The clinic is at 12 Maple Street. It opens at 8 am and closes at
-      6 pm, Monday to Friday. It is closed at weekends.
+      6 pm, every day. A visit lasts 20 minutes.
     routes:
       - to: appointments
-        when: The caller wants to book, move or cancel an appointment.
+        when: The caller wants to book an appointment.
         examples: [I need to see a doctor.]
         announce: One moment, I'll put you through.
         cancel_on_interruption: true
 
   appointments:
     voice: en_US-john-medium
-    instructions: >-
-      You take appointment requests. If the caller has not named a day, ask which day suits them.
-      Once they name a day, repeat it and ask if that is right. A nurse will call back to confirm.
-    routes:
-      - to: goodbye
-        when: The caller has confirmed the request and is ready to finish.
+    instructions: *facts                  # For questions that come up on the way.
+    collect:
+      day: {type: date, description: the day of the visit, ask: "Which day would suit you?", min: today}
+      time: {type: time, ask: "And what time?", min: "08:00", max: "17:30"}
+      name: {type: name, ask: "What name is it under?"}
+    confirm: "That's {{collected.name}}, on {{collected.day}} at {{collected.time}}. Is that right?"
+    hooks:
+      on_collected:
+        - if: vars.backend
+          then:
+            - http:
+                url: "{{vars.backend}}/visits"
+                body: {name: "{{collected.name}}", day: "{{collected.day}}", time: "{{collected.time}}"}
+        - handoff: goodbye
+      on_collect_failed:
+        - say: I couldn't book your visit. Please call again, or come to our front desk. Goodbye.
+        - end_call
 
   goodbye:
-    instructions: >-
-      The caller is leaving. Thank them, tell them that a nurse will call back, and say goodbye.
+    hooks:
+      on_enter:
+        - say: You're booked for {{collected.day}} at {{collected.time}}. Thank you, and goodbye.
+        - end_call

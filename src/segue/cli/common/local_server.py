@@ -52,13 +52,18 @@ class Destination:
 
 
 @asynccontextmanager
-async def private_server(agent: Agent) -> AsyncIterator[Destination]:
-    """A server for one agent, with models loaded, a free loopback port and temporary data."""
+async def private_server(agent: Agent, allow: str | None = None) -> AsyncIterator[Destination]:
+    """A server for one agent, with models loaded, a free loopback port and temporary data.
+
+    Its tools may also reach the address in `allow`.
+    """
     key = secrets.token_urlsafe()
     with tempfile.TemporaryDirectory() as folder:
         settings = load_settings(host="127.0.0.1", port=0, api_key=key, data_dir=folder)
         own = dict.fromkeys(("database_url", "recordings_dir", "tls_cert", "tls_key", "public_url"))
-        settings = settings.model_copy(update={**own, "tls": False})
+        allowed = (*settings.tools.allow, *filter(None, [allow]))
+        tools = settings.tools.model_copy(update={"allow": allowed})
+        settings = settings.model_copy(update={**own, "tls": False, "tools": tools})
         async with host(settings, [agent]) as server:
             console.print("Loading models. The first run downloads them.", style="dim")
             await server.runtime.warm()

@@ -1,0 +1,340 @@
+"""A stage's fields, from the first question to the hook, with the real readers."""
+
+import pytest
+
+from segue.call import effects, events, inputs, log
+from segue.call.ports import Traits
+from segue.call.prompt import field_lines
+from segue.call.services import Outcome
+from tests.call.sim import TODAY, Sim, tool
+from tests.call.test_turn_detector import SPEECH, silence_until_the_end
+
+STARTER = Traits(picks_routes=False, starter=True)
+DAY, TIME, NAME = "Which day?", "What time?", "What name?"
+BOOK = {"http": {"url": "https://crm.example/visits", "body": {"day": "{{collected.day}}"}}}
+ALL = "Friday at 3 pm, my name is Dana Reyes."
+HELD = {"day": "2027-03-05", "time": "15:00", "name": "Dana Reyes"}
+READ_BACK = "Dana Reyes, Friday, March 5 at 3 PM. Is that right?"
+PERSON = [{"to": "person", "when": "The caller wants a person."}]
+CODE = {"code": {"type": "digits", "length": 6, "ask": "Which code?"}}
+
+
+def booking(**own):
+    stage = {
+        "instructions": "Parking is free.",
+        "collect": {
+            "day": {"type": "date", "ask": DAY, "min": "today"},
+            "time": {"type": "time", "ask": TIME, "min": "08:00", "max": "17:30"},
+            "name": {"type": "name", "ask": NAME},
+        },
+        "confirm": "{{collected.name}}, {{collected.day}} at {{collected.time}}. Is that right?",
+        "hooks": {"on_collected": [BOOK, {"say": "Booked."}]},
+        **own,
+    }
+    return {"stages": {"booking": stage, "person": {"instructions": "PERSON"}}}
+
+
+def one_field(fields, **own):
+    return booking(collect=fields, confirm=None, hooks={}, **own)
+
+
+def start(document=None, traits=STARTER, **options):
+    sim = Sim(document or booking(), traits, system_vars={"now": f"{TODAY}T09:00"}, **options)
+    sim.wait(5000)
+    return sim
+
+
+def say(sim, *lines):
+    """Each line is spoken, and its answer heard out. Gives the last thing that the agent said."""
+    for line in lines:
+        sim.speak(line)
+        while sim.open(effects.ChooseRoute):
+            sim.route(None)
+        sim.wait(8000)
+    return sim.said()[-1]
+
+
+def held(sim):
+    return dict(sim.state.collection.values)
+
+
+def requests(sim):
+    return [job for job in sim.started if isinstance(job, effects.Invoke)]
+
+
+@pytest.mark.parametrize("traits", [STARTER, Traits()])
+def test_a_booking_needs_no_model(traits):
+    sim = start(traits=traits)
+    say(sim, "Friday.", "Three pm.", "Dana Reyes.")
+    assert (sim.said(), held(sim)) == ([DAY, TIME, NAME, READ_BACK], HELD)
+    say(sim, "Yes.")
+    assert sim.returns({}).scope["collected"] == HELD
+    sim.wait(5000)
+    assert (sim.said()[-1], sim.views, len(requests(sim))) == ("Booked.", [], 1)
+    sim.hang_up()
+
+
+def test_the_first_question_follows_the_greeting():
+    assert start(booking(greeting="Hello.")).said() == ["Hello.", DAY]
+
+
+def test_several_values_in_one_turn_go_straight_to_the_read_back():
+    assert say(start(), ALL) == READ_BACK
+
+
+def test_the_turn_that_led_to_the_stage_is_read():
+    document = booking()
+    front = {"routes": [{"to": "booking", "when": "A visit."}]}
+    sim = start({"stages": {"front": front, **document["stages"]}})
+    sim.speak("I'd like to come in on Friday.")
+    sim.route(sim.open(effects.ChooseRoute)[0].query.routes[0].id)
+    sim.wait(5000)
+    assert (sim.said(), held(sim)) == ([TIME], {"day": "2027-03-05"})
+
+
+@pytest.mark.parametrize("correction", ["No, 4 pm.", "Yes, but make it 4 pm.", "4 pm, not 3 pm."])
+def test_a_correction_is_read_back_before_anything_is_done(correction):
+    sim = start()
+    assert say(sim, ALL, correction) == READ_BACK.replace("3 PM", "4 PM")
+    assert not requests(sim)
+
+
+def test_a_bare_no_asks_which_value_is_wrong():
+    sim = start()
+    assert say(sim, ALL, "No.") == field_lines.WHICH_IS_WRONG
+    assert say(sim, "The time.") == TIME
+    assert say(sim, "Nine am.") == READ_BACK.replace("3 PM", "9 AM")
+
+
+def test_a_yes_to_which_is_wrong_books_nothing():
+    sim = start()
+    assert (say(sim, ALL, "No.", "Yes."), requests(sim)) == (READ_BACK, [])
+
+
+@pytest.mark.parametrize(("heard_ms", "booked"), [(300, 0), (2000, 1)])
+def test_a_yes_counts_only_once_the_values_have_been_heard(heard_ms, booked):
+    sim = start()
+    sim.speak(ALL)
+    sim.wait(heard_ms)
+    say(sim, "Yes, that is right.")
+    assert len(requests(sim)) == booked
+
+
+@pytest.mark.parametrize(
+    ("before", "line", "answer"),
+    [
+        ((), "The 30th of February.", f"Sorry, that isn't a valid date. {DAY}"),
+        ((), "January 4th, 2020.", f"Sorry, that date is in the past. {DAY}"),
+        (("Friday.",), "Nine pm.", f"Sorry, the latest I can take is 5:30 PM. {TIME}"),
+        ((), "9" * 30_000, None),
+        ((), "星期八吧", None),
+    ],
+    ids=["no such day", "past", "late", "long", "script"],
+)
+def test_a_bad_value_gets_the_reason_and_the_question_again(before, line, answer):
+    said = say(start(), *before, line)
+    assert said == answer if answer else said.endswith(DAY)
+
+
+def test_spent_attempts_run_the_failure_hook():
+    sim = start(booking(hooks={"on_collect_failed": [{"handoff": "person"}]}))
+    say(sim, "Hello?", "Blue.", "Green.")
+    assert sim.stage == "booking"
+    say(sim, "Red.")
+    assert (sim.stage, sim.facts(log.CollectionEnded)) == (
+        "person",
+        [log.CollectionEnded("failed", "day")],
+    )
+
+
+def test_with_no_failure_hook_the_caller_is_told():
+    assert say(start(), "Blue.", "Green.", "Red.") == field_lines.GIVING_UP
+
+
+def test_a_side_question_is_answered_and_spends_no_attempt():
+    sim = start()
+    say(sim, "Friday. Is there parking?")
+    assert "day: Friday, March 5" in sim.views[-1].instructions
+    sim.model("Parking is free.")
+    sim.wait(5000)
+    assert (sim.said()[-2:], sim.facts(log.FieldMissed)) == (["Parking is free.", TIME], [])
+
+
+def test_say_that_again_repeats_the_question():
+    sim = start()
+    assert (say(sim, "Could you say that again?"), sim.facts(log.FieldMissed)) == (DAY, [])
+
+
+def test_a_caller_who_asks_for_a_moment_is_not_hurried():
+    sim = start()
+    assert say(sim, "Hold on a second.") == field_lines.TAKE_YOUR_TIME
+    assert say(sim, "Friday.") == TIME
+
+
+def test_an_optional_field_can_be_declined():
+    sim = start(one_field({"email": {"type": "email", "ask": "Any email?", "required": False}}))
+    assert (say(sim, "No thanks."), held(sim)) == (field_lines.THANKS, {})
+
+
+@pytest.mark.parametrize("line", ["Get me a person.", "Operator."])
+def test_the_router_sees_what_could_be_a_name(line):
+    sim = start(booking(routes=PERSON))
+    say(sim, "Friday at 3 pm.")
+    sim.speak(line)
+    sim.route(sim.open(effects.ChooseRoute)[0].query.routes[0].id)
+    assert (sim.stage, sim.facts(log.FieldsSet)[1:]) == ("person", [])
+
+
+def test_a_model_that_decides_routes_sees_it_too():
+    sim = start(booking(routes=PERSON), Traits())
+    say(sim, "Friday at 3 pm.")
+    assert sim.views == []
+    sim.speak("I smell gas.")
+    sim.model(tool("handoff_to_person"))
+    assert (sim.stage, sim.facts(log.FieldsSet)[1:]) == ("person", [])
+
+
+def test_a_models_values_pass_the_same_checks():
+    sim = start(traits=Traits())
+    sim.speak("Same as my last visit.")
+    sim.model(tool("record_fields", day="2027-03-05", time="23:00"))
+    sim.wait(8000)
+    assert held(sim) == {"day": "2027-03-05"}
+    assert sim.said()[-1] == f"Sorry, the latest I can take is 5:30 PM. {TIME}"
+
+
+@pytest.mark.parametrize("traits", [STARTER, Traits()])
+def test_a_field_with_no_ask_is_worded_by_a_capable_model_only(traits):
+    sim = start(one_field({"day": {"type": "date", "description": "the day of the visit"}}), traits)
+    if not traits.starter:
+        sim.model("Could you tell me the day of the visit?")
+        sim.wait(5000)
+    assert (sim.said(), bool(sim.views)) == (
+        ["Could you tell me the day of the visit?"],
+        not traits.starter,
+    )
+
+
+def test_a_clear_step_asks_again_and_needs_a_new_yes():
+    taken = {"if": 'collected.time == "15:00"', "then": [{"say": "Taken."}, {"clear": ["time"]}]}
+    sim = start(booking(hooks={"on_collected": [{**taken, "else": [BOOK]}]}))
+    say(sim, ALL, "Yes.")
+    assert sim.said()[-2:] == ["Taken.", TIME]
+    assert (say(sim, "4 pm."), requests(sim)) == (READ_BACK.replace("3 PM", "4 PM"), [])
+    say(sim, "Yes.")
+    assert len(requests(sim)) == 1
+
+
+def test_a_second_yes_books_nothing_more():
+    sim = start()
+    say(sim, ALL, "Yes.", "Yes.")
+    sim.returns({})
+    say(sim, "Yes.")
+    assert len(requests(sim)) == 1
+
+
+def test_a_failed_hook_is_never_passed_off_as_done():
+    sim = start()
+    say(sim, ALL, "Yes.")
+    sim.fail(effects.Invoke)
+    sim.wait(8000)
+    assert sim.said()[-1] == field_lines.NOT_DONE
+
+
+def test_entering_a_finished_stage_again_clears_its_fields():
+    document = booking(hooks={"on_collected": [{"handoff": "person"}]})
+    document["stages"]["person"] = {
+        "greeting": "See you on {{collected.day}}.",
+        "hooks": {"on_user_turn_completed": [{"handoff": "booking"}]},
+    }
+    sim = start(document)
+    assert say(sim, ALL, "Yes.") == "See you on Friday, March 5."
+    assert (say(sim, "Another one, please."), held(sim)) == (DAY, {})
+
+
+def test_a_guard_can_read_a_field():
+    large = [{"to": "person", "when": "A table.", "requires": "collected.guests > 8"}]
+    fields = {"guests": {"type": "number", "ask": "How many?"}, "day": {"type": "date", "ask": DAY}}
+    sim = start(one_field(fields, routes=large))
+    sim.speak("Twelve.")
+    sim.route(sim.open(effects.ChooseRoute)[0].query.routes[0].id)
+    assert sim.stage == "person"
+
+
+def test_a_resumed_call_keeps_its_values_and_asks_again():
+    sim = start()
+    say(sim, "Friday.")
+    sim.crash()
+    sim.wait(5000)
+    assert (sim.said()[-1], held(sim)) == (TIME, {"day": "2027-03-05"})
+
+
+def test_a_crash_during_the_hook_does_not_run_it_again():
+    sim = start()
+    say(sim, ALL, "Yes.")
+    sim.crash()
+    sim.wait(8000)
+    assert sim.said()[-1] == field_lines.MAYBE_DONE
+    say(sim, "Yes.")
+    assert len(requests(sim)) == 1
+
+
+def test_private_values_are_never_stored_and_are_asked_again():
+    sim = start(booking(private=True))
+    say(sim, ALL)
+    assert held(sim) == HELD
+    assert not any(word in repr(sim.stored()) for word in ("Dana", "2027-03-05", "15:00", "Friday"))
+    sim.crash()
+    sim.wait(5000)
+    assert (sim.said()[-1], held(sim)) == (DAY, {})
+
+
+def test_a_typed_call_collects_too():
+    sim = start({**booking(), "channel": "text"})
+    sim.write(ALL)
+    sim.write("yes")
+    assert (sim.said(), len(requests(sim))) == ([DAY, READ_BACK], 1)
+
+
+def test_the_keypad_answers_without_a_pause():
+    sim = start(one_field(CODE))
+    for key in "042117":
+        sim.feed(inputs.KeyPressed(key, 0, 2500))
+    assert held(sim) == {"code": "042117"}
+
+
+@pytest.mark.parametrize("first", ["For to won.", ""])
+def test_a_turn_that_gave_nothing_is_transcribed_again_for_the_type(first):
+    sim = start(one_field(CODE), hold=[effects.TranscribeAgain])
+    sim.speak(first)
+    (job,) = sim.open(effects.TranscribeAgain)
+    assert (job.expected.type, job.expected.length) == ("digits", 6)
+    sim.answer(job, inputs.JobDone(job.id, Outcome("4 2 1 0 0 7")))
+    assert (held(sim), sim.said("user")) == ({"code": "421007"}, ["4 2 1 0 0 7"])
+
+
+def test_a_turn_that_takes_a_route_is_not_transcribed_again():
+    sim = start(one_field(CODE, routes=PERSON), hold=[effects.TranscribeAgain])
+    sim.speak("Operator.")
+    assert not sim.open(effects.TranscribeAgain)
+    sim.route(sim.open(effects.ChooseRoute)[0].query.routes[0].id)
+    assert sim.stage == "person"
+
+
+def test_a_reader_that_fails_costs_one_more_question():
+    sim = start(hold=[effects.ReadFields])
+    sim.speak("Friday.")
+    sim.fail(effects.ReadFields)
+    sim.wait(8000)
+    assert sim.said()[-1].endswith(DAY)
+    assert [notice.code for notice in sim.of(events.Notice)] == ["fields_failed"]
+
+
+@pytest.mark.parametrize("kind", ["server_vad", "semantic_vad"])
+def test_the_turn_waits_inside_a_value_and_ends_as_soon_as_it_is_whole(kind):
+    def silence_after(interim):
+        sim = start({**one_field(CODE), "audio": {"turn_detection": {"type": kind}}})
+        sim.hear(SPEECH, 640)
+        return silence_until_the_end(sim, interim)
+
+    assert silence_after("042 117") < 400 < 2000 < silence_after("042")
