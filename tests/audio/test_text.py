@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 
-from segue.audio.sentences import MAX_CHARS, Splitter
+from segue.audio.sentences import MAX_CHARS, Splitter, splitter_for
 from segue.audio.speakable import speakable
 
 
@@ -43,13 +43,46 @@ def test_a_run_on_is_cut_without_loss(text):
 @pytest.mark.parametrize(
     ("written", "spoken"),
     [
+        ("Press * for the menu, or **#** to end.", "Press star for the menu, or pound to end."),
+        ("Press `*`, or dial *67.", "Press star, or dial star sixty-seven."),
+        ("* Paris → Rome", "Paris to Rome"),
+        ("> 50 people", "more than fifty people"),
+        ("> A quote", "A quote"),
         ("**Yes**, _that_ is `right` 🙂!", "Yes, that is right!"),
         ("## Hours\n", "Hours"),
         ("- See [our site](https://example.com).", "See our site."),
-        ("| Mon | 9 am |", "Mon, 9 am"),
-        ("It is -5°C, costs $3 and user_name stays.", "It is -5°C, costs $3 and user_name stays."),
+        ("| Mon | 9 am |", "Monday, nine AM"),
+        ("It is well-known that user_name stays.", "It is well-known that user_name stays."),
         ("👩‍👩‍👧 --- ✅", ""),
     ],
 )
 def test_markdown_and_emoji_are_not_read_aloud(written, spoken):
     assert speakable(written) == spoken
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "Tuesday, March 9",
+        "March 9, 1985",
+        "S W 1 A, A 1 A",
+        "one thousand, two hundred",
+        "four one five, five five five",
+        "(415) 555-0132",
+        "dana.w@example.com",
+    ],
+)
+def test_no_piece_ends_inside_a_value(value):
+    splitter = Splitter(first_clause=True)
+    assert splitter.push(f"That is down as {value} for you") == []
+
+
+@pytest.mark.parametrize("value", ["March 9, 1985", "020 7946 0958"])
+def test_a_run_on_is_not_cut_between_digits(value):
+    for lead in range(MAX_CHARS - 20, MAX_CHARS):
+        parts = split(["word " * 40 + "x" * (lead - 200) + f" {value} and so on and on and on"])
+        assert any(value in part for part in parts)
+
+
+def test_a_dotted_day_ends_no_sentence():
+    assert splitter_for("de").push("Bis zum 9. März 2027. Danke") == ["Bis zum 9. März 2027. "]

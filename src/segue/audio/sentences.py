@@ -2,6 +2,9 @@
 
 import re
 
+from segue.audio.spoken.language import language_of
+from segue.audio.spoken.wording import WORDINGS
+
 MAX_CHARS = 300
 
 _TITLES = frozenset(
@@ -33,7 +36,13 @@ _BOUNDARY = re.compile(
 )
 # A first clause needs three words, so that the next audio is ready before it has been spoken.
 # There is no split next to a digit, which keeps dates and amounts whole.
-_CLAUSE = re.compile(r"\s*(?:\S+\s+){2,}?\S*[^\W\d][,;:]\s+(?=[^\W\d])")
+# Nor is there one after a spelled letter, or a word that a value may go on from.
+_IN_VALUE = "|".join([r"[^\W\d]", *(words.inside_value for words in WORDINGS.values())])
+_CLAUSE = re.compile(rf"\s*(?:\S+\s+){{2,}}?(?!(?i:{_IN_VALUE}),)\S*[^\W\d][,;:]\s+(?=[^\W\d])")
+_PAUSE = re.compile(r"(?<!\d)[,;:] (?!\d)")
+_GAP = re.compile(r"(?<![\d,)]) (?![\d(])")
+_ENDED = re.compile(r"""(?:[.!?…。！？]["'”’)\]*_」』）]*|\n)\s*$""")
+_DAY = re.compile(r"(?<!\S)[0-3]?\d$")
 _LAST_WORD = re.compile(r"[\w.]*$")
 _LIST_NUMBER = re.compile(r"\s*[*_#]*\s*\d{1,2}")
 
@@ -44,10 +53,13 @@ class Splitter:
     The sentences, joined with what `flush` returns, are exactly the text that was pushed.
     """
 
-    def __init__(self, *, first_clause: bool = False) -> None:
-        """With `first_clause`, the first piece may be less than a sentence, so it comes sooner."""
+    def __init__(self, *, first_clause: bool = False, dotted_days: bool = False) -> None:
+        """With `first_clause`, the first piece may be less than a sentence, so it comes sooner.
+
+        `dotted_days` is for a language that writes "9. März".
+        """
         self._text = ""
-        self._eager = first_clause
+        self._eager, self._dotted_days = first_clause, dotted_days
 
     def push(self, text: str) -> list[str]:
         text, start, sentences = self._text + text, 0, []
@@ -58,7 +70,7 @@ class Splitter:
         return sentences
 
     def _next_end(self, text: str) -> int:
-        end = _first_end(text)
+        end = _first_end(text, self._dotted_days)
         if self._eager and (clause := _CLAUSE.match(text, 0, end or MAX_CHARS)):
             end = clause.end()
         self._eager = self._eager and not end
@@ -69,15 +81,29 @@ class Splitter:
         return [rest] if rest else []
 
 
-def _first_end(text: str) -> int:
+def splitter_for(language: str | None, *, first_clause: bool = False) -> Splitter:
+    known = language_of(language)
+    return Splitter(first_clause=first_clause, dotted_days=bool(known and known.dotted_days))
+
+
+def ends_sentence(piece: str) -> bool:
+    """Whether a piece from a `Splitter` finishes its sentence, and is not a clause of it."""
+    return bool(_ENDED.search(piece))
+
+
+def _first_end(text: str, dotted_days: bool) -> int:
     for match in _BOUNDARY.finditer(text):
+        if dotted_days and match[0] == ". " and _DAY.search(text, 0, match.start()):
+            continue
         if _ends_sentence(text[: match.start()], match[0], text[match.end()]):
             return match.end()
     if len(text) <= MAX_CHARS:
         return 0
     # A run-on is cut at its last pause, so speech can start and no request is too long.
-    clause = max(text.rfind(mark, MAX_CHARS // 3, MAX_CHARS) for mark in (", ", "; ", ": "))
-    return clause + 2 if clause > 0 else text.rfind(" ", 0, MAX_CHARS) + 1 or MAX_CHARS
+    for gap in (_PAUSE, _GAP):
+        if cuts := [m.end() for m in gap.finditer(text, MAX_CHARS // 3) if m.end() <= MAX_CHARS]:
+            return cuts[-1]
+    return text.rfind(" ", 0, MAX_CHARS) + 1 or MAX_CHARS
 
 
 def _ends_sentence(before: str, mark: str, following: str) -> bool:

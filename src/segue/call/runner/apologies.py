@@ -1,14 +1,15 @@
 """Apologies rendered in advance, so that they can be heard while speech synthesis is down."""
 
+import asyncio
 from contextlib import aclosing, suppress
-from itertools import product
 
 from cachetools import LRUCache
 
 from segue.agent.model import Agent, Voice
 from segue.audio.pcm import Pcm
-from segue.audio.sentences import Splitter
+from segue.audio.sentences import splitter_for
 from segue.audio.speakable import speakable
+from segue.audio.spoken.language import tag_for
 from segue.call.ports import TextToSpeech
 from segue.errors import ProviderError
 
@@ -33,13 +34,16 @@ class ApologyCache:
         stages = map(agent.stage, agent.stage_names)
         languages = {stage.voice or Voice(): stage.language for stage in stages}
         with suppress(ProviderError):
-            for voice, sentence in product(list(languages)[:MAX_VOICES], _apologies(agent)):
-                if self.get(sentence, voice) is None:
-                    async with aclosing(speaker.speak(sentence, voice, languages[voice])) as pieces:
-                        self._audio[sentence, voice] = [piece async for piece in pieces]
+            for voice, language in list(languages.items())[:MAX_VOICES]:
+                # On a thread, since this may be the first use of the language's data.
+                said = await asyncio.to_thread(_apologies, agent, tag_for(language, voice.name))
+                for sentence in said:
+                    if self.get(sentence, voice) is None:
+                        async with aclosing(speaker.speak(sentence, voice, language)) as pieces:
+                            self._audio[sentence, voice] = [piece async for piece in pieces]
 
 
-def _apologies(agent: Agent) -> list[str]:
+def _apologies(agent: Agent, language: str | None) -> list[str]:
     hooks = [owner.hooks.on_failure for _, owner in agent.owners() if owner.hooks.on_failure]
     if (
         agent.channel == "text"
@@ -49,6 +53,6 @@ def _apologies(agent: Agent) -> list[str]:
         return []
     sentences: list[str] = []
     for line in (agent.apology, *(hook.say for hook in hooks if hook.say)):
-        splitter = Splitter()
+        splitter = splitter_for(language)
         sentences += [*splitter.push(line), *splitter.flush()]
-    return list(filter(None, map(speakable, sentences)))
+    return list(filter(None, (speakable(sentence, language) for sentence in sentences)))

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from segue.agent.model import AudioFormat, Voice
 from segue.audio.codec import sample_width
-from segue.audio.sentences import Splitter
+from segue.audio.sentences import splitter_for
 from segue.audio.speakable import speakable
+from segue.audio.spoken.language import tag_for
 from segue.call.effects import Synthesize
 from segue.call.engine.context import EngineContext
 from segue.call.inputs import Failed, Synthesized
@@ -73,7 +74,8 @@ class Synthesis:
         self.width = sample_width(speech_settings.format.encoding)
         self.bytes_per_ms = speech_settings.format.rate * self.width / 1000
         self._call, self._own_voice = call, own_voice
-        self._splitter = Splitter(first_clause=streamed)
+        self._language = tag_for(speech_settings.language, speech_settings.voice.name)
+        self._splitter = splitter_for(self._language, first_clause=streamed)
         self._next = 0
         self._job: str | None = None
 
@@ -87,6 +89,10 @@ class Synthesis:
             self.segments[0].text += text
         else:
             self.segments += map(Segment, self._splitter.push(text))
+
+    def add_piece(self, piece: str) -> None:
+        """Take a sentence or clause that has been split off already."""
+        self.segments.append(Segment(piece))
 
     def add_audio(self, audio: bytes) -> None:
         self.unsent += audio
@@ -106,7 +112,7 @@ class Synthesis:
         if self._own_voice or self._job or self.error or (opening_only and self.unsent):
             return
         while not self.made and len(self.unsent) < AHEAD_MS * self.bytes_per_ms:
-            if words := speakable(self.segments[self._next].text):
+            if words := speakable(self.segments[self._next].text, self._language):
                 self._job, settings = self._call.new_id("tts"), self.speech_settings
                 job = Synthesize(
                     self._job,
