@@ -222,6 +222,16 @@ class DraftWasted:
 
 
 @dataclass(frozen=True, slots=True)
+class TextDropped:
+    """Grounding kept part of a reply from the caller and the history."""
+
+    response_id: str
+    text: str
+    figure: str
+    """The figure, in digits, that was not in the model's view; or the blank."""
+
+
+@dataclass(frozen=True, slots=True)
 class TokensSpent:
     """A generation that was used, but not for a response of this call."""
 
@@ -273,6 +283,7 @@ Fact = (
     | TransferBegan
     | TransferTried
     | DraftWasted
+    | TextDropped
     | TokensSpent
     | ResponseLogged
     | CallEnded

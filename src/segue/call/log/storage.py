@@ -31,6 +31,7 @@ KINDS: dict[str, type[log.Fact]] = {
     "TransferBegan": log.TransferBegan,
     "TransferTried": log.TransferTried,
     "DraftWasted": log.DraftWasted,
+    "TextDropped": log.TextDropped,
     "TokensSpent": log.TokensSpent,
     "ResponseLogged": log.ResponseLogged,
     "CallEnded": log.CallEnded,
@@ -54,6 +55,8 @@ def redact(entry: log.Entry) -> log.Entry:
             fact = replace(fact, arguments="{}")
         case log.ToolReturned():
             fact = replace(fact, output=WITHHELD)
+        case log.TextDropped():
+            fact = replace(fact, text="", figure="")
         case log.UserdataSet():
             fact = log.UserdataSet({})
         case log.HandoffStarted():

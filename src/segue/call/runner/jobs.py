@@ -13,6 +13,7 @@ from segue.audio.pcm import Pcm
 from segue.call import effects, inputs
 from segue.call.log import Position
 from segue.call.ports import Finish, Providers
+from segue.call.runner.languages import load_language
 from segue.call.services import AgentVersion, Carrier, Services, Toolbox
 from segue.call.stage import ActiveStage
 from segue.errors import ProviderError, SegueError
@@ -42,6 +43,7 @@ async def prepare_stage(
     traits = await providers.prepare(agent, stage, speech=speech, speculative=speculative)
     position = Position(agent.name, version.version, stage, version.origin)
     prepared = ActiveStage(position, agent, traits)
+    await load_language(prepared, speech=speech)
     if any(tool.python or tool.mcp for tool in prepared.tools.values()):
         return replace(prepared, expanded=await tools.expand(prepared.tools))
     return prepared

@@ -1,14 +1,16 @@
 """Drafts: generations that make no event, history or tool run until they are promoted."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from segue.call import log
 from segue.call.effects import Generate
 from segue.call.engine.context import EngineContext
+from segue.call.engine.output.screen import Screen
 from segue.call.engine.output.synthesis import SpeechSettings, Synthesis
 from segue.call.inputs import Failed, Generated
 from segue.call.ports import Finish, ToolCall, Usage, View
 from segue.call.prompt import token_budget
+from segue.call.prompt.grounding import ReplyRules
 
 MAX_CHARACTERS = 100_000
 MAX_CALLS = 32
@@ -23,6 +25,7 @@ class Plan:
     """A view to generate from, or fixed words."""
     speech_settings: SpeechSettings | None
     ask: log.Ask | None = field(default=None, compare=False)
+    rules: ReplyRules | None = None
 
 
 class Draft:
@@ -32,6 +35,7 @@ class Draft:
         self.view = plan.source if isinstance(plan.source, View) else None
         self.plan = plan
         self.text = ""
+        """What may be sent, which is less than the model wrote if its rules dropped some."""
         self.calls: list[ToolCall] = []
         self.finish: Finish | None = None
         self.error: str | None = None
@@ -45,6 +49,13 @@ class Draft:
             if settings
             else None
         )
+        self.screen = (
+            Screen(plan.rules, self.view, spoken=bool(settings))
+            if plan.rules and self.view
+            else None
+        )
+        self._written = 0
+        self._stopped = False
         self._job = call.new_id("gen")
         if isinstance(plan.source, View):
             form = plan.speech_settings.format if plan.speech_settings else call.audio.output
@@ -67,7 +78,11 @@ class Draft:
         if self.finish or not self.view:
             return (self.finish or Finish()).usage
         texts = (self.view.instructions, *(message.text for message in self.view.messages))
-        return Usage(sum(map(token_budget.tokens, texts)), len(self.text) // 4)
+        return Usage(sum(map(token_budget.tokens, texts)), self._written // 4)
+
+    @property
+    def estimated(self) -> bool:
+        return self.finish is None or self._stopped
 
     def advance(self, *, opening_only: bool = False) -> None:
         if self.speech:
@@ -83,16 +98,29 @@ class Draft:
             if self.first_token_at is None:
                 self.first_token_at = self._call.now
             self._add(answer.chunk)
-            if len(self.text) > MAX_CHARACTERS or len(self.calls) > MAX_CALLS:
+            if self._written > MAX_CHARACTERS or len(self.calls) > MAX_CALLS:
                 self._call.cancel(self._job)
                 self._add(Finish(reason="max_output_tokens"))
+            elif self.screen and self.screen.full and not (self.finish or self._may_call):
+                self._call.cancel(self._job)
+                self._stopped = True
+                self._add(Finish(self.usage))
             return
         self.error = answer.error
         if self.speech:
             self.speech.close(whole=False)
 
+    @property
+    def _may_call(self) -> bool:
+        """A tool call comes after the words, so such a model is left to finish, unheard."""
+        return bool(self.view and self.view.tools and self.view.tool_choice != "none")
+
     def _add(self, chunk: str | bytes | ToolCall | Finish) -> None:
         if isinstance(chunk, str):
+            self._written += len(chunk)
+            if self.screen:
+                self._pass(self.screen.push(chunk))
+                return
             self.text += chunk
             if self.speech:
                 self.speech.add_text(chunk)
@@ -102,9 +130,21 @@ class Draft:
         elif isinstance(chunk, ToolCall):
             self.calls.append(chunk)
         else:
+            if self.screen:
+                if self.screen.full and not self.calls:
+                    chunk = replace(
+                        chunk, reason="stop"
+                    )  # It lost only words that were not wanted.
+                self._pass(self.screen.close(calls_tool=bool(self.calls)))
             self.finish = chunk
             if self.speech:
                 self.speech.close(whole=True)
+
+    def _pass(self, pieces: list[str]) -> None:
+        for piece in pieces:
+            self.text += piece
+            if self.speech:
+                self.speech.add_piece(piece)
 
 
 class Drafts:
@@ -140,4 +180,4 @@ class Drafts:
     def _waste(self, draft: Draft) -> None:
         draft.cancel()
         if draft.view:
-            self._call.record(log.DraftWasted(draft.usage, estimated=draft.finish is None))
+            self._call.record(log.DraftWasted(draft.usage, draft.estimated))

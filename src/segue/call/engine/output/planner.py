@@ -15,6 +15,7 @@ from segue.call.inputs import CreateResponse, Failed, JobDone
 from segue.call.log import Ask
 from segue.call.log.state import CallState, Turn
 from segue.call.prompt.context_policy import visible
+from segue.call.prompt.grounding import Sources, rules_for
 from segue.call.prompt.variables import scope_of
 from segue.call.prompt.view import build_view, hints_of, voice_of
 from segue.call.stage import ActiveStage
@@ -24,7 +25,7 @@ class Planner:
     """Holds the last few knowledge searches, so that a guess and the real reply share one."""
 
     def __init__(self, call: EngineContext) -> None:
-        self._call = call
+        self._call, self._sources = call, Sources()
         self._knowledge = CachedQuery[tuple[tuple[Source, ...], str], tuple[str, ...]](
             call, lambda job, question: Search(job, *question), self._passages
         )
@@ -37,7 +38,7 @@ class Planner:
         if not line.generated:
             return Plan(line.text, speech_settings)
         ask = Ask(cue=line.text, tools=False, speak=speech_settings is not None)
-        return Plan(build_view(call.state, call.active, call.limits, ask), speech_settings, ask)
+        return self._generated(call.state, call.active, speech_settings, ask)
 
     def reply(
         self, state: CallState, active: ActiveStage, reply: PendingReply, steps: int
@@ -61,7 +62,14 @@ class Planner:
             return None
         tools = steps < self._call.limits.max_steps and not greeting
         ask = Ask(request.overrides, cue, tools, speech_settings is not None, passages)
-        return Plan(build_view(state, active, self._call.limits, ask), speech_settings, ask)
+        return self._generated(state, active, speech_settings, ask)
+
+    def _generated(
+        self, state: CallState, active: ActiveStage, speech: SpeechSettings | None, ask: Ask
+    ) -> Plan:
+        view = build_view(state, active, self._call.limits, ask)
+        rules = None if view.voice else rules_for(state, active, self._sources)
+        return Plan(view, speech, ask, rules)
 
     def _speech_settings(
         self, state: CallState, active: ActiveStage, request: CreateResponse

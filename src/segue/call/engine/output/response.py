@@ -96,6 +96,7 @@ class Response:
     def deliver(self, *, paused: bool) -> None:
         """Send whatever is ready and due."""
         call, draft = self._call, self.draft
+        self._log_drops(ended=draft.generated)
         if self.item_id is None and (draft.text.strip() or (draft.speech and draft.speech.unsent)):
             self.item_id, previous = call.new_id("item"), call.last_item_id()
             spoken = self.playback is not None
@@ -110,6 +111,11 @@ class Response:
             draft.advance()
         if self._first_output is None and (self.playback.sent_ms if self.playback else self._shown):
             self._first_output = round(call.now - self._started)
+
+    def _log_drops(self, *, ended: bool) -> None:
+        if screen := self.draft.screen:
+            for text, figure in screen.take_dropped(ended=ended):
+                self._call.record(log.TextDropped(self.id, text.strip(), figure))
 
     def over(self) -> bool:
         """Whether all of it that will ever be heard has been."""
@@ -127,6 +133,7 @@ class Response:
     ) -> None:
         call, draft = self._call, self.draft
         draft.cancel()
+        self._log_drops(ended=True)
         if self.item_id:
             text = draft.text[: self._shown]
             if draft.speech and self.playback:
