@@ -27,6 +27,8 @@ def ungrounded(shown, reply, language=None):
         ("15:00", "At 3 pm."),
         ("3 pm", "At 15:00, which is three o'clock, so come at three."),
         ("Can I come at three?", "3 PM it is."),
+        ("at 205 PM", "At 2:05 PM."),
+        ("11 pm", "At 23:00."),
         ("half past two", "At 2:30 PM."),
         ("quarter to four", "At 3:45."),
         ("14:30", "At two thirty pm."),
@@ -187,6 +189,14 @@ def test_fixed_lines_and_a_model_with_its_own_voice_are_left_alone():
     sim.model("It is $9.", bytes(4800))
     sim.wait(10_000)
     assert sim.said() == ["It is $9."]
+
+
+def test_a_summary_is_neither_checked_nor_shortened():
+    sim = Sim(desk({"context": "summary", "decide": "router"}), STARTER)
+    sim.write("My bill?")
+    sim.route("billing")
+    sim.model("They owe $9. They ask why. They wait.")
+    assert sim.state.arrival.briefing.summary == "They owe $9. They ask why. They wait."
 
 
 def test_another_language_gets_the_agents_apology_as_its_stock_line():

@@ -102,7 +102,7 @@ class Finder:
                 rf"(?:(?:[ .-]| ?\(\d{{1,5}}\) ?)\d{{1,20}}){{0,9}}{_END}",
                 self._phone,
             ),
-            (rf"[A-Z]{{1,2}}\d[A-Z\d]? \d[A-Z]{{2}}{_END}", _code),
+            (rf"[A-Z]{{1,2}}\d[A-Z\d]? \d[A-Z][A-Z\d]{_END}", _code),
             (rf"(?P<day>\d{{1,6}})(?:{suffix if words else NEVER}){_END}", _ordinal),
             (rf"{amount}[ \xa0\u202f]?(?P<unit>{any_of(self._units)}){_END}", self._number),
         ]

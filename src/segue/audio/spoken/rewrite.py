@@ -9,6 +9,7 @@ from segue.audio.spoken.values import Code, Found, House, Link, Other
 from segue.audio.spoken.wording import Wording
 from segue.audio.spoken.words import say
 
+_NEXT_WORD = re.compile(r" \w")
 _DASH = re.compile(r" ?[-–] ?")
 
 
@@ -30,7 +31,10 @@ def in_words(text: str, language: Language) -> str:
         if each:
             # Two values may touch, as in an ISO timestamp.
             gap = " " if last and end == start else ""
-            said.append(gap + (say(each.value, language) or text[start : each.end]))
+            value = say(each.value, language) or text[start : each.end]
+            # A spelled letter needs its hyphen only before another word.
+            goes_on = _NEXT_WORD.match(text, each.end)
+            said.append(gap + (value if goes_on else value.rstrip("-")).replace("-,", ","))
             end, last = each.end, each
     return "".join(said)
 

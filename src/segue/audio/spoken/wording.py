@@ -197,7 +197,7 @@ ENGLISH = Wording(
         (r"(?<=\d)(,?) oh(?= \d)", r"\1 0"),
         (r"\boh(?= \d \d)", "0"),
         (r"(?<!\d )\b(19|20) (\d) ?(\d)\b(?![ :-]?\d)", r"\1\2\3"),
-        (rf"(?<!\d ){_HOUR}[ .]([0-5]) ?(\d)(?= ?[ap]\.?m\b| in the )", r"\1:\2\3"),
+        (rf"(?<!\d ){_HOUR}[ .]?([0-5]) ?(\d)(?= ?[ap]\.?m\b| in the )", r"\1:\2\3"),
         (rf"\b(at|by|until|around) {_HOUR} ([0-5]) ?(\d)\b(?![ -]?\d)", r"\1 \2:\3\4"),
         (rf"\bhalf past {_HOUR}\b", r"\1:30"),
         (rf"\bquarter past {_HOUR}\b", r"\1:15"),

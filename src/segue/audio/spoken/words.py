@@ -167,7 +167,7 @@ def _spell(characters: str, language: Language) -> str:
     words = language.wording
     names = {**words.marks, **words.letters} if words else {}
     said = (language.digits[int(c)] if c.isdecimal() else names.get(c, c) for c in characters)
-    return " ".join(said).replace("- ", "-").rstrip("-")
+    return " ".join(said).replace("- ", "-")
 
 
 def _link(text: str, language: Language, words: Wording) -> str:
