@@ -141,7 +141,7 @@ def _runs(turn: Turn, guess: bool) -> Iterator[_Run]:
 def _digits(turn: Turn, sounds: list[Sound], i: int, guess: bool) -> str | None:
     sound = sounds[i]
     digits = next((text for text, _ in sound.readings if text.isdecimal()), None)
-    if digits is None or sound.best.isdecimal() and sound.readings[0][1] == 0:
+    if digits is None or (sound.best.isdecimal() and sound.readings[0][1] == 0):
         return digits
     if turn.word(sound.start) in english.REPEATS:
         return digits

@@ -152,7 +152,9 @@ def _place(
         taken = any(
             _counting(each, setting) for each in {*english.SYNONYMS.values()} - {"start", "end"}
         )
-        fits = unit in about or not (known and taken or turn.said(nouns[0], nouns[0] + 1).istitle())
+        fits = unit in about or not (
+            (known and taken) or turn.said(nouns[0], nouns[0] + 1).istitle()
+        )
         return mention(awaited if fits else [], nouns[0] + 1 if known or unit in about else end)
     before = [vocabulary.concept(word) for word in turn.words[max(0, start - 5) : start]]
     names = setting.named("number", "money")

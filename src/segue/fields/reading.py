@@ -39,10 +39,8 @@ def read_words(setting: Setting) -> FieldReading:
             result.outcomes[name] = answer
     if questions:
         act = "question"
-    elif (
-        result.outcomes
-        and act in ("greeting", "wait")
-        or (answer is not None and act == "greeting")
+    elif (result.outcomes and act in ("greeting", "wait")) or (
+        answer is not None and act == "greeting"
     ):
         act = None
     understood = bool(result.outcomes or disputed or result.ruled_out or act or answer is not None)

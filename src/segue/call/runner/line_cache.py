@@ -1,5 +1,6 @@
 """Audio rendered in advance: fields' questions for speed, and apologies for failures."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import aclosing, suppress
 from itertools import islice
@@ -8,8 +9,9 @@ from cachetools import LRUCache
 
 from segue.agent.model import Agent, Voice
 from segue.audio.pcm import Pcm
-from segue.audio.sentences import Splitter
+from segue.audio.sentences import splitter_for
 from segue.audio.speakable import speakable
+from segue.audio.spoken.language import tag_for
 from segue.call.ports import Providers
 from segue.call.prompt.field_lines import fixed_lines
 from segue.errors import SegueError
@@ -37,7 +39,8 @@ class LineCache:
 
     async def render(self, agent: Agent, providers: Providers) -> None:
         """Render what is missing. If synthesis is down already, a later call tries again."""
-        wanted = islice(_sentences(agent), MAX_SENTENCES)
+        # On a thread, since this may be the first use of a language's data.
+        wanted = await asyncio.to_thread(lambda: list(islice(_sentences(agent), MAX_SENTENCES)))
         missing = [each for each in wanted if self.get(agent.name, *each[:2]) is None]
         with suppress(SegueError):
             if missing:  # This settles the substitute voices, as the start of a call does.
@@ -63,7 +66,8 @@ def _sentences(agent: Agent) -> Iterator[tuple[str, Voice, str | None]]:
     lines = [(line, stage) for stage in by_voice for line in apologies]
     lines += [(line, stage) for stage in stages for line in fixed_lines(stage) if cascade]
     for line, stage in lines:
-        splitter = Splitter()
+        language = tag_for(stage.language, (stage.voice or Voice()).name)
+        splitter = splitter_for(language)
         for sentence in (*splitter.push(line), *splitter.flush()):
-            if "{{" not in sentence and (words := speakable(sentence)):
+            if "{{" not in sentence and (words := speakable(sentence, language)):
                 yield words, stage.voice or Voice(), stage.language
