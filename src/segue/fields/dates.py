@@ -182,8 +182,10 @@ def _in_digits(turn: Turn, setting: Setting) -> Iterator[_Span]:
 def _days_alone(turn: Turn, setting: Setting) -> Iterator[_Span]:
     for found in turn.find(rf"(the )?(\d\d?){_TH}"):
         after = turn.free(found.end)
-        noun = (
-            is_word(after) and after not in english.CARRIERS or after in ("1", "time", "available")
+        noun = (is_word(after) and after not in english.CARRIERS) or after in (
+            "1",
+            "time",
+            "available",
         )
         # "The second floor" and "first, I need..." are not days; a written "12th" nearly always is.
         spelt = not turn.said(found.end - 1, found.end)[0].isdigit() and int(found[2]) < 4

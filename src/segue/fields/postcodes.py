@@ -90,9 +90,11 @@ def _advance(
     # Recognisers stutter ("n n n 4"), and write out the vowel in a letter's name ("d e t").
     if said.isalpha() and before == said[0]:
         readings.append((said[1:], 1.0))
-    elif (said == "e" and before in tuple("bcdgptv")) or (said == "a" and before in tuple("jk")):
-        readings.append(("", 1.2))
-    elif said == "a" and i + 1 < len(run) and run[i + 1].best in ("h", "r"):
+    elif (
+        (said == "e" and before in tuple("bcdgptv"))
+        or (said == "a" and before in tuple("jk"))
+        or (said == "a" and i + 1 < len(run) and run[i + 1].best in ("h", "r"))
+    ):
         readings.append(("", 1.2))
     result: dict[int, tuple[float, str]] = {}
     for filled, (doubt, text) in best.items():

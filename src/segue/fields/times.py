@@ -65,7 +65,7 @@ def _spans(turn: Turn, setting: Setting) -> Iterator[Found]:
 def _is_time(turn: Turn, found: Found, setting: Setting, after_time: bool) -> bool:
     """Whether bare numbers are a time, rather than a count, a price or a house number."""
     after, bare = turn.free(found.end), found[0].isdigit() and len(found[0]) <= 2
-    if found["clock"] and bare or turn.follows(found.start, english.CURRENCIES):
+    if (found["clock"] and bare) or turn.follows(found.start, english.CURRENCIES):
         return False
     known = english.CARRIERS | english.REPAIR | english.DAY_PARTS.keys() | {"ish", "sharp"}
     if (is_word(after) and after not in known and not after[0].isdigit()) or after == "of":
@@ -75,7 +75,7 @@ def _is_time(turn: Turn, found: Found, setting: Setting, after_time: bool) -> bo
     if turn.follows(found.start, _CUE):
         cued = turn.word(found.start - 1) == "at" and not setting.asked("digits", "phone", "money")
         if cued or not setting.asked("number", "money", "digits", "phone"):
-            return bool(setting.named("time")) and (int(found["hour"]) < 24 or cued and bare)
+            return bool(setting.named("time")) and (int(found["hour"]) < 24 or (cued and bare))
     if after_time and not turn.follows(found.start, "for"):
         return True
     if setting.asked("time"):

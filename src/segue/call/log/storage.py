@@ -35,6 +35,7 @@ KINDS: dict[str, type[log.Fact]] = {
     "TransferBegan": log.TransferBegan,
     "TransferTried": log.TransferTried,
     "DraftWasted": log.DraftWasted,
+    "TextDropped": log.TextDropped,
     "TokensSpent": log.TokensSpent,
     "ResponseLogged": log.ResponseLogged,
     "CallEnded": log.CallEnded,
@@ -58,6 +59,8 @@ def redact(entry: log.Entry) -> log.Entry:
             fact = replace(fact, arguments="{}")
         case log.ToolReturned():
             fact = replace(fact, output=WITHHELD)
+        case log.TextDropped():
+            fact = replace(fact, text="", figure="")
         case log.UserdataSet():
             fact = log.UserdataSet({})
         case log.FieldsSet():

@@ -146,8 +146,10 @@ class Collector:
         if call.state.collection.status not in ("open", "failed"):
             self._reset()
             return Progress.PASS
-        if reply is None and self._new_turns():
-            return Progress.PASS  # The client has yet to ask for a response.
+        if self._new_turns():
+            self._proposed = None  # The caller's newer words come first.
+            if reply is None:
+                return Progress.PASS  # The client has yet to ask for a response.
         if self._proposed is not None:
             return self._check_proposal(self._proposed)
         if (reply or self._ask_due) and (turns := self._unread()):
