@@ -70,6 +70,9 @@ class TimelineBuilder:
                 return self._new(
                     timeline_events.WasteEvent, entry, tokens=tokens, estimated=fact.estimated
                 )
+            case log.TextDropped():
+                fields = _of(fact, "response_id text figure")
+                return self._new(timeline_events.DroppedTextEvent, entry, **fields)
             case log.ToolCalled() if fact.runner != "handoff":
                 self._tools[fact.call_id] = self._new(
                     timeline_events.ToolEvent,

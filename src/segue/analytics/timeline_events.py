@@ -195,6 +195,16 @@ class WasteEvent(TimelineEvent):
     estimated: bool
 
 
+class DroppedTextEvent(TimelineEvent):
+    """Part of a reply that grounding kept from the caller."""
+
+    type: Literal["text_dropped"] = "text_dropped"
+    response_id: str
+    text: str
+    figure: str
+    """The figure that the model had not been given, in digits; or the blank."""
+
+
 class ResumeEvent(TimelineEvent):
     type: Literal["resumed"] = "resumed"
     afresh: bool
@@ -216,6 +226,7 @@ Event = Annotated[
     | HookEvent
     | TransferEvent
     | WasteEvent
+    | DroppedTextEvent
     | ResumeEvent
     | EndEvent,
     Field(discriminator="type"),

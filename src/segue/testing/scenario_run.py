@@ -27,7 +27,7 @@ from segue.errors import SegueError
 from segue.scenarios import collected
 from segue.scenarios.expectations import Happened, misses
 from segue.scenarios.files import Scenario
-from segue.testing.stubs import Stubs
+from segue.testing.stubs import ReaderOnDay, Stubs
 
 CALLER = Voice(name="en_US-norman-medium")
 TURN_TIMEOUT_S = 300
@@ -61,7 +61,11 @@ class ScenarioRun(Client):
     def __init__(self, scenario: Scenario, services: Services, *, audio: bool) -> None:
         self._scenario, self._audio = scenario, audio and scenario.agents[0].channel != "text"
         self._stubs = stubs = Stubs(scenario.script, services.tools)
-        self._services = replace(services, tools=stubs, predict=False, early_start=False)
+        self._clock = system_vars(scenario.agents[0], scenario.script.now)
+        fields = ReaderOnDay(services.fields, self._clock["now"][:10])
+        self._services = replace(
+            services, tools=stubs, fields=fields, predict=False, early_start=False
+        )
         self.carrier = stubs
         self._result, self._happened = Result(scenario), Happened()
         self._unanswered: list[ToolUse] = []
@@ -88,11 +92,10 @@ class ScenarioRun(Client):
             changes["greeting"] = None
         version = AgentVersion(agent.model_copy(update=changes), 1)
         self._arrive(log.Position(agent.name, 1, stage))
-        clock = system_vars(agent, script.now)
         values: dict[str, Mapping[str, Any]] = {
             "vars": script.vars,
             "userdata": script.userdata,
-            "system_vars": clock,
+            "system_vars": self._clock,
         }
         self._runner = runner = await start_call(
             "sess_scenario", version, self._services, self, values, stage=stage

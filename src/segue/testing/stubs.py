@@ -1,11 +1,13 @@
-"""Stand-ins for a scenario's tools and for the agents around it."""
+"""Stand-ins for a scenario's tools, its date, and the agents around it."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from segue.agent.model import Agent
 from segue.agent.steps import Python, Transfer
 from segue.agent.tools import Source, Tool
+from segue.call.ports import FieldQuery, FieldReader, FieldReading
 from segue.call.services import AgentVersion, Invocation, Outcome, Toolbox
 from segue.errors import SegueError
 from segue.scenarios.schema import Script
@@ -48,6 +50,16 @@ class Stubs:
         if stub.error:
             raise SegueError(stub.error)
         return Outcome(stub.returns, stub.userdata)
+
+
+class ReaderOnDay:
+    """Reads "tomorrow" from the scenario's date, where a real call's reader asks the clock."""
+
+    def __init__(self, real: FieldReader, today: str) -> None:
+        self._real, self._today = real, today
+
+    async def read(self, query: FieldQuery) -> FieldReading:
+        return await self._real.read(replace(query, today=self._today))
 
 
 class Files:

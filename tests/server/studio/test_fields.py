@@ -1,6 +1,8 @@
 import pytest
 
 from tests.analytics.clinic import BOOKING, CLINIC, PIN, VAULT, visit
+from tests.analytics.shop import whole_call
+from tests.providers.fake_service import says
 
 pytestmark = pytest.mark.services
 
@@ -34,6 +36,15 @@ async def test_the_funnel_leads_to_the_call_that_gave_up_and_its_values(serve, s
     await studio.sees("pin changed, and its value was never stored", ".stay")
     await studio.sees("Stopped at born", "[aria-label=Collected]")
     assert PIN not in await page.content()
+
+
+async def test_the_timeline_has_the_text_that_grounding_dropped(serve, fake, studio):
+    server = await serve({"name": "shop", "channel": "text", "grounding": "figures"})
+    fake.chat.append(says(f"Let me see. It is 45 dollars {MARKUP}."))
+    id = await whole_call(server, "How much is it?")
+    await studio.enter(server, f"call?id={id}")
+    await studio.sees("the model was not given 45", ".stay .notice")
+    await studio.sees(f"45 dollars {MARKUP}", ".stay .notice")
 
 
 async def test_the_flow_page_shows_and_keeps_a_stages_fields(serve, studio):

@@ -131,6 +131,9 @@ def _describe(event: timeline_events.Event) -> Iterator[tuple[str, str]]:
             yield "hook", _with(event.name, event.error)
         case timeline_events.TransferEvent():
             yield "transfer", _with(event.to, event.error)
+        case timeline_events.DroppedTextEvent():
+            why = f"{event.text} [{event.figure} is not grounded]"
+            yield "not said", "[private]" if event.private else why
         case timeline_events.ResumeEvent():
             yield "resumed", "afresh" if event.afresh else ""
         case timeline_events.EndEvent():

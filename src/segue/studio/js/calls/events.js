@@ -138,6 +138,13 @@ const KINDS = {
     remark(
       `A reply drafted ahead went unused: ${estimated ? "about " : ""}${count(tokens, "token")}.`,
     ),
+  text_dropped: (event) =>
+    notice(
+      "warn",
+      event.private
+        ? "Part of a reply was not said, since it held a figure that the model was not given."
+        : [`Not said, since the model was not given ${event.figure}: `, h("q", event.text)],
+    ),
   resumed: ({ afresh }) =>
     remark(afresh ? "The conversation began afresh." : "The call was resumed."),
   ended: ({ reason }) => remark(`The call ended: ${words(reason)}.`),
