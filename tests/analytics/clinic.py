@@ -22,6 +22,7 @@ VAULT = {
                 "pin": {"type": "digits", "length": 6, "ask": "Your PIN?"},
                 "born": {"type": "date", "ask": "Your date of birth?"},
             },
+            "hooks": {"on_collect_failed": [{"clear": ["pin", "born"]}, {"say": "Sorry."}]},
         }
     },
 }

@@ -103,3 +103,11 @@ async def test_a_private_stage_is_counted_and_its_values_go_nowhere(serve):
     assert (news["collected"], news["collections"][0]["field"]) == ({}, "born")
     [stage] = (await get(server, "/v1/analytics/funnel", agent="vault"))["stages"]
     assert counts(stage) == {"pin": [1, 1, 0, 0], "born": [1, 0, 0, 1]}
+
+
+async def test_what_a_hook_clears_in_a_private_stage_was_not_answered(serve):
+    server = await serve(VAULT)
+    await visit(server, "12", "13", "14", agent="vault")
+    [stage] = (await get(server, "/v1/analytics/funnel", agent="vault"))["stages"]
+    assert (counts(stage)["pin"][1:3], counts(stage)["born"]) == ([0, 1], [0, 0, 0, 0])
+    assert stage["gave_up_at"] == "pin"

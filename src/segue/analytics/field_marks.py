@@ -19,6 +19,7 @@ def field_marks(
 ) -> Iterator[Marked]:
     """`nodes` has each stay's id in the funnel, and `reason` is why the call ended."""
     asked: dict[int, set[str]] = {}
+    asking_in: int | None = None
     for event in builder.events:
         node = nodes[event.stay]
         match event:
@@ -28,16 +29,19 @@ def field_marks(
                 if name in earlier:
                     yield node, "field_reasked", name
                 earlier.add(name)
+                asking_in = event.stay
             case timeline_events.FieldsSetEvent():
-                # A private value is stored like a cleared one, so it counts only after a question.
-                unseen = event.private and event.stay in asked
+                # A private value is stored like a hook's `clear`, so only an answer counts.
+                unseen = event.private and event.stay == asking_in
                 for name, value in event.values.items():
                     if unseen or value is not None:
                         yield node, "field_answered", name
-            case timeline_events.CollectionEndEvent(status="failed", field=str(name)):
-                yield node, "field_gave_up", question_of(name)
-            case timeline_events.CollectionEndEvent() if READ_BACK in asked.get(event.stay, ()):
-                yield node, "field_answered", READ_BACK
+            case timeline_events.CollectionEndEvent():
+                asking_in = None
+                if event.field:
+                    yield node, "field_gave_up", question_of(event.field)
+                elif READ_BACK in asked.get(event.stay, ()):
+                    yield node, "field_answered", READ_BACK
     yield from _left_at(builder.stays, nodes, reason)
 
 

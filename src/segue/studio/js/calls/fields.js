@@ -23,7 +23,7 @@ function change([name, value], hidden) {
 }
 
 export const FIELD_EVENTS = {
-  field_asked: ({ field }) => remark(`Open question: ${question(field)}.`),
+  field_asked: ({ field }) => remark(`Asked: ${question(field)}.`),
   fields_set: (event) =>
     Object.entries(event.values).map((each) => remark(change(each, event.private))),
   field_missed: ({ field, reason }) => remark(`Missed: ${question(field)} ${MISSES[reason]}.`),
