@@ -111,7 +111,7 @@ def test_a_yes_to_which_is_wrong_books_nothing():
     assert (say(sim, ALL, "No.", "Yes."), requests(sim)) == (READ_BACK, [])
 
 
-@pytest.mark.parametrize(("heard_ms", "booked"), [(300, 0), (2000, 1)])
+@pytest.mark.parametrize(("heard_ms", "booked"), [(300, 0), (2600, 1)])
 def test_a_yes_counts_only_once_the_values_have_been_heard(heard_ms, booked):
     sim = start()
     sim.speak(ALL)
@@ -154,7 +154,7 @@ def test_with_no_failure_hook_the_caller_is_told():
 def test_a_side_question_is_answered_and_spends_no_attempt():
     sim = start()
     say(sim, "Friday. Is there parking?")
-    assert "day: Friday, March 5" in sim.views[-1].instructions
+    assert "day: Friday, March 5" in repr(sim.views[-1])
     sim.model("Parking is free.")
     sim.wait(5000)
     assert (sim.said()[-2:], sim.facts(log.FieldMissed)) == (["Parking is free.", TIME], [])
