@@ -18,6 +18,7 @@ COMMANDS = {
     "chat": "Type to an agent.",
     "talk": "Speak to an agent.",
     "route": "Show which route a caller's words take.",
+    "collect": "Show which fields a caller's words fill.",
     "test": "Run scenarios against an agent.",
     "serve": "Serve the stored agents.",
     "calls": "List, show, export and delete stored calls.",
