@@ -1,5 +1,6 @@
 """Decides which field each mention is for, and which mentions are taken back or ruled out."""
 
+import re
 from dataclasses import dataclass, field
 
 from segue.agent.fields import FREE_TEXT, Value
@@ -118,6 +119,8 @@ def _settle(
 
 def _role(name: str, setting: Setting) -> str:
     """Whether a field is the "start" or the "end" of a stretch, if either."""
+    if re.search("depart|leav", name) and any("arriv" in each for each in setting.query.fields):
+        return "end"
     for words in (vocabulary.concepts(name), vocabulary.of_field(name, setting)):
         if len(roles := words & {"start", "end"}) == 1:
             return next(iter(roles))
@@ -135,7 +138,8 @@ def _best_field(
 ) -> str:
     if len(names) == 1:
         return names[0]
-    cues = _cues(turn, mention, since)
+    about = " ".join(f"{name} {setting.query.fields[name].description}" for name in names)
+    cues = _cues(turn, mention, since, stay=bool(re.search(english.A_STAY, about.lower())))
     prompt = vocabulary.concepts(setting.query.prompt[-300:])
     has_end = any(_role(name, setting) == "end" for name in names)
 
@@ -161,14 +165,14 @@ def _best_field(
     return max(names, key=score)
 
 
-def _cues(turn: Turn, mention: Mention, since: int) -> dict[str, float]:
+def _cues(turn: Turn, mention: Mention, since: int, stay: bool) -> dict[str, float]:
     """The concepts near a mention, weighted by how near."""
     cues: dict[str, float] = {}
     for i in range(mention.end, min(len(turn), mention.end + 7)):
         if turn.claimed[i] or turn.word(i) in ("and", ",", ".", "to", "until", "till", "?"):
             break
         if turn.word(i) != "from":
-            cues[_concept(turn, i)] = 2.5
+            cues[_concept(turn, i, stay)] = 2.5
     first = max(since, mention.start - _REACH)
     for i in range(first, mention.start + 3 * (mention.type in FREE_TEXT)):
         if turn.word(i) in (".", "?", "!") and i < mention.start:
@@ -177,7 +181,7 @@ def _cues(turn: Turn, mention: Mention, since: int) -> dict[str, float]:
             turn.word(i) == "from" and mention.type in ("date", "time") and mention.start - i > 2
         )
         if not place:
-            cues[_concept(turn, i)] = 3 + 3 / (1 + abs(mention.start - i))
+            cues[_concept(turn, i, stay)] = 3 + 3 / (1 + abs(mention.start - i))
     if turn.follows(mention.start, r"(?:up )?to(?: the)?|-") and not turn.follows(
         mention.start, r"(?:change|move|switch)(?: \w+){0,4} to(?: the)?|(?:date|day|time) to"
     ):
@@ -187,8 +191,11 @@ def _cues(turn: Turn, mention: Mention, since: int) -> dict[str, float]:
     return cues
 
 
-def _concept(turn: Turn, i: int) -> str:
+def _concept(turn: Turn, i: int, stay: bool) -> str:
     word = turn.word(i)
     if word in ("in", "out") and turn.follows(i, r"check\w*(?: -)?"):
         word = f"check{word}"
+    if word in ("leave", "leaving") and stay:
+        # One leaves at the start of a journey, but at the end of a stay.
+        return "end"
     return vocabulary.concept(word)

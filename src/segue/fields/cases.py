@@ -44,7 +44,13 @@ def make_query(agent: Agent, line: Line) -> FieldQuery:
             raise SegueError(f"stage {name!r} has no field {field!r}; it has {known}")
     asked, today = tuple(line.asked or ()), _today(line.today)
     return FieldQuery(
-        stage.collect, line.text, stage.language, agent.timezone, asked, line.prompt or "", today=today
+        stage.collect,
+        line.text,
+        stage.language,
+        agent.timezone,
+        asked,
+        line.prompt or "",
+        today=today,
     )
 
 

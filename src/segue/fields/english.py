@@ -24,6 +24,8 @@ OPENED = {
     "ok": "okay", "o'clock": "oclock", "gonna": "going to", "wanna": "want to",
 }  # fmt: skip
 
+NOT_NUMBERS = _set("o ones twos tens seconds thirds")
+"""text2num would take these for numbers."""
 FILLERS = _set("um umm uh uhh er erm ah aah eh hmm hm mm oh well so")
 GRAMMAR = _set("""
     a an the and or but i me my we us our you your it its this that these those they them their he
@@ -124,14 +126,14 @@ ASKS_WHETHER = (
     r"|i (?:was wondering|wonder)"
 )
 PROPOSES = (
-    r"(?:how|what) about|(?:can|could|may|shall|will|would|should) (?:i|we|you|it|that)"
-    r"(?: (?!tell|know|park|bring|pay|open|cancel)\w+){0,4} (?:do|make|book|reserve|have|get|come|go"
-    r"|try|change|move|switch|put|fit|say|schedule|set|find|search|look|check|see|take|send|transfer"
-    r"|pick|leave|start|buy|order|rent|use|add|give|help|arrange|call|reach|stay|return|request)"
+    r"(?:(?:can|could|will|would) you|(?:can|could|may|shall|should) (?:i|we|it|that))"
+    r"(?!(?: \w+){0,2} (?:tell|know|explain|park|bring|open|close|cancel|charge|cost|need|wear|eat))"
     r"|(?:would|will|is) it (?:be )?(?:possible|okay|alright)|i (?:was wondering|wonder) if (?:i|we)"
+    r"|(?:would|will) (?:i|we) be able"
 )
 ASKS_FOR = (
-    r"(?:is|are) there|(?:do|would) you have|have you(?: got)?|any|anything|what (?:else|other)"
+    r"(?:is|are) there|(?:do|would) (?:you|they) (?:have|show|see)|have you(?: got)?|any|anything"
+    r"|what (?:else|other)"
 )
 BOOKABLE = _set("""
     anything something else other others another availability available opening slot space table
@@ -157,7 +159,7 @@ TYPE_WORDS = {
 }  # fmt: skip
 SYNONYMS = _table("""
     start=from,starting,begin,beginning,first,arrive,arrival,arriving,checkin,pickup,pick,picked
-    start=picking,collect,depart,departure,departing,outbound,onward,origin
+    start=picking,collect,leave,leaving,depart,departure,departing,outbound,onward,origin
     end=until,till,til,untill,through,thru,ending,last,finish,checkout,dropoff,drop,dropped,dropping
     end=return,returned,returning,back,inbound,destination
     people=person,guest,adult,seat,ticket,passenger,traveler,traveller,party,diner,rider,group,us
@@ -166,8 +168,9 @@ SYNONYMS = _table("""
     bag=luggage,baggage,suitcase birth=born,dob,birthday,birthdate stop=layover,transfer star=rating
 """)
 """Words that point to the same field. The left side is only a label."""
-LEAVING = _set("leave leaving")
-"""A journey's start, but a stay's end."""
+
+A_STAY = r"check|arriv"
+"""In the name or description of a field, this shows that the dates are those of a stay."""
 
 MONTH_FORMS = {"sept": 9}
 WEEKDAY_FORMS = {"tues": 1, "weds": 2, "thur": 3, "thurs": 3}
@@ -197,7 +200,7 @@ AMOUNTS = {
 
 REPEATS = {"double": 2, "triple": 3, "treble": 3}
 ZEROS = _set("oh o nil naught")
-DIGIT_SOUNDS = _table("1=won 2=to,too 3=free,tree 4=for,fore 5=v 8=ate 9=niner")
+DIGIT_SOUNDS = _table("1=won 2=to,too 3=free,tree 4=for,fore 5=v 6=sex 8=ate 9=niner")
 """What a recogniser writes for a digit that stands alone; "v" is its Roman five."""
 ALPHABET = _table("""
     a=alpha,alfa b=bravo c=charlie d=delta e=echo f=foxtrot g=golf h=hotel i=india j=juliet,juliett
@@ -206,11 +209,12 @@ ALPHABET = _table("""
 """)
 LETTER_SOUNDS = _table("""
     a=ay,eh b=be,bee c=see,sea d=dee,the e=ee f=ef,eff g=gee h=aitch,haitch,age i=eye,aye j=jay
-    k=kay,okay l=el,ell m=em,am n=en,and,in o=oh,owe p=pee,pea q=queue,cue r=are,ar,our s=es,ess
+    k=kay,okay l=el,ell m=em,am n=en,and,in,+ o=oh,owe p=pee,pea q=queue,cue r=are,ar,our s=es,ess,ask
     t=tea,tee u=you v=vee,we x=ex y=why z=zed,zedd,zee,said
 """)
+CONFUSED = {"h": "8", "8": "ha", "a": "8"}
+"""Characters whose names sound alike, for when the one that was heard cannot be right."""
 EMAIL_SIGNS = _table(".=dot,period,point _=underscore -=dash,hyphen,minus +=plus @=at")
-COMMON_DOMAINS = _set("com org net edu gov")
 
 TITLES = _set("mr mrs ms miss mister dr doctor prof professor mx")
 NAME_CUE = (
@@ -220,8 +224,11 @@ NAME_CUE = (
 NAME_HINT = r"it is|this is|i am|that is|it should be|should be|i said|make (?:it|that)"
 NAME_PARTICLES = _set("van von de der den del della di da du la le bin ibn al el st mac mc")
 SPELLING_WORDS = _set("spelled spelt spell spelling capital letter letters lowercase uppercase")
+SPELLING_SYLLABLES = _set("am in en el es ar ay ee ell and be")
+"""Among run-together letters these are more often two letters than the name of one."""
 NAME_BREAKS = _set("space surname last first name then")
 ALSO_NAMES = _set("will may do an he so")
+ALSO_SURNAMES = _set("call main new card book close money english back down real nice")
 NOT_NAMES = (CARRIERS | GRAMMAR | _set("""
     operator agent person human representative manager supervisor someone somebody anyone anybody
     nobody staff reception receptionist customer service services support sales billing department

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 from rapidfuzz import fuzz
 
-from segue.fields import english, spelling, vocabulary
+from segue.fields import english, spelled_words, vocabulary
 from segue.fields.mention import Mention, Setting
 from segue.fields.turn import Turn, is_word
 
 _MOST_WORDS = 6
 _MOST_LETTERS = 100
-_ALIKE = 50
 _NOT_A_NAME = re.compile(r".{3,}(?:tions?|ments|ness|ful|ity|ously)")
 
 
@@ -31,7 +30,7 @@ def find_names(turn: Turn, setting: Setting, cued: list[Mention]) -> list[Mentio
     if not setting.named("name"):
         return []
     awaited = bool(setting.awaited("name"))
-    spelled = list(_spelled(turn)) if awaited or cued else []
+    spelled = list(spelled_words.find(turn)) if awaited or cued else []
     for start, end, _ in spelled:
         turn.claim(start, end)
     said = cued or list(_uncued(turn, setting))
@@ -44,7 +43,9 @@ def find_names(turn: Turn, setting: Setting, cued: list[Mention]) -> list[Mentio
     known = [str(each.value) for each in said] or [str(each) for each in held]
     words = " ".join(known[-1:]).split()
     for _, _, letters in spelled:
-        words = _respelled(words, letters, add=bool(said) or not held or len(spelled) > 1)
+        words = spelled_words.respell(
+            words, letters, add=bool(said) or not held or len(spelled) > 1
+        )
     start = min(spelled[0][0], *(each.start for each in said), len(turn))
     going = spelled[-1][1] >= len(turn) - 1
     return [Mention("name", start, spelled[-1][1], " ".join(words), partial=going)]
@@ -136,11 +137,20 @@ def _is_name_word(turn: Turn, i: int, first: int, cued: bool) -> bool:
         return (capital and (i > first or paired)) or (
             word in ("will", "may") and (cued or len(turn) < 3) and i == first
         )
-    if word in english.NOT_NAMES:
+    if word in english.NOT_NAMES and not _is_surname(turn, i, first):
+        return False
+    if i == first and not capital and len(word) > 6 and word.endswith("ing"):
         return False
     # In a transcript with capitals, the name ends where they do.
     lower = turn.said(i, i + 1).islower() and word not in english.NAME_PARTICLES
     return not (lower and i > first + 1 and turn.said(first, first + 1).istitle())
+
+
+def _is_surname(turn: Turn, i: int, first: int) -> bool:
+    """A common word with a capital, straight after a first name, as in "Ann Page"."""
+    common = english.GRAMMAR | english.COURTESY | english.FILLERS
+    after_name = i == first + 1 and turn.said(first, i).istitle() and turn.said(i, i + 1).istitle()
+    return after_name and turn.word(i) in english.ALSO_SURNAMES - common
 
 
 def _written(turn: Turn, start: int, end: int) -> str:
@@ -151,54 +161,3 @@ def _written(turn: Turn, start: int, end: int) -> str:
         else word
         for i, word in enumerate(words)
     )
-
-
-def _spelled(turn: Turn) -> Iterator[tuple[int, int, str]]:
-    """Each word that is spelled out, with its tokens."""
-    singles = sum(len(word) == 1 and word.isalpha() for word in turn.words)
-    ragged = singles >= 4 and singles * 2 >= len(turn.left_over()) and "-" not in turn.words
-    for run in spelling.runs(turn, longest_fragment=3 if ragged else 0):
-        run = [each for each in run if not each.best.isdecimal() or turn.word(each.start) == "oh"]
-        while run and run[0].readings[0][1] and turn.word(run[0].start) in english.CARRIERS:
-            del run[0]
-        while run and run[-1].readings[0][1] and turn.word(run[-1].start) in ("and", "in", "the"):
-            del run[-1]
-        clear = [each for each in run if not each.readings[0][1]]
-        exampled = any(each.end - each.start > 2 for each in clear)
-        if len(clear) < (2 if exampled or "-" in turn.words else 3) or len(run) > _MOST_LETTERS:
-            continue
-        start, letters = run[0].start, ""
-        for i, sound in enumerate(run):
-            # Whisper hyphenates within a word, so a gap without a hyphen ends one.
-            hyphenated = (
-                turn.word(sound.start + 1) == "-" and turn.word(run[i - 1].start - 1) == "-"
-            )
-            if i and hyphenated and turn.word(sound.start - 1) != "-":
-                yield start, sound.start, letters
-                start, letters = sound.start, ""
-            word = turn.word(sound.start)
-            letters += (
-                word
-                if ragged
-                and word in ("am", "in", "en", "el", "es", "ar", "ay", "ee", "ell", "and", "be")
-                else sound.best
-            )
-        yield start, run[-1].end, letters
-
-
-def _respelled(words: list[str], letters: str, add: bool) -> list[str]:
-    """Puts the spelling in place of the word or words that it resembles."""
-    spans = [(i, j) for i in range(len(words)) for j in range(i + 1, min(i + 3, len(words)) + 1)]
-    scores = [(fuzz.ratio("".join(words[i:j]).lower(), letters), i, j) for i, j in spans]
-    score, i, j = max(scores, default=(0, 0, 0))
-    if score < _ALIKE:
-        return [*words, letters.title()] if add else [*words[:-1], letters.title()]
-    if score == 100:
-        return words
-    pieces = []
-    for word in words[i : j - 1]:
-        cuts = range(1, max(2, len(letters)))
-        cut = max((fuzz.ratio(word.lower(), letters[:n]), n) for n in cuts)[1]
-        pieces.append(letters[:cut])
-        letters = letters[cut:]
-    return [*words[:i], *(each.title() for each in (*pieces, letters) if each), *words[j:]]

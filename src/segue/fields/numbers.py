@@ -134,7 +134,7 @@ def _place(
 
     nouns = _nouns(turn, end)
     for i in nouns:
-        word = singular(turn.word(i))
+        word = singular(turn.word(i).removesuffix("'s"))
         exact = [n for n in setting.named("number") if word in map(singular, n.lower().split("_"))]
         if names := exact or _counting(vocabulary.concept(word), setting):
             return mention(names, i + 1)
@@ -142,7 +142,7 @@ def _place(
             return mention(names, i + 1, english.DAYS_IN[word])
         if word in english.MEASURES:
             break
-    if _is_pronoun(turn, start, end):
+    if _is_pronoun(turn, start, end) or turn.word(start - 1) == "#":
         return None
     awaited = setting.asked("number") or setting.asked("money")
     if nouns:
@@ -186,7 +186,7 @@ def _nouns(turn: Turn, i: int) -> list[int]:
     found = []
     for at in range(i, i + 3):
         word = turn.free(at)
-        if not word.isalpha() or word in english.GRAMMAR | english.COURTESY | english.REPAIR:
+        if not word[:1].isalpha() or word in english.GRAMMAR | english.COURTESY | english.REPAIR:
             break
         if word not in english.CARRIERS or word in english.MEASURES:
             found.append(at)
@@ -196,6 +196,8 @@ def _nouns(turn: Turn, i: int) -> list[int]:
 def _is_pronoun(turn: Turn, start: int, end: int) -> bool:
     if turn.said(start, end).lower() != "one":
         return False
+    if turn.follows(start, r"(?:search|look)\w* for") or turn.leads(end, r"for \d+"):
+        return True
     if turn.follows(start, r"(?:just|only) the|for|of"):
         return False
     pointed = turn.follows(start, r"(?:that|this|the|which|another|any|no|a|an|some)(?: \w+)?|me")

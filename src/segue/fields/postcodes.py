@@ -25,6 +25,12 @@ _SHAPES_OF = {
     "JP": ("999-9999",),
 }
 _SHAPES = {country: shapes for key, shapes in _SHAPES_OF.items() for country in key.split()}
+_BRITISH_AREAS = frozenset(
+    """AB AL B BA BB BD BF BH BL BN BR BS BT BX CA CB CF CH CM CO CR CT CV CW DA DD DE DG DH DL DN DT
+    DY E EC EH EN EX FK FY G GL GU GY HA HD HG HP HR HS HU HX IG IM IP IV JE KA KT KW KY L LA LD LE
+    LL LN LS LU M ME MK ML N NE NG NN NP NR NW OL OX PA PE PH PL PO PR RG RH RM S SA SE SG SK SL SM
+    SN SO SP SR SS ST SW SY TA TD TF TN TQ TR TS TW UB W WA WC WD WF WN WR WS WV YO ZE""".split()
+)
 _ANY = tuple("X" * count + "9" * 3 for count in range(8))
 _CLASSES = {"9": "[0-9]", "A": "[a-z]", "X": "[a-z0-9]", "B": "[abd-hjlnp-uw-z]"}
 _CUE = r"(?:postcode|zip|(?:post|postal|zip) code)(?: is| should be)?"
@@ -38,7 +44,7 @@ def find_postcodes(turn: Turn, setting: Setting) -> list[Mention]:
     shapes, asked = _SHAPES.get(setting.country, _ANY), bool(setting.asked("postcode"))
     lettered = "A" in shapes[0]
     mentions = []
-    for run in spelling.runs(turn, longest_fragment=2 if lettered else 0):
+    for run in spelling.runs(turn, longest_fragment=3 if lettered else 0):
         cued = any(turn.follows(sound.start, _CUE) for sound in run[:3])
         bare = setting.query.confirming or (lettered and not setting.asked("digits", "email"))
         if not (asked or cued or bare):
@@ -66,13 +72,15 @@ def _fits(
     for first in range(len(run)):
         for shape in shapes:
             slots = [_CLASSES[each] for each in shape if each in _CLASSES]
-            best = {0: (0.3 * first, "")}
+            best = {0: (0.6 * first, "")}
             for i in range(first, len(run)):
                 best = _advance(best, run, i, slots)
                 if len(slots) in best and all(spare[i + 1 :]):
                     doubt, text = best[len(slots)]
                     letters = iter(text.upper())
                     code = "".join(next(letters) if each in _CLASSES else each for each in shape)
+                    if "B" in shape and re.split(r"\d", code)[0] not in _BRITISH_AREAS:
+                        continue
                     yield doubt + 0.8 * (len(run) - 1 - i), code, run[first].start, run[i].end
         if not spare[first]:
             break
@@ -87,6 +95,8 @@ def _advance(
 ) -> dict[int, tuple[float, str]]:
     readings = list(run[i].readings)
     said, before = run[i].best, run[i - 1].best[-1] if i else ""
+    readings += [(other, 1.5) for other in english.CONFUSED.get(said, "")]
+    readings += [(text.replace("o", "0"), 0.5 + doubt) for text, doubt in readings if "o" in text]
     # Recognisers stutter ("n n n 4"), and write out the vowel in a letter's name ("d e t").
     if said.isalpha() and before == said[0]:
         readings.append((said[1:], 1.0))

@@ -54,6 +54,11 @@ def _sound(turn: Turn, i: int, longest: int) -> Sound | None:
     return Sound(i, sound.end, (("w", 0.0), *readings) if turn.word(at) == "you" else readings)
 
 
+def _touches_digit(turn: Turn, i: int) -> bool:
+    before, after = turn.word(i - 1).isdecimal(), turn.word(i + 1).isdecimal()
+    return (before and turn.joined(i)) or (after and turn.joined(i + 1))
+
+
 def _single(turn: Turn, i: int, longest: int) -> Sound | None:
     word = turn.free(i)
     letter = word if len(word) == 1 and word.isalpha() else english.LETTER_SOUNDS.get(word)
@@ -74,9 +79,14 @@ def _single(turn: Turn, i: int, longest: int) -> Sound | None:
         readings.append(("0", 0.5))
     if word in english.DIGIT_SOUNDS:
         readings.append((english.DIGIT_SOUNDS[word], 0.5))
-    if word.isalpha() and 1 < len(word) <= longest and word not in english.ALPHABET:
-        capitals = turn.said(i, i + 1).isupper() or turn.joined(i) or turn.joined(i + 1)
+    known = word in english.ALPHABET or word in english.SPELLING_WORDS | english.NAME_BREAKS
+    if word.isalpha() and 1 < len(word) <= longest and not known:
+        capitals = turn.said(i, i + 1).isupper() or _touches_digit(turn, i)
         readings.append((word, 0.2 if capitals and len(word) < 3 else 0.7))
+    near = (turn.word(i - 1), turn.word(i + 1))
+    if not readings and longest and word.isalpha() and word not in english.NOT_NAMES:
+        # Callers who half know the NATO alphabet make up the rest.
+        readings += [(word[0], 1.0)] * any(each in english.ALPHABET for each in near)
     if not readings:
         return None
     return Sound(i, i + 1, tuple(sorted(readings, key=lambda reading: reading[1])))

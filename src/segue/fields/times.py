@@ -51,18 +51,18 @@ def find_times(turn: Turn, setting: Setting) -> list[Mention]:
 
 
 def _spans(turn: Turn, setting: Setting) -> Iterator[Found]:
+    ends: list[int] = []
     for pattern in _CLEAR + _UNCLEAR:
-        last = -9
         for found in turn.find(_BEFORE + pattern + _AFTER):
             marked = any(found[key] for key in ("before", "half", "after"))
             marked = marked or found["clock"] not in ("", " hours", " hrs")
             vague = pattern in _UNCLEAR or re.fullmatch(r"\d+ to \d+|half \d+", found[0])
-            if marked or not vague or _is_time(turn, found, setting, found.start - last < 5):
-                last = found.end
+            if marked or not vague or _is_time(turn, found, setting, ends):
+                ends.append(found.end)
                 yield found
 
 
-def _is_time(turn: Turn, found: Found, setting: Setting, after_time: bool) -> bool:
+def _is_time(turn: Turn, found: Found, setting: Setting, ends: list[int]) -> bool:
     """Whether bare numbers are a time, rather than a count, a price or a house number."""
     after, bare = turn.free(found.end), found[0].isdigit() and len(found[0]) <= 2
     if found["clock"] and bare or turn.follows(found.start, english.CURRENCIES):
@@ -76,15 +76,17 @@ def _is_time(turn: Turn, found: Found, setting: Setting, after_time: bool) -> bo
         cued = turn.word(found.start - 1) == "at" and not setting.asked("digits", "phone", "money")
         if cued or not setting.asked("number", "money", "digits", "phone"):
             return bool(setting.named("time")) and (int(found["hour"]) < 24 or cued and bare)
-    if after_time and not turn.follows(found.start, "for"):
+    if turn.word(found.start - 1).isalpha() and turn.joined(found.start):
+        return False
+    near = any(-5 < found.start - end < 6 for end in ends[-3:])
+    if near and turn.follows(
+        found.start, r"(?:or|to|until|till|sorry|no|mean|not|it|wait|actually)(?: ,)?"
+    ):
         return True
     if setting.asked("time"):
         counts = bare and turn.follows(found.start, "for|of") and setting.named("number")
-        elsewhere = any(turn.claimed[i] and ":" in word for i, word in enumerate(turn.words[:40]))
-        return (
-            not (counts and (turn.follows(found.start, r"table for|of") or any(turn.claimed)))
-            and not elsewhere
-        )
+        counts = counts and (turn.follows(found.start, r"table for|of") or ":" in turn.text)
+        return not counts and not ends
     if setting.awaited("time"):
         rivals = setting.named("number", "money") if bare else setting.named("digits", "money")
         return not rivals or _is_held_hour(turn, setting)

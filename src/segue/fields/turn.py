@@ -13,7 +13,7 @@ from segue.fields import english
 
 CLAIMED = "§"
 _TOKEN = regex.compile(
-    r"(?i)[ap]\. ?m\b\.?|x-ray|o'? ?clock|[0-9]+(?:st|nd|rd|th)\b"
+    r"(?i)[ap]\. ?m\b\.?|x-ray|o[\x22']? ?clock|[0-9]+(?:st|nd|rd|th)\b"
     r"|[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])(?:\.[0-9]+)?|[0-9]+(?:[.:][0-9]+)*"
     r"|[\p{L}\p{M}]+(?:'[\p{L}\p{M}]+)*|\S"
 )
@@ -135,7 +135,7 @@ def _split(text: str) -> Iterator[Token]:
     for match in _TOKEN.finditer(text):
         word = match[0].lower()
         if word[0].isalpha():
-            word = re.sub(r"[-. ]", "", word)
+            word = re.sub(r'[-." ]', "", word)
         for each in _opened(word).split():
             yield Token(each, *match.span())
 
@@ -158,8 +158,7 @@ class _Word(NumberToken):
         self.word = word
 
     def text(self) -> str:
-        # A lone "o" is a letter until a reader of digits says otherwise.
-        return "," if self.word == "o" or not self.word.replace("-", "").isalpha() else self.word
+        return "," if self.word in english.NOT_NUMBERS or not self.word.isalpha() else self.word
 
     def nt_separated(self, previous: NumberToken) -> bool:
         return False
