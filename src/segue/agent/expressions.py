@@ -4,14 +4,15 @@ import ast
 import operator
 import warnings
 from collections.abc import Callable, Collection, Iterator
-from decimal import Decimal
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
+from segue.agent import quantities
 from segue.agent.problems import near_miss
-from segue.agent.templates import Scope, as_text, descend
+from segue.agent.templates import SYSTEM_VARS, Scope, as_text, descend
 
-GUARD_ROOTS = ("userdata", "vars", "collected")
+GUARD_ROOTS = ("userdata", "vars", "system_vars", "collected")
 MAX_CHARACTERS = 1000
 MAX_NODES = 200
 
@@ -41,6 +42,26 @@ def fault(text: str, roots: Collection[str]) -> str | None:
     return None
 
 
+def unknown_system_variable(text: str) -> str | None:
+    """A complaint about the first one that a valid expression reads."""
+    for root, name, *_ in paths(text):
+        if root == "system_vars" and name not in SYSTEM_VARS:
+            hint = near_miss(name, SYSTEM_VARS) or f"; use one of {', '.join(SYSTEM_VARS)}"
+            return f"system_vars.{name} is not a system variable{hint}"
+    return None
+
+
+def ordered_pairs(text: str) -> list[tuple[Any, Any]]:
+    """The sides of each `<`, `<=`, `>` and `>=` in a valid expression: a `Path`, or a value."""
+    pairs = []
+    for node in ast.walk(_parse(text)):
+        if isinstance(node, ast.Compare):
+            sides = [_path(part) or _value(part, {}) for part in (node.left, *node.comparators)]
+            compared = zip(node.ops, pairwise(sides), strict=True)
+            pairs += [pair for op, pair in compared if type(op) in _ORDERS]
+    return pairs
+
+
 def paths(text: str) -> list[Path]:
     """The paths that an expression reads. Raises `ValueError` if it is not a valid expression."""
     return list(_reads(_parse(text)))
@@ -58,11 +79,10 @@ def compare(left: Any, op: str, right: Any) -> bool:
     if op == "in":
         options = right if isinstance(right, list) else as_text(right).split(",")
         return any(compare(left, "eq", o.strip() if isinstance(o, str) else o) for o in options)
-    numbers = _number(left), _number(right)
     if op in ("eq", "neq"):
-        same = as_text(left) == as_text(right) or (None not in numbers and operator.eq(*numbers))
+        same = as_text(left) == as_text(right) or _ordered(operator.eq, left, right)
         return same == (op == "eq")
-    return _ordered(operator.gt if op == "gt" else operator.lt, *numbers)
+    return _ordered(operator.gt if op == "gt" else operator.lt, left, right)
 
 
 @lru_cache(maxsize=1024)
@@ -138,22 +158,20 @@ def _truth(value: Any) -> bool:
 
 def _related(left: Any, op: ast.cmpop, right: Any) -> bool:
     if isinstance(op, ast.Eq | ast.NotEq):
-        return bool(left == right) == isinstance(op, ast.Eq)
+        return _equal(left, right) == isinstance(op, ast.Eq)
     if isinstance(op, ast.In | ast.NotIn):
-        inside = isinstance(right, list) or (
-            isinstance(right, str | dict) and isinstance(left, str)
-        )
-        return (inside and left in right) == isinstance(op, ast.In)
-    return _ordered(_ORDERS[type(op)], _number(left), _number(right))
+        if isinstance(right, list):
+            inside = any(_equal(left, each) for each in right)
+        else:
+            inside = isinstance(right, str | dict) and isinstance(left, str) and left in right
+        return inside == isinstance(op, ast.In)
+    return _ordered(_ORDERS[type(op)], left, right)
+
+
+def _equal(left: Any, right: Any) -> bool:
+    return bool(operator.eq(*(quantities.moments(left, right) or (left, right))))
 
 
 def _ordered(order: Callable[[Any, Any], bool], left: Any, right: Any) -> bool:
-    return left is not None and right is not None and order(left, right)
-
-
-def _number(value: Any) -> Decimal | None:
-    try:
-        number = Decimal(as_text(value))
-    except ArithmeticError:
-        return None
-    return number if number.is_finite() else None
+    pair = quantities.comparable(left, right)
+    return pair is not None and order(*pair)

@@ -7,6 +7,7 @@ from typing import Any
 from zoneinfo import available_timezones
 
 from segue.agent import expressions, templates
+from segue.agent.comparison_rules import check_comparisons
 from segue.agent.field_rules import check_fields
 from segue.agent.fields import RECORD_TOOL
 from segue.agent.handoff_options import HandoffOptions
@@ -40,6 +41,7 @@ def _problems(agent: Agent) -> Iterator[Problem]:
         yield from _handoff(agent, options, place)
     yield from check_steps(agent)
     yield from check_fields(agent)
+    yield from check_comparisons(agent)
 
 
 def schema_fault(schema: Mapping[str, Any]) -> str | None:
@@ -147,7 +149,10 @@ def _handoff(agent: Agent, options: HandoffOptions, place: Place) -> Iterator[Pr
 
 
 def _guard(expression: str | None, place: Place) -> Iterator[Problem]:
-    if expression and (fault := expressions.fault(expression, expressions.GUARD_ROOTS)):
+    if not expression:
+        return
+    fault = expressions.fault(expression, expressions.GUARD_ROOTS)
+    if fault := fault or expressions.unknown_system_variable(expression):
         yield Problem(place, fault)
 
 

@@ -9,6 +9,7 @@ from segue.agent import expressions, templates
 from segue.agent.model import Agent
 from segue.agent.problems import Place, Problem
 from segue.agent.steps import KINDS, LAST_KINDS, Http, Step, Steps, walk
+from segue.agent.tools import Tool
 
 MAX_STEPS = 200
 
@@ -25,6 +26,7 @@ def check_steps(agent: Agent) -> Iterator[Problem]:
     for place, step in agent.all_steps():
         yield from _step(step, place)
     for key, tool in agent.tools.items():
+        yield from _unsent_arguments(tool, ("tools", key))
         if mcp := tool.mcp:
             place = ("tools", key, "mcp")
             if bool(mcp.url) == bool(mcp.server):
@@ -57,6 +59,9 @@ def _step(step: Step, place: Place) -> Iterator[Problem]:
             why := expressions.fault(check.expression, templates.STEP_ROOTS)
         ):
             yield Problem((*place, "if"), why)
+        elif check.expression and (why := expressions.unknown_system_variable(check.expression)):
+            # Only a warning, since a stored agent may have one and must stay valid.
+            yield Problem((*place, "if"), why, "warning")
     if step.http:
         yield from _http(step.http, (*place, "http"))
     if step.python:
@@ -93,6 +98,38 @@ def _http(http: Http, place: Place) -> Iterator[Problem]:
         if not _HEADER.fullmatch(name):
             yield Problem((*place, "headers", name), "is not a valid header name")
     yield from _names(http.save, (*place, "save"))
+
+
+def _unsent_arguments(tool: Tool, place: Place) -> Iterator[Problem]:
+    """A request sends only what its templates name, which authors from other platforms miss."""
+    steps = [step for _, step in walk(tool.steps or ())]
+    steps.append(Step.model_construct(http=tool.http))
+    methods = [step.http.method for step in steps if step.http]
+    writes = [method for method in methods if method in ("POST", "PUT", "PATCH")]
+    names = tool.parameters.get("properties")
+    if writes and names and isinstance(names, dict) and not any(map(_uses_arguments, steps)):
+        name = next(iter(names))
+        message = (
+            f"its {writes[0]} request sends none of the tool's arguments; name them in the "
+            f'request, as in body: {{{name}: "{{{{args.{name}}}}}"}}'
+        )
+        yield Problem((*place, "http" if tool.http else "steps"), message, "warning")
+
+
+def _uses_arguments(step: Step) -> bool:
+    """Whether the step passes an argument on, or branches on one. Saying it does neither."""
+    if step.python and step.python.args is None:
+        return True
+    test = step.check and step.check.expression
+    if test and not expressions.fault(test, templates.STEP_ROOTS):
+        return any(path[0] == "args" for path in expressions.paths(test))
+    passed = [
+        step.http and [step.http.url, step.http.query, step.http.headers, step.http.body],
+        step.python and step.python.args,
+        step.check and [step.check.left, step.check.right],
+        step.set_variable,
+    ]
+    return ("args",) in _sources(passed)
 
 
 def _names(names: Collection[str], place: Place) -> Iterator[Problem]:

@@ -16,6 +16,24 @@ Scope = Mapping[str, Any]
 
 _TOKEN = re.compile(r"\\\{\{|\{\{([^{}]{0,200})\}\}")
 _PATH = re.compile(r"[\w-]+(\.[\w-]+|\[\d{1,9}\])*")
+# Liquid's form is the documented one. Those of Jinja, JavaScript and Python mean the same.
+_FILTER = r"\|\s*(?:default|fallback)\b\s*"
+_QUOTED = r"""(?P<quoted>"[^"]*"|'[^']*'|“[^”]*”)"""
+_JSON = r"(?P<json>-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|true|false)"
+_DEFAULTS = (
+    re.compile(rf"(?:{_FILTER}[:=]?|\|\|?|\?\?|or\b)\s*(?:{_QUOTED}|{_JSON})"),
+    re.compile(rf"{_FILTER}\(\s*(?:{_QUOTED}|{_JSON})\s*(?:,\s*[Tt]rue\s*)?\)"),
+    re.compile(rf"{_FILTER}[:=]\s*(?P<words>\w[\w -]*)"),
+)
+_AFTER_PATH = re.compile(r"\||\?\?|(?<=\s)or\s")
+
+
+class TokenPath(str):
+    """A token's path. It carries the token's default, so that `lookup` agrees with `render`."""
+
+    default: Any = None
+    unread: str = ""
+    """What follows the path, if that is not a default."""
 
 
 def escape(text: str) -> str:
@@ -23,8 +41,28 @@ def escape(text: str) -> str:
     return text.replace("{{", "\\{{")
 
 
-def paths(template: str) -> Iterator[str]:
-    return (match[1].strip() for match in _TOKEN.finditer(template) if match[1] is not None)
+def paths(template: str) -> Iterator[TokenPath]:
+    return (_read(match[1]) for match in _TOKEN.finditer(template) if match[1] is not None)
+
+
+def lone_path(template: str) -> TokenPath | None:
+    """The path, if the template is one token and nothing else."""
+    lone = _TOKEN.fullmatch(template)
+    return _read(lone[1]) if lone and lone[1] else None
+
+
+def _read(inside: str) -> TokenPath:
+    after = _AFTER_PATH.search(inside)
+    cut = after.start() if after else len(inside)
+    path, rest = TokenPath(inside[:cut].strip()), inside[cut:].strip()
+    found = next(filter(None, (form.fullmatch(rest) for form in _DEFAULTS)), None)
+    if found is None:
+        path.unread = rest
+    elif found.lastgroup == "quoted":
+        path.default = found["quoted"][1:-1]
+    else:
+        path.default = json.loads(found["json"]) if found.lastgroup == "json" else found["words"]
+    return path
 
 
 def faults(template: str, roots: Collection[str] = PROMPT_ROOTS) -> Iterator[str]:
@@ -38,11 +76,25 @@ def faults(template: str, roots: Collection[str] = PROMPT_ROOTS) -> Iterator[str
             yield f"{token} should name a value, as in {{{{{root}.name}}}}"
         elif root == "system_vars" and rest not in SYSTEM_VARS:
             yield f"{token} is not a system variable{near_miss(rest, SYSTEM_VARS)}"
+        elif path.unread:
+            yield (
+                f"{token} cannot take `{path.unread[:60]}`; only a default can follow a name, "
+                f'as in {{{{{path} | default: "text"}}}}'
+            )
+        elif root == "secrets" and path.default is not None:
+            yield f"{token} cannot have a default: a secret belongs in the operator's settings"
 
 
 def lookup(scope: Any, path: str) -> Any:
-    """The value at a dotted path, or None."""
-    return descend(scope, split(path))
+    """The value at a dotted path, or None. A token's default replaces one that is empty."""
+    value = descend(scope, split(path))
+    default = path.default if isinstance(path, TokenPath) else None
+    return default if default is not None and _is_empty(value) else value
+
+
+def _is_empty(value: Any) -> bool:
+    # 0 and false are answers, so they are kept.
+    return not value.strip() if isinstance(value, str) else value in (None, [], {})
 
 
 def split(path: str) -> list[str]:
@@ -70,7 +122,7 @@ def render(template: str, scope: Scope, encode: Callable[[str], str] = str) -> s
     """Fill in the tokens, passing each value through `encode`. A missing value is empty."""
 
     def fill(match: re.Match[str]) -> str:
-        return "{{" if match[1] is None else encode(as_text(lookup(scope, match[1].strip())))
+        return "{{" if match[1] is None else encode(as_text(lookup(scope, _read(match[1]))))
 
     return _TOKEN.sub(fill, template)
 
@@ -83,8 +135,8 @@ def fill(value: Any, scope: Scope) -> Any:
         return [fill(each, scope) for each in value]
     if not isinstance(value, str):
         return value
-    lone = _TOKEN.fullmatch(value)
-    return lookup(scope, lone[1].strip()) if lone and lone[1] else render(value, scope)
+    path = lone_path(value)
+    return render(value, scope) if path is None else lookup(scope, path)
 
 
 def texts_in(value: Any) -> Iterator[str]:
