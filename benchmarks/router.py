@@ -3,6 +3,9 @@
 A set is `{"stages": {id: {"condition", "instructions"}}, "cases": [...]}`. A case has `active`
 (a stage, or `$entrypoint`), `history`, `text` and `expect` (a stage, or `stay`). Every stage has
 a route to each of the others.
+
+A set with no `stages` is one of conditions: each case has its own `routes`, as
+`{target: condition}`, and `instructions`, in place of `active`.
 """
 
 import argparse
@@ -37,32 +40,42 @@ def make_agent(stages: dict[str, Any], otherwise: bool) -> Agent:
     return Agent.model_validate({"name": "benchmark", "stages": definitions})
 
 
+def make_stage(case: dict[str, Any]) -> Agent:
+    routes = [{"to": to, "when": when} for to, when in case["routes"].items()]
+    stages = {ENTRY: {"instructions": case.get("instructions", ""), "routes": routes}}
+    targets: dict[str, Any] = {to: {} for to in case["routes"]}
+    return Agent.model_validate({"name": "benchmark", "stages": stages | targets})
+
+
 async def measure(router: SemanticRouter, path: Path, errors: bool, otherwise: bool) -> str:
     data = json.loads(await asyncio.to_thread(path.read_bytes))
-    agent = make_agent(data["stages"], otherwise)
-    await router.warm([agent])
+    shared = [make_agent(data["stages"], otherwise)] if "stages" in data else []
+    agents = shared * len(data["cases"]) or [make_stage(case) for case in data["cases"]]
+    await router.warm(shared or agents)
     right = handoffs = wrong = 0
     times = []
     cpu = time.process_time()
-    for case in data["cases"]:
+    for agent, case in zip(agents, data["cases"], strict=True):
+        active = case.get("active", ENTRY)
         history = tuple(Message(turn["role"], turn["text"]) for turn in case.get("history", ()))
-        query = make_query(agent, case["active"], case["text"], history)
+        query = make_query(agent, active, case["text"], history)
         started = time.perf_counter()
         got = (await router.choose(query)).route or STAY
         times.append((time.perf_counter() - started) * 1000)
-        leaves = otherwise and case["active"] != ENTRY and case["expect"] != STAY
+        leaves = otherwise and active != ENTRY and case["expect"] != STAY
         expect = ENTRY if leaves else case["expect"]
         right += got == expect
         handoffs += got != STAY
         wrong += got not in (STAY, expect)
         if errors and got != expect:
             before = history[-1].text[-50:] if history else ""
-            print(f"  {case['active']} | {before} | {case['text']} | {got}, not {expect}")
+            print(f"  {active} | {before} | {case['text']} | {got}, not {expect}")
     cpu = (time.process_time() - cpu) * 1000 / len(times)
     slow = sorted(times)[len(times) * 95 // 100]
     return (
         f"{path.stem}: {right}/{len(times)} right ({right / len(times):.1%}), "
         f"{wrong}/{handoffs} handoffs wrong ({wrong / max(handoffs, 1):.1%}), "
+        f"{wrong / len(times):.1%} of turns sent down a wrong route, "
         f"median {statistics.median(times):.0f} ms, p95 {slow:.0f} ms, mean CPU {cpu:.0f} ms"
     )
 
