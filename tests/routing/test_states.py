@@ -129,3 +129,65 @@ def test_every_detail_must_have_been_given(choose, turns, to):
 def test_a_request_outranks_the_no_that_came_with_it(choose):
     agent = desk(end="The caller is done.", parcels="The caller wants to track a parcel.")
     assert choose(agent, MORE, "No, just tell me where my parcel is.").route == "parcels"
+
+
+SLOTS = "I have Monday at ten or Friday at noon. Which suits you?"
+MIND = "Do you mind if I record this?"
+GOOD_TIME = "Do you have a minute to talk?"
+STEERING = {
+    SUMMARY: {
+        "right": "The caller confirms the booking.",
+        "fix": "The caller says a detail is wrong.",
+        "drop": "The caller no longer wants the seats.",
+    },
+    SLOTS: {"pick": "The caller picks one of the slots.", "none": "Neither slot works."},
+    MIND: {"yes": "The caller allows recording.", "no": "The caller objects to recording."},
+    MORE: {"more": "The caller has another question.", "end": "The caller is done."},
+    GOOD_TIME: {
+        "talk": "The caller has time to talk.",
+        "later": "The caller is busy.",
+        "never": "The caller asks not to be called again.",
+    },
+}
+
+
+@pytest.mark.parametrize(
+    ("prompt", "text", "to"),
+    [
+        (SUMMARY, "Yes, two on Friday.", "right"),
+        (SUMMARY, "Yes, three on Friday.", "fix"),
+        (SUMMARY, "No.", "fix"),
+        (SUMMARY, "Forget that, make it Sunday.", "fix"),
+        (SUMMARY, "No, forget the whole thing.", "drop"),
+        (SUMMARY, "Right, hang on.", None),
+        (SLOTS, "Friday, please.", "pick"),
+        (SLOTS, "The earlier one.", "pick"),
+        (SLOTS, "I can't do either.", "none"),
+        (SLOTS, "Not Monday.", None),
+        (SLOTS, "Sunday at ten.", None),
+        (MIND, "No, go ahead.", "yes"),
+        (MIND, "Yes, I do.", "no"),
+        (MIND, "No.", None),
+        (MORE, "Yes, where do I park?", "more"),
+        (MORE, "Could you say that again?", None),
+        (GOOD_TIME, "Sure.", "talk"),
+        (GOOD_TIME, "Can you call me back tomorrow?", "later"),
+        (GOOD_TIME, "I'm busy, and stop calling me.", "never"),
+    ],
+)
+def test_the_caller_steers_the_call(choose, prompt, text, to):
+    assert choose(desk(**STEERING[prompt]), prompt, text).route == to
+
+
+def test_a_yes_that_meets_two_routes_takes_neither(choose):
+    agent = desk(one="The caller agrees.", other="The caller says yes.")
+    assert choose(agent, OFFER, "Yes.").route is None
+
+
+@pytest.mark.parametrize(
+    ("text", "to"),
+    [("A refund, please.", "refund"), ("How long would a refund take?", None)],
+)
+def test_asking_about_an_option_is_not_choosing_it(choose, text, to):
+    agent = desk(refund="The caller wants a refund.", repair="The caller wants a repair.")
+    assert choose(agent, "Would you prefer a refund or a repair?", text).route == to

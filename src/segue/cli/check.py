@@ -13,6 +13,7 @@ from segue.call.ports import Traits
 from segue.display import counted
 from segue.errors import SegueError
 from segue.formats import AgentFile, check_file
+from segue.providers.local.sources import STARTERS
 from segue.providers.selection.targets import TargetResolver
 from segue.review import has_wording_to_compare, review
 from segue.review.graph import one_prompt_tokens, stage_tokens
@@ -75,11 +76,13 @@ def _check(path: Path, checker: _Checker) -> bool:
         typer.echo(f"{path}: {counted(errors, 'error')}")
         return False
     agent, limit = file.agent, partial(_context_tokens, checker.targets, file.agent)
+    picks_routes = partial(_picks_routes, checker.targets, agent)
     try:
-        warnings = review(agent, checker.encoder if has_wording_to_compare(agent) else None, limit)
+        encoder = checker.encoder if has_wording_to_compare(agent) else None
+        warnings = review(agent, encoder, limit, picks_routes)
     except SegueError as error:
         typer.echo(f"{path}: the wording was not reviewed. {error}", err=True)
-        warnings = review(agent, None, limit)
+        warnings = review(agent, None, limit, picks_routes)
     # Only warnings, since the server that will run it may have other settings.
     for problem in (*warnings, *checker.missing(agent)):
         typer.echo(f"{path}:{_line(file, problem)}: warning: {problem}")
@@ -98,6 +101,15 @@ def _context_tokens(targets: TargetResolver, agent: Agent, model: str | None) ->
     target = targets.resolve("llm", model)
     default = EMBEDDED_CONTEXT_TOKENS if target.local else Traits().context_tokens
     return target.service.context_tokens or default
+
+
+def _picks_routes(targets: TargetResolver, agent: Agent, model: str | None) -> bool:
+    """Whether the model takes routes itself, again from the settings alone."""
+    upstream = targets.realtime(model) if agent.pipeline == "realtime" else None
+    target = upstream or targets.resolve("llm", model)
+    if target.service.picks_routes is not None:
+        return target.service.picks_routes
+    return not (target.local and target.name in STARTERS)
 
 
 def _line(file: AgentFile, problem: Problem) -> int:

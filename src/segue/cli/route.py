@@ -18,6 +18,7 @@ from segue.display import printable
 from segue.errors import SegueError
 from segue.formats import read_agent
 from segue.routing.cases import STAY, Case, make_query, read_cases
+from segue.routing.conditions import condition_of, guard_decides
 from segue.routing.router import SemanticRouter
 from segue.settings import load_settings
 
@@ -77,7 +78,8 @@ async def _choose_all(queries: Sequence[RouteQuery]) -> list[_Outcome]:
 
 
 def _show_scores(query: RouteQuery, outcome: _Outcome) -> None:
-    if not query.routes:
+    every = query.agent.stage(query.stage).routes
+    if not every:
         typer.echo(f"{query.stage}: {STAY} (the stage has no routes)")
         return
     result = f"hand off to {outcome.to}" if outcome.to else STAY
@@ -89,6 +91,11 @@ def _show_scores(query: RouteQuery, outcome: _Outcome) -> None:
     for score, name, when in sorted(rows, key=lambda row: -row[0]):
         table.add_row(f"{score:.2f}", _plain(name), _plain(when))
     Console().print(table)
+    for each in every:
+        if guard_decides(each):
+            typer.echo(f"{printable(each.id)}: taken as soon as its guard holds, whatever is said")
+        elif not condition_of(each).readable:
+            typer.echo(f"{printable(each.id)}: the router cannot read this condition")
 
 
 def _show_cases(cases: Sequence[Case], outcomes: Sequence[_Outcome]) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from segue.agent.model import Agent
 from segue.agent.problems import Problem
 from segue.review import graph
+from segue.review.unreadable import unreadable_routes
 
 if TYPE_CHECKING:
     from segue.routing.encoder import Encoder
@@ -15,9 +16,13 @@ def review(
     agent: Agent,
     encoder: "Encoder | None",
     context_tokens: Callable[[str | None], int] | None = None,
+    picks_routes: Callable[[str | None], bool] | None = None,
 ) -> list[Problem]:
-    """Warnings about a valid agent. It blocks. `context_tokens` gives a model's limit."""
-    problems = list(graph.unreachable(agent))
+    """Warnings about a valid agent. It blocks.
+
+    `context_tokens` gives a model's limit, and `picks_routes` whether it takes routes itself.
+    """
+    problems = [*graph.unreachable(agent), *unreadable_routes(agent, picks_routes)]
     if context_tokens:
         problems += graph.oversized(agent, context_tokens)
     if encoder and has_wording_to_compare(agent):

@@ -41,7 +41,7 @@ class _Meanings:
 
     def __init__(self, encoder: Encoder, routes: list[Route]) -> None:
         self._conditions = {route.when: read_condition(route.when) for route in routes}
-        topics = {condition.topic for condition in self._conditions.values()}
+        topics = {condition.subject for condition in self._conditions.values()}
         self._keywords = {topic: " ".join(keywords(topic)) for topic in topics}
         self._qualifiers = {topic: _qualifiers(topic) for topic in topics}
         self._stems = {
@@ -55,8 +55,8 @@ class _Meanings:
         if one.requires != other.requires or one.otherwise or other.otherwise:
             return False
         first, second = self._conditions[one.when], self._conditions[other.when]
-        if first.topic and second.topic:
-            return self._same_topic(first.topic, second.topic)
+        if first.subject and second.subject:
+            return self._same_topic(first.subject, second.subject)
         return one.when == other.when or (bool(first.states) and first == second)
 
     def _same_topic(self, one: str, other: str) -> bool:

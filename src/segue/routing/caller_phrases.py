@@ -28,7 +28,7 @@ FAREWELL = any_of(
     r"have a (?:good|great|nice|lovely|wonderful) (?:day|one|night|evening|afternoon|weekend)\W*$",
     rf"(?:that|this)(?:'s|'ll| was| is| should| would)(?: (?:be|going to|gonna|about|really))*"
     rf" (?:all|everything|enough)(?: the help)?{_END}",
-    r"that(?:'ll| should) do(?=\W*$|,? (?:thank|for now))|it's all for (?:now|today)",
+    r"that(?:'ll| should) do(?: nicely| me)?(?=\W*$|,? (?:thank|for now))|it's all for (?:now|today)",
     r"(?:thanks|thank you),? that's it\W*$|catch you later|signing off",
     rf"that(?:'ll| should| would|(?:'s| was) (?:going to|gonna)) (?:be|do) it{_END}",
     r"that's it,? (?:for (?:now|today|me)|from me|thanks|thank you)",
@@ -38,6 +38,7 @@ FAREWELL = any_of(
     rf"nothing (?:else|more|further){_END}|no (?:more|other|further) questions",
     r"(?:don't|won't) (?:need|have) (?:anything (?:else|more|further)|any (?:more|other) \w+\W*$)",
     rf"(?:i'm|we're|we are|^)(?: ?all)? ?(?:done|finished|all set){_END}",
+    r"that's (?:the lot|(?:me|us)(?: all)? (?:done|sorted|set|finished))|enjoy (?:your|the rest)",
     r"that (?:covers|takes care of) (?:it|everything)",
     r"(?:end|finish) (?:the|this) (?:call|conversation|chat)|(?:can|i'll|to) hang up",
     rf"(?:(?:have|got|need) to|gotta|must|better) (?:go|run){_END}",
@@ -77,7 +78,63 @@ NO = any_of(
 WRONG = any_of(
     r"wrong|incorrect|mistake", r"(?:not|\w+n't)(?: \w+)? (?:right|correct|work)(?! now)"
 )
-UNSURE = any_of(r"not sure|don't know|maybe(?! later| another)|let me think|depends")
+CORRECTION = any_of(
+    r"i (?:said|meant|asked for|ordered)|(?:meant|supposed) to be|should (?:be|have been|say)",
+    r"make (?:it|that)|(?<!n't )(?<!to )change (?:it|that|the)|(?<=, )not (?:the |an? )?\w+\W*$",
+    r"(?:i|we)(?:'ve)? moved|(?:that's|it's) (?:my|our|the) old|(?:it's|that's|has) changed",
+    r"you (?:missed|forgot|left out)|not quite",
+)
+UNSURE = any_of(r"not sure|don't know|can't remember|maybe(?! later| another)|let me think|depends")
+STALL = any_of(
+    r"(?:hold|hang) on|bear with|(?:one|a|two) (?:sec|second|moment|minute|tick)s?(?! \w+(?:day|ing))",
+    r"let me (?:see|check|ask|look|find|just|get|grab)",
+    r"(?:say|repeat) (?:all )?(?:that|it)|come again|pardon|what was that|breaking up",
+    r"(?:didn't|can't) (?:catch|hear)|i missed that",
+)
+ASKS_IF_MINDS = any_of(r"(?:do|would) you (?:mind|object)|any objections?")
+MINDS = any_of(
+    r"i (?:do|would) mind|^(?:yes|yeah),? (?:actually,? )?i (?:do|would)(?=\W*$|,)|rather you didn't"
+)
+DOES_NOT_MIND = any_of(
+    r"not at all|(?:course|certainly|absolutely) not|not (?:really|a bit|in the \w+)",
+    r"\w+n't (?:mind|bother me)|^no,? i (?:don't|wouldn't)(?=\W*$)|no objections?",
+)
+WITHDRAWS = any_of(
+    r"never ?mind|(?<!n't )forget (?:about )?(?:it|that|the|all)|don't bother|changed my mind",
+    r"(?:scrap|cancel|drop|skip) (?:it|that|the whole|everything)|call (?:it|the \w+ \w+) off",
+    r"(?:i'll|just|let's|we'll) leave it(?! (?:at|as|with|there))|no need|i give up|won't bother",
+    r"(?:don't|won't) (?:want|need|be needing)(?: \w+){0,4} (?:any ?more|any longer|after all)",
+    r"no longer (?:want|need|interested)",
+)
+REPLACES = any_of(r"instead|rather|make (?:it|that)|let's (?:do|say|go)|(?:how|what) about")
+NEITHER = any_of(
+    r"neither|none of (?:those|them|these)|(?:\w+n't|not)(?: \w+){1,2} either",
+    r"both(?: \w+){0,3} (?:no good|bad|out|impossible)",
+)
+LATER = any_of(
+    r"(?:call|ring|phone|try)(?: me| us)?(?: (?:back|again))?"
+    r" (?:later|tomorrow|tonight|another|some other|next|after|this \w+|in (?:an?|\w+ \w+s))",
+    r"(?:can|could|please|you'll have to)(?: you)? (?:call|ring|phone)(?: me)? back",
+    r"(?:bad|(?:not|isn't)(?: really)? (?:a|the) (?:good|great|best)) (?:time|moment)",
+    r"(?:i'm|we're)(?: (?:a bit|really|very|just|kind of|actually))* (?:busy|driving|at work"
+    r"|in a meeting|in the middle of)|can't (?:talk|speak)(?! to| with)",
+)
+STOP_CALLING = any_of(
+    r"(?:stop|quit) (?:calling|ringing|phoning|contacting)|no more calls|lose (?:my|this) number",
+    r"(?:don't|never)(?: ever)? (?:call|ring|phone|contact)(?: \w+){0,2} (?:again|any ?more)",
+    r"(?:take|remove|get) (?:me|us|(?:my|this) \w+) (?:off|from)(?: \w+){1,3} (?:list|database)",
+)
+CONTENT = any_of(r"(?:i'm|we're|all) (?:good|fine|okay|ok|sorted)")
+ASKS_FOR_FACTS = any_of(
+    r"^(?:how (?:long|much|soon|does|would)|what(?! about)|what's|which|is|does)"
+)
+OFFERS_A_CHOICE = any_of(
+    r"prefer|rather|offer|choose|suits?|better|either|(?:i|we) (?:can|could)(?! help)"
+)
+ITS_ME = any_of(
+    r"^(?:(?:yes|yeah),? )?(?:speaking|(?:that's|it's) me|this is (?:she|he|her|him))(?=\W*$|,)"
+)
+ONE_MORE = any_of(r"(?:one|a few) (?:more|other|last)|another (?:question|thing)")
 _HUMAN = (
     r"(?:person|human|agent|operator|representative|rep|manager|supervisor|receptionist|staff"
     r"|someone|somebody|customer service)"
@@ -88,6 +145,9 @@ PERSON = any_of(
     rf"(?:want|need|like|get|get me|give me|is there) (?:an?|the|your)"
     rf"(?: real| live| actual)? {_HUMAN}"
     r"(?=\W*$| (?:please|now|being|there|available|on the|i can))",
+    r"(?:put|patch) me through|(?:get|give) me (?:whoever(?:'s)?|some(?:one|body))",
+    r"(?:real|actual|live) (?:person|human)(?= (?:i|we) c|\W*$| please)",
+    r"(?:can|could) (?:some(?:one|body)|one of (?:your|the) \w+) (?:there |else )?(?:talk|walk|speak)",
     rf"^(?:(?:an?|real|live|human|just|please) )*(?!some){_HUMAN}(?:,? please)?\W*$",
 )
 MACHINE = any_of(r"(?:talk|speak)\w* (?:to|with) an? (?:machine|robot|bot|computer|ai)")
@@ -96,7 +156,9 @@ UPSET = any_of(
     r"(?<!not )(?:angry|furious|upset|frustrat\w+|annoy\w+|ridiculous|unacceptable|outrageous)",
     r"fed up|sick (?:and tired )?of|waste of (?:my )?time|useless|had enough|(?:not |un)happy",
 )
-READ_BACK = any_of(r"right|correct|confirm|(?:sound|look)s? (?:good|ok|okay)|is that ok(?:ay)?")
+READ_BACK = any_of(
+    r"right(?! now| away)|correct|confirm|(?:sound|look)s? (?:good|ok|okay)|is that ok(?:ay)?"
+)
 ALL_DONE = any_of(r"(?:is|will|would) that(?: be)? (?:all|everything|it)")
 THANKS = any_of(r"thanks?|appreciate\w*|helpful|cheers")
 WITHHELD = any_of(r"don't|can't|won't|why|rather not|forgot|hold on|one moment")

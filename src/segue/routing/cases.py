@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from segue.agent.model import Agent
 from segue.call.ports import Message, RouteQuery
 from segue.errors import SegueError
+from segue.routing.conditions import guard_decides
 
 STAY = "stay"
 
@@ -38,11 +39,15 @@ class Case:
 def make_query(
     agent: Agent, stage: str | None, text: str, history: tuple[Message, ...] = ()
 ) -> RouteQuery:
-    """A turn in `stage`, or in the first stage, with all of its routes open."""
+    """A turn in `stage`, or in the first stage.
+
+    Every route is open, except one that only its guard decides, which would win every turn.
+    """
     name = agent.entry if stage is None else stage
     if name not in agent.stage_names:
         raise SegueError(f"no stage {name!r}; the stages are {', '.join(agent.stage_names)}")
-    return RouteQuery(agent, name, agent.stage(name).routes, history, text)
+    routes = tuple(route for route in agent.stage(name).routes if not guard_decides(route))
+    return RouteQuery(agent, name, routes, history, text)
 
 
 def read_cases(path: Path, agent: Agent) -> list[Case]:

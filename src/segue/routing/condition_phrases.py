@@ -4,10 +4,14 @@ import re
 
 from segue.routing.words import any_of
 
-_CALLER = r"caller|user|customer|client|they|person|patient|guest|member|passenger|employee"
+CALLER = (
+    r"caller|user|customer|client|they|person|patient|guest|member|passenger|employee|prospect"
+    r"|lead|tenant|resident|recipient|callee|candidate|applicant|respondent|student|subscriber"
+)
 # Whoever wants or asks for something is the caller, whatever the agent calls them.
 _SUBJECT = (
-    rf"(?:the |a )?(?:{_CALLER})(?= (?:is|are|has|have|\w+n't|\w+ly|\w+s|\w+ed|would|want|need"
+    rf"(?:the |a )?(?:{CALLER})(?: on the (?:line|phone))?"
+    r"(?= (?:no longer|now|still|will|does|did|was|chose|is|are|has|have|\w+n't|\w+ly|\w+s|\w+ed|would|want|need"
     r"|ask|say|said|can|gave|lost|forgot|with|who)\b)"
     r"(?! (?:services|accounts|records|details|reviews))"
     r"|the \w+(?= (?:wants|asks|says|agrees|would like|wishes|is (?:calling|asking|ready to))\b)"
@@ -26,6 +30,7 @@ PREAMBLE = re.compile(
     r"|callers|customers|users) )+"
 )
 _HAS = r"^(?:(?:has|have|is|are|says?|said|indicates?|that|they|they're|already|just|clearly) )*"
+_SAYS = r"^(?:(?:says|said|states|indicates) (?:that )?)?"
 WANTS = r"(?:wants?|would like|wishes|ready|asks?|needs?)"
 _HUMAN = (
     r"(?:an? |the |our )?(?:(?:real|live|human|actual|customer service) )*(?:person|human|agent"
@@ -50,34 +55,87 @@ FINISH = any_of(
 )
 PERSON = any_of(
     rf"(?:{WANTS}|for|requests?|demands?|(?:speak|talk)\w* (?:to|with)|escalat\w+ to"
-    rf"|transfer\w* to|reach|^) ?{_HUMAN}(?: being| member)?"
+    rf"|transfer\w* to|(?:put through|connected|passed) to|reach|^) ?{_HUMAN}(?: being| member| colleague| advis[eo]r)?"
     r"(?: instead| directly| (?:on|from) (?:the|our) (?:team|staff))?$",
     r"human (?:help|support|assistance|handoff|escalation)",
+    r"(?:for|to|with|wants|demands|requests) an? (?:human|live|real) \w+$",
 )
 UPSET = any_of(
     r"^(?:(?:is|are|sounds?|seems?|gets?|becomes?|very) )*"
     r"(?:angry|upset|frustrated|annoyed|furious|unhappy|dissatisfied)$"
 )
 DECLINE = any_of(
-    rf"{_HAS}(?:declines?|refuses?|rejects?|disagree[sd]?|turns down|says no|said no)",
+    rf"{_HAS}(?:declines?|refuses?|rejects?|disagree[sd]?|turns down|says no|said no"
+    r"|objects to|withholds(?: their)?(?: consent| permission)?|opts out of|turns(?= .* down$))",
     r"^(?:has|have) (?:declined|refused|rejected|turned down)(?= (?:the|to|our|it)\b|$)",
-    rf"{_HAS}(?:(?:isn't|aren't|not) interested|(?:doesn't|don't) (?:agree|accept|consent"
-    r"|confirm|want(?! (?:their|his|her)\b)))",
+    rf"{_HAS}(?:(?:isn't|aren't|not) (?:interested|willing)|unwilling|(?:would )?rather not"
+    r"|(?:doesn't|don't|won't) (?:agree|accept|consent|allow|permit|approve"
+    r"|give (?:their )?(?:consent|permission)|confirm|want(?! (?:their|his|her)\b)))",
 )
 AGREE = any_of(
     rf"{_HAS}(?:agree[sd]?|accept(?:s|ed)|confirm(?:s|ed)|consent(?:s|ed)|approve[sd]"
-    r"|says yes|said yes|(?:gives|given) (?:their )?(?:consent|permission))",
+    r"|says yes|said yes|(?:gives|given|grants) (?:their )?(?:consent|permission)"
+    r"|allows|permits|authori[sz]es|opts in(?:to)?)",
     rf"^{WANTS} to (?:proceed|go ahead|continue)$",
+    r"^(?:is|are) (?:happy|willing|free|available|able) to (?:talk|speak|chat|continue|proceed)",
+    r"^(?:is|are) interested$",
+    r"^(?:has|have) (?:the )?time(?: to (?:talk|speak|chat))?(?= now$|$)",
+    rf"{_SAYS}(?:now is|it's) a (?:good|convenient) time(?: to (?:talk|speak|chat))?",
+    rf"{_SAYS}(?:the |all |every)[\w -]* (?:is|are) (?:all )?(?:correct|right|accurate)$",
 )
+CORRECT = any_of(
+    rf"{_SAYS}(?:the|some|an?|any|one|part|something|anything)(?: [\w -]+)? (?:(?:is|are|was) "
+    r"(?:wrong|incorrect|inaccurate|out of date)|(?:isn't|aren't) (?:right|correct))",
+    r"^(?:corrects|(?:makes|gives|has|offers) a correction|points out an? (?:mistake|error))",
+    rf"^{WANTS} to (?:(?:change|correct|fix|amend) (?:something|anything|(?:an?|any|some|the"
+    r"|one of the) details?)|make (?:a change|changes|a correction))$",
+)
+WITHDRAW = any_of(
+    rf"{_HAS}(?:no longer (?:wants?|needs?|wishes|interested)|(?:gives|given) up|abandons|backs out"
+    r"|change[sd] their mind|decide[sd] (?:not to|against)|calls(?= .*\boff$))",
+    r"(?:doesn't|don't) (?:want|need)(?= .* (?:any ?more|any longer|after all|at all)$)",
+)
+LATER = any_of(
+    rf"(?:{_HAS}|{_SAYS})(?:too )?(?:busy|(?:can't|unable to|not able to) (?:talk|speak)(?! to| with))",
+    rf"{_SAYS}(?:it's|now is|this is|it isn't|now isn't) (?:not )?an? "
+    r"(?:bad|inconvenient|(?<=n't a )good|(?<=not a )good) time",
+    rf"^(?:{WANTS}|requests|prefers)(?: \w+){{0,4}} (?:call|called|callback|rung|contacted)"
+    r"(?: \w+){0,3} (?:later|(?:another|other|better|different) (?:time|day))",
+)
+STOP_CALLING = any_of(
+    rf"^(?:{WANTS}|requests|demands|says|tells)(?: \w+){{0,3}} (?:(?:not|never)(?: to)?(?: be)? "
+    r"(?:call|contact|phon)\w*|stop (?:calling|contacting)|no (?:more|further) calls"
+    r"|(?:removed from|taken off) (?:the|our|your) (?:\w+ )?list)",
+    r"^(?:doesn't|don't) want (?:to be (?:called|contacted) again|any more calls)",
+    r"do(?:n't|-not)[ -]call (?:list|request)",
+)
+_OPTIONS = r"(?:slot|time|option|date|day|window|choice|appointment|alternative)s?"
+NEITHER = any_of(
+    rf"^(?:can (?:make|do)|wants|likes|accepts|says) (?:that )?(?:neither|none of)",
+    rf"^(?:neither|none) (?:of the )?(?:\w+ )?{_OPTIONS} (?:work|suit|is|are)\w*",
+    r"^(?:rejects|declines|turns down) (?:both|all)",
+    r"^can't (?:make|do|attend) (?:either|any of)",
+)
+CHOOSE = any_of(
+    rf"{_HAS}(?:chooses|chosen?|picks|picked|selects|selected|accepts(?= one of))"
+    rf" (?:one(?: of .*)?|an? (?:\w+ ){{0,2}}{_OPTIONS}(?: .*offered)?)$"
+)
+MORE = any_of(
+    r"^(?:has|have|asks|raises|brings up) (?:an? )?(?:another|further|additional|more|follow-up)"
+    r" (?:question|request|issue|matter)s?(?: or \w+)?$",
+    r"^(?:needs|wants)(?: help with)? (?:something (?:more|further)|(?:more|further) (?:help|assistance))$",
+)
+# Said beside a wish or a state, these add nothing that has to be checked.
+MOOD = any_of(r"^(?:(?:is|are) (?:happy|satisfied|pleased|content)|thanks)")
 GIVE = any_of(
     rf"{_HAS}(?:gives|given|gave|provide[sd]|supplie[sd]|stated|told (?:you|us))"
-    r"(?= (?:their|his|her|an?|the|both)\b)"
+    r"(?= (?:their|his|her|an?|the|both|all)\b)"
 )
 OUTSIDE = any_of(
     r"^(?:anything|everything|something|any(?: \w+)?|all(?: \w+)?|a (?:question|request|topic))"
     r"(?: that| which|'s| that's| is)* (?:not|isn't|aren't|other than|except|but|besides"
     r"|apart from|outside|unrelated|beyond)(?: about| related| of| to)*",
-    r"^(?:anything|everything|something) (?:else|different)|^otherwise|^fallback|off.topic",
+    r"^(?:anything|everything|something) (?:else|different)|^else$|^otherwise|^fallback|off.topic",
     r"^(?:(?:any|all|an?|some) )?(?:other|another|different|unrelated) "
     r"(?:topic|subject|request|question|matter|issue|[ie]nquir(?:y|ie))s?",
     r"^(?:the |their )?(?:question|request|topic|issue) (?:isn't|is unrelated|is outside)"
@@ -88,8 +146,8 @@ OUTSIDE = any_of(
     r"out(?:side)? of scope|changes? the (?:subject|topic)|^(?:not|isn't) (?:about|related to)",
 )
 PASSIVE = re.compile(
-    r"^(?:the \w+'s |their |the |an? )?(.+?) (?:has been|have been|is|are) "
-    r"(confirmed|accepted|approved|agreed|collected|provided|given|gathered)(?: by the \w+)?$"
+    r"^(?:the \w+'s |their |the |an? )?(.+?) (?:has|have|is|are)(?: all| both| now)?(?: been)? "
+    r"(confirmed|accepted|approved|agreed|collected|provided|given|gathered|known|captured)(?: by the \w+)?$"
 )
 EXCEPT = re.compile(r"(?:[,;.] | \(| )(?:but not|except(?: for)?|excluding)\b|(?:[,;.] | \()not ")
 ALTERNATIVE = re.compile(r"([.;:!?]\s+|,? or |, (?:and )?| / )")

@@ -2,7 +2,7 @@
 
 from segue.agent.model import Route
 from segue.call.ports import RouteChoice, RouteQuery
-from segue.routing.conditions import Condition, DialogueAct, condition_of
+from segue.routing.conditions import DialogueAct, condition_of, guard_decides
 from segue.routing.dialogue_acts import accepted_offer, reached
 from segue.routing.encoded_turn import EncodedTurn
 from segue.routing.encoder import Encoder, likeness
@@ -12,6 +12,7 @@ from segue.routing.off_topic import (
     onward_routes,
     own_topics,
 )
+from segue.routing.replies import affirms, is_plain, weighs_options
 from segue.routing.topics import Topic, examples_of, make_topic, score_topics
 from segue.routing.words import is_negated
 
@@ -27,33 +28,71 @@ USUAL_MENTION = 0.45
 SMALL_TALK_ONLY = 0.62
 LIKE_AN_EXAMPLE = 0.85
 NARROW_WIN = 0.01
+AFFIRMED = 0.7
+TIE = 0.005
+
+_OUTRANK_TOPICS = (
+    DialogueAct.PERSON,
+    DialogueAct.UPSET,
+    DialogueAct.STOP_CALLING,
+    DialogueAct.NEITHER,
+)
+_BARE_ANSWERS = (DialogueAct.AGREE, DialogueAct.DECLINE, DialogueAct.FINISH)
 
 
 def decide(encoder: Encoder, query: RouteQuery) -> RouteChoice:
     encoded = EncodedTurn(encoder, query.history, query.text)
     conditions = {route.id: condition_of(route) for route in query.routes}
-    topics = {r.id: make_topic(encoder, r) for r in query.routes if conditions[r.id].topic}
+    due = [route.id for route in query.routes if guard_decides(route)]
+    judged = [route for route in query.routes if route.id not in due]
+    # Where a model decides, the choice is only a prediction, so a guess does no harm.
+    unread = {r.id for r in judged if not conditions[r.id].readable and r.decide != "model"}
+    topics = _topics(encoder, judged, unread)
     own = own_topics(encoder, query, list(topics.values())) if topics else []
     fits, stay = _score_topics(encoded, topics, own)
-    if (
-        not own
-        and max(fits.values(), default=0) > stay
-        and only_repeats_instructions(encoded, query)
+    best_fit = max(fits, key=fits.__getitem__, default=None)
+    # A turn that is nearest to a condition that cannot be read may belong to that route.
+    contested = best_fit in unread and max(fits.values()) > stay
+    if contested or (
+        max(fits.values(), default=0) > stay
+        and (weighs_options(encoded) or (not own and only_repeats_instructions(encoded, query)))
     ):
         fits = {}
+    fits = {name: fit for name, fit in fits.items() if name not in unread}
     on_topic = any(fit > stay for fit in fits.values())
+    states = {r.id: _state_fit(encoded, r, on_topic, bool(unread)) for r in judged}
+    tied = _is_tie(states, query)
     scores = dict.fromkeys(conditions, 0.0) | fits
-    for route in query.routes:
-        if fit := _state_fit(encoded, route, conditions[route.id], on_topic):
+    for name, fit in states.items():
+        if fit and not tied:
             # States are all or nothing, so they are placed between the score to beat and 1.
-            scores[route.id] = max(scores[route.id], stay + (1 - stay) * fit)
+            scores[name] = max(scores[name], stay + (1 - stay) * fit)
     best = max(scores, key=scores.__getitem__, default=None)
     if best and scores[best] > stay:
         return RouteChoice(best, scores, stay)
     # In a stage with its own topic, an accepted offer is about that topic, so it takes no route.
-    if name := _offered(encoded, {} if own else topics) or _catch_all(encoded, query):
-        scores[name] = stay + NARROW_WIN
-    return RouteChoice(name, scores, stay)
+    offers = {} if own else {name: topics[name] for name in topics if name not in unread}
+    taken = next(iter(due), None) or _offered(encoded, offers)
+    if taken := taken or (None if contested else _catch_all(encoded, query)):
+        scores[taken] = stay + NARROW_WIN
+    return RouteChoice(taken, scores, stay)
+
+
+def _topics(encoder: Encoder, routes: list[Route], unread: set[str]) -> dict[str, Topic]:
+    """What the turn is compared with. An unread condition is there only as the others' rival."""
+    conditions = [(route, condition_of(route)) for route in routes]
+    compared = [r for r, c in conditions if c.topic or (c.unread and not c.readable)]
+    if all(route.id in unread for route in compared) and not any(
+        c.otherwise for _, c in conditions
+    ):
+        return {}
+    return {route.id: make_topic(encoder, route) for route in compared}
+
+
+def _is_tie(states: dict[str, float], query: RouteQuery) -> bool:
+    """Whether the best state is a tie between routes that lead to different places."""
+    best = max(states.values(), default=0)
+    return len({r.to for r in query.routes if states.get(r.id, 0) > best - TIE}) > 1
 
 
 def _score_topics(
@@ -82,14 +121,16 @@ def _score_topics(
     return {name: min(max(fit, 0.0), 1.0) for name, fit in fits.items()}, min(stay, HIGHEST)
 
 
-def _state_fit(encoded: EncodedTurn, route: Route, condition: Condition, on_topic: bool) -> float:
+def _state_fit(encoded: EncodedTurn, route: Route, on_topic: bool, unread_rival: bool) -> float:
+    condition = condition_of(route)
     # A request that another route can serve outranks the "yes" or "no" that came with it.
-    states = [
-        s
-        for s in condition.states
-        if not on_topic or s.act in (DialogueAct.PERSON, DialogueAct.UPSET)
-    ]
+    states = [s for s in condition.states if not on_topic or s.act in _OUTRANK_TOPICS]
+    # In "no, I've already paid", the rest of the turn may be what an unread condition is for.
+    if unread_rival and not is_plain(encoded):
+        states = [state for state in states if state.act not in _BARE_ANSWERS]
     fit = max((reached(state, encoded) for state in states), default=0)
+    if not (fit or on_topic) and condition.fact and affirms(condition.fact, encoded):
+        return AFFIRMED
     return fit or _example_fit(encoded, route)
 
 

@@ -8,37 +8,82 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from segue.call.ports import Message
 from segue.routing import caller_phrases
-from segue.routing.clauses import END_CHARACTERS, is_request
-from segue.routing.conditions import DialogueAct, State, split_list
+from segue.routing.choices import chooses
+from segue.routing.clauses import is_request
+from segue.routing.conditions import DialogueAct, State
+from segue.routing.details import gives
 from segue.routing.encoded_turn import EncodedTurn
 from segue.routing.encoder import likeness
-from segue.routing.words import keywords, normalise
+from segue.routing.replies import (
+    agrees,
+    answer,
+    asks_back,
+    corrects,
+    is_plain,
+    says,
+    stalls,
+    yes_or_no,
+)
+from segue.routing.words import is_negated, keywords
 
 PARAPHRASE = 0.72
 SAME_THING = 0.55
 LIKELY = 0.8
 """The fit of a yes or a no that may answer the right question, but does not name its subject."""
-RECENT_MESSAGES = 8
 
 # Words for whatever the agent has just proposed, which its own sentence is unlikely to use.
-_PROPOSAL = frozenset(["summary", "details", "offer", "proposal", "proceed", "continue", "ahead"])
+_PROPOSAL = frozenset(
+    "summary details offer proposal proceed continue ahead item product suggestion".split()  # noqa: SIM905
+)
+# A yes or a no does not answer these.
+_OPEN_ENDED = re.compile(r"^(?:which|what|when|where|who|how)\b(?! about| does that)")
+# Where one turn does two things, as in "no, stop calling me", the one that says more wins.
+_WEIGHTS = {
+    DialogueAct.LATER: 0.97,
+    DialogueAct.NEITHER: 0.94,
+    DialogueAct.WITHDRAW: 0.94,
+    DialogueAct.FINISH: 0.9,
+    DialogueAct.GIVE: 0.87,
+    DialogueAct.CHOOSE: 0.87,
+    DialogueAct.CORRECT: 0.84,
+    DialogueAct.AGREE: 0.8,
+    DialogueAct.DECLINE: 0.8,
+    DialogueAct.MORE: 0.6,
+}
 
 
 def reached(state: State, encoded: EncodedTurn) -> float:
     """How well the turn matches the state, from 0 (not at all) to 1."""
+    return _WEIGHTS.get(state.act, 1) * _shown(state, encoded)
+
+
+def _shown(state: State, encoded: EncodedTurn) -> float:
     match state.act:
+        case DialogueAct.STOP_CALLING:
+            return says(caller_phrases.STOP_CALLING, encoded)
+        case DialogueAct.LATER:
+            return _puts_off(encoded)
+        case DialogueAct.WITHDRAW:
+            return _withdraws(encoded) or _refuses(state.about, encoded)
+        case DialogueAct.NEITHER:
+            return says(caller_phrases.NEITHER, encoded) and not _withdraws(encoded)
+        case DialogueAct.CORRECT:
+            return _disputes(encoded)
+        case DialogueAct.CHOOSE:
+            return chooses(encoded)
+        case DialogueAct.MORE:
+            return _wants_more(encoded)
         case DialogueAct.FINISH:
-            return float(_finishes(encoded))
+            return _finishes(encoded)
         case DialogueAct.PERSON:
-            return float(_asks_for_person(encoded))
+            return _asks_for_person(encoded)
         case DialogueAct.UPSET:
-            return float(any(map(caller_phrases.UPSET.search, encoded.turn.clauses)))
+            return says(caller_phrases.UPSET, encoded)
         case DialogueAct.GIVE:
-            return float(_gives(state.about, encoded))
+            return gives(state.about, encoded)
         case DialogueAct.AGREE:
-            return _fit(state.about, encoded) if _agrees(encoded) else 0
+            return _fit(state.about, encoded) if agrees(encoded) else 0
         case DialogueAct.DECLINE:
             return _declines(state.about, encoded)
 
@@ -47,7 +92,7 @@ def accepted_offer(encoded: EncodedTurn) -> str:
     """The agent's offer, if the turn is a plain yes to it."""
     question = re.split(r"[.!?] ", encoded.prompt)[-1]
     offer = caller_phrases.OFFER.search(question) if encoded.echoes else None
-    if not offer or " or " in question or not _agrees(encoded):
+    if not offer or " or " in question or not agrees(encoded):
         return ""
     return question[offer.end() :].strip(" ?")
 
@@ -55,16 +100,16 @@ def accepted_offer(encoded: EncodedTurn) -> str:
 def _finishes(encoded: EncodedTurn) -> bool:
     clauses = encoded.turn.clauses
     others = [each for each in clauses if not caller_phrases.FAREWELL.search(each)]
-    if _says(caller_phrases.NOT_YET, encoded):
+    if says(caller_phrases.NOT_YET, encoded):
         return False
     if any(is_request(each) or caller_phrases.WRONG.search(each) for each in others):
         return False
     if len(others) < len(clauses):
         return "bye" in encoded.verbatim or not _goes_on(clauses)
-    if encoded.invited and _says(caller_phrases.NO, encoded):
+    if encoded.invited and (answer(encoded) is False or says(caller_phrases.CONTENT, encoded)):
         return len(keywords(caller_phrases.THANKS.sub("", encoded.text))) <= 1
     if caller_phrases.ALL_DONE.search(encoded.prompt):
-        return _agrees(encoded)
+        return agrees(encoded)
     if encoded.questioned:
         return False
     said = encoded.encoder.encode(clauses[-2:])
@@ -88,45 +133,66 @@ def _asks_for_person(encoded: EncodedTurn) -> bool:
         ):
             return True
     offered = encoded.questioned and caller_phrases.PERSON.search(encoded.prompt)
-    return bool(offered) and _agrees(encoded)
-
-
-def _says(pattern: re.Pattern[str], encoded: EncodedTurn) -> bool:
-    return any(map(pattern.search, encoded.turn.clauses))
-
-
-def _agrees(encoded: EncodedTurn) -> bool:
-    turn = encoded.turn
-    doubts = (
-        caller_phrases.NO,
-        caller_phrases.WRONG,
-        caller_phrases.UNSURE,
-        caller_phrases.NOT_YET,
-    )
-    if turn.refused or turn.qualified or any(_says(each, encoded) for each in doubts):
-        return False
-    return _says(caller_phrases.YES, encoded) and not any(map(_is_question, turn.clauses))
-
-
-def _is_question(clause: str) -> bool:
-    # "I'd like that" is a request too, but it asks nothing back.
-    return clause.endswith("?") or (is_request(clause) and not re.match(r"(?:i|we)\b", clause))
+    return bool(offered) and agrees(encoded)
 
 
 def _declines(about: str, encoded: EncodedTurn) -> float:
-    if _says(caller_phrases.UNSURE, encoded):
+    if stalls(encoded):
         return 0
-    named = keywords(about)
-    refused = encoded.words_of(" ".join(encoded.turn.refused))
-    if likeness(encoded.known(named), refused) >= SAME_THING:
+    if _refuses(about, encoded):
         return 1
-    says_no = _says(caller_phrases.NO, encoded) or _says(caller_phrases.WRONG, encoded)
-    return _fit(about, encoded) if says_no or (encoded.turn.refused and not named) else 0
+    if asks_back(encoded):
+        return 0
+    says_no = answer(encoded) is False or says(caller_phrases.WRONG, encoded) or _withdraws(encoded)
+    return _fit(about, encoded) if says_no or (encoded.turn.refused and not keywords(about)) else 0
+
+
+def _refuses(about: str, encoded: EncodedTurn) -> bool:
+    """Whether the caller turns the thing down by name, and asks for nothing in its place."""
+    refused = encoded.words_of(" ".join(encoded.turn.refused))
+    named = likeness(encoded.known(keywords(about)), refused) >= SAME_THING
+    return named and not encoded.turn.requests and not stalls(encoded)
+
+
+def _withdraws(encoded: EncodedTurn) -> bool:
+    if not says(caller_phrases.WITHDRAWS, encoded) or stalls(encoded) or asks_back(encoded):
+        return False
+    # "Forget that, make it Friday" changes the request, and "never mind, that's fine" keeps it.
+    rest = caller_phrases.WITHDRAWS.sub("", encoded.verbatim)
+    return not (caller_phrases.REPLACES.search(rest) or yes_or_no(rest))
+
+
+def _puts_off(encoded: EncodedTurn) -> bool:
+    if encoded.turn.qualified and not asks_back(encoded):  # "I'm driving, but go ahead."
+        return False
+    found = filter(None, map(caller_phrases.LATER.search, encoded.turn.clauses))
+    return any(not is_negated(each.string[: each.start()].rpartition(",")[2]) for each in found)
+
+
+def _disputes(encoded: EncodedTurn) -> bool:
+    if not caller_phrases.READ_BACK.search(encoded.question) or stalls(encoded):
+        return False
+    if says(caller_phrases.WITHDRAWS, encoded) and not caller_phrases.REPLACES.search(encoded.text):
+        return False
+    if "?" in encoded.verbatim and not caller_phrases.CORRECTION.search(encoded.verbatim):
+        return False
+    return corrects(encoded) or (answer(encoded) is False and is_plain(encoded))
+
+
+def _wants_more(encoded: EncodedTurn) -> bool:
+    if stalls(encoded) or _finishes(encoded):
+        return False
+    if says(caller_phrases.ONE_MORE, encoded):
+        return True
+    plain_yes = answer(encoded) is True and not keywords(encoded.text)
+    return encoded.invited and bool(
+        encoded.turn.requests or (plain_yes and not says(caller_phrases.CONTENT, encoded))
+    )
 
 
 def _fit(about: str, encoded: EncodedTurn) -> float:
     """Whether a yes or a no answers the question that the condition is about."""
-    if encoded.invited:
+    if encoded.invited or _OPEN_ENDED.search(encoded.question):
         return 0
     named = keywords(about)
     if not named or not encoded.prompt:
@@ -136,27 +202,3 @@ def _fit(about: str, encoded: EncodedTurn) -> float:
         return LIKELY + (1 - LIKELY) * min(fit, 1)
     proposed = _PROPOSAL.intersection(named) or caller_phrases.READ_BACK.search(encoded.prompt)
     return LIKELY if proposed else 0
-
-
-def _gives(about: str, encoded: EncodedTurn) -> bool:
-    """Whether the caller has now given every item, at least one of them in this turn."""
-    history = [*encoded.history[-RECENT_MESSAGES:], Message("user", encoded.said)]
-    # The last word of "full name" or "date of birth" is the one that any question for it uses.
-    items = {keywords(item)[-1] for item in split_list(about)}
-    given: set[str] = set()
-    latest: set[str] = set()
-    question = ""
-    for message in history:
-        text = normalise(message.text[-END_CHARACTERS:])
-        if message.role == "user":
-            latest = items.intersection(keywords(f"{question} {text}") if _informs(text) else ())
-            given |= latest
-        question = text if message.role == "assistant" else ""
-    return bool(latest) and given == items
-
-
-def _informs(text: str) -> bool:
-    withheld = (
-        caller_phrases.WITHHELD.search(text) or caller_phrases.NO.search(text) or text.endswith("?")
-    )
-    return bool(text) and not withheld

@@ -1,5 +1,6 @@
 """The caller's turn and the agent's words before it, encoded only as far as is needed."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -40,6 +41,9 @@ class EncodedTurn:
         last = next((each for each in reversed(history) if each.text and each.role != "tool"), None)
         spoken = last.text[-END_CHARACTERS:] if last and last.role == "assistant" else ""
         self.prompt = normalise(spoken)
+        sentences = re.split(r"(?<=[.!?]) ", self.prompt)
+        self.question = next((s for s in reversed(sentences) if s.endswith("?")), sentences[-1])
+        """The agent's last question, or failing that its last sentence."""
         self.invited = bool(_INVITATION.search(self.prompt))
         """The agent asked whether there is anything else."""
         self.open = self.invited or not self.prompt or bool(_OPEN_QUESTION.search(self.prompt))

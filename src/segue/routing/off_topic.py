@@ -83,7 +83,7 @@ def _inbound(query: RouteQuery) -> list[Route]:
         route.when: route
         for holder in (agent, *agent.stages.values())
         for route in holder.routes
-        if route.to == query.stage and condition_of(route).topic
+        if route.to == query.stage and condition_of(route).subject
     }
     return list(routes.values())[:MAX_INBOUND]
 
@@ -94,7 +94,7 @@ def _described(query: RouteQuery) -> list[str]:
     phrases = _sentences(f"{stage.description[:1000]}\n{stage.instructions[:4000]}")
     for route in _inbound(query):
         condition = condition_of(route)
-        phrases += [condition.topic, *condition.parts, *examples_of(route)[:MAX_SENTENCES]]
+        phrases += [condition.subject, *condition.parts, *examples_of(route)[:MAX_SENTENCES]]
     return phrases
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from segue.agent.model import Route
-from segue.routing.conditions import read_condition, split_list
+from segue.routing.conditions import condition_of, split_list
 from segue.routing.encoded_turn import EncodedTurn
 from segue.routing.encoder import Encoder, Vectors, likeness, unit
 from segue.routing.words import keywords, normalise
@@ -48,13 +48,13 @@ class Topic:
 
 
 def make_topic(encoder: Encoder, route: Route) -> Topic:
-    """The route's condition must name a topic."""
+    """The route's condition must have a subject."""
 
     def encode(*texts: str) -> Vectors:
         return encoder.encode([text for text in texts if text], remember=True)
 
-    condition = read_condition(route.when)
-    whole = encode(condition.topic)
+    condition = condition_of(route)
+    whole = encode(condition.subject)
     # An item of a list says little alone, so it is blended with the whole condition.
     phrases = np.vstack([whole, unit(3 * encode(*condition.parts) + whole)])
     names = encode(_name(route))
@@ -64,7 +64,7 @@ def make_topic(encoder: Encoder, route: Route) -> Topic:
     return Topic(
         whole,
         np.vstack([phrases, *named, *examples]),
-        encode(*map(_terms, [condition.topic, *examples_of(route)])),
+        encode(*map(_terms, [condition.subject, *examples_of(route)])),
         np.vstack([names, whole]),
         encode(*split_list(condition.excluded)),
     )
