@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from segue.call.ports import RouteQuery
-from segue.cli import app
+from segue.cli.main import app
 from segue.routing.conditions import read_condition
 from segue.routing.decision import decide
 from tests.routing.conftest import desk

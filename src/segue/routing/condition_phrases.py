@@ -111,7 +111,7 @@ STOP_CALLING = any_of(
 )
 _OPTIONS = r"(?:slot|time|option|date|day|window|choice|appointment|alternative)s?"
 NEITHER = any_of(
-    rf"^(?:can (?:make|do)|wants|likes|accepts|says) (?:that )?(?:neither|none of)",
+    r"^(?:can (?:make|do)|wants|likes|accepts|says) (?:that )?(?:neither|none of)",
     rf"^(?:neither|none) (?:of the )?(?:\w+ )?{_OPTIONS} (?:work|suit|is|are)\w*",
     r"^(?:rejects|declines|turns down) (?:both|all)",
     r"^can't (?:make|do|attend) (?:either|any of)",
