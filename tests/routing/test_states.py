@@ -105,6 +105,7 @@ def test_a_yes_or_no_counts_only_for_the_question_in_the_condition(choose, promp
         (["Am I talking to a real person?"], None),
         (["I don't need to speak to a manager."], None),
         (["A table for one person."], None),
+        (["Put me through to the pharmacy."], None),
         (["I'm not angry, just curious."], None),
     ],
 )
@@ -124,6 +125,26 @@ def test_the_caller_wants_a_person_or_is_upset(choose, turns, to):
 def test_every_detail_must_have_been_given(choose, turns, to):
     agent = desk(next="The caller has given their name and date of birth.")
     assert choose(agent, *turns).route == to
+
+
+@pytest.mark.parametrize(
+    ("text", "to"),
+    [
+        ("Ann Lee, 202 555 0134.", "next"),
+        ("Ann Lee.", None),
+        ("It's Ann Lee, and my number is two oh two.", None),
+        ("I'll have to look the number up.", None),
+    ],
+)
+def test_a_detail_must_be_of_its_type(choose, text, to):
+    agent = desk(next="The caller has given their name and phone number.")
+    assert choose(agent, "Your name and number, please?", text).route == to
+
+
+def test_a_detail_of_no_known_type_counts_once_its_question_is_answered(choose):
+    agent = desk(next="The caller has given the colour.")
+    assert choose(agent, "Which colour is it?", "Dark green.").route == "next"
+    assert choose(agent, "Which colour is it?", "Hold on.").route is None
 
 
 def test_a_request_outranks_the_no_that_came_with_it(choose):
@@ -156,6 +177,9 @@ STEERING = {
     [
         (SUMMARY, "Yes, two on Friday.", "right"),
         (SUMMARY, "Yes, three on Friday.", "fix"),
+        (SUMMARY, "Yes, that should be fine.", "right"),
+        (SUMMARY, "Yes, that's what I asked for.", "right"),
+        (SUMMARY, "It's Sunday, not Friday.", "fix"),
         (SUMMARY, "No.", "fix"),
         (SUMMARY, "Forget that, make it Sunday.", "fix"),
         (SUMMARY, "No, forget the whole thing.", "drop"),

@@ -28,7 +28,8 @@ FAREWELL = any_of(
     r"have a (?:good|great|nice|lovely|wonderful) (?:day|one|night|evening|afternoon|weekend)\W*$",
     rf"(?:that|this)(?:'s|'ll| was| is| should| would)(?: (?:be|going to|gonna|about|really))*"
     rf" (?:all|everything|enough)(?: the help)?{_END}",
-    r"that(?:'ll| should) do(?: nicely| me)?(?=\W*$|,? (?:thank|for now))|it's all for (?:now|today)",
+    r"that(?:'ll| should) do(?: nicely| me)?(?=\W*$|,? (?:thank|for now))",
+    r"it's all for (?:now|today)",
     r"(?:thanks|thank you),? that's it\W*$|catch you later|signing off",
     rf"that(?:'ll| should| would|(?:'s| was) (?:going to|gonna)) (?:be|do) it{_END}",
     r"that's it,? (?:for (?:now|today|me)|from me|thanks|thank you)",
@@ -58,42 +59,35 @@ NOT_YET = any_of(
     r"not (?:quite )?(?:all|everything)|before (?:i|we|you)|(?:one|a few) (?:more|other|last)",
     r"another (?:question|thing)|wait|hold on|hang on|(?:is|will|would) that",
 )
-_LEAD = r"^(?:(?:oh|well|actually|sorry|thanks|thank you|ok|okay),? )*"
-YES = any_of(
-    rf"{_LEAD}(?:yes|yeah|yep|yup|sure|ok|okay|alright|all right|absolutely|definitely|certainly"
-    r"|of course|correct|right|exactly|perfect|agreed|confirmed|fine|great|uh.huh|why not)",
-    r"\w+(?:'s|'ll be| is| are| sounds| looks| seems| would be)(?: all)?"
-    r" (?:right|correct|fine|good|great|perfect|ok|okay)",
-    r"^(?:sounds|looks) (?:good|right|great|fine)|that(?:'ll)? works?|works for me|go ahead",
-    r"go on then|(?:sign|count) me (?:up|in)",
-    r"go for it|please do|(?:let's|please) do (?:it|that)|i (?:agree|accept|confirm|consent)",
-    r"i'll take it|i'd (?:love|be happy) to|(?:^|, )no problem|i don't mind",
+# Ways to take up or turn down an offer, beyond the yes and no that the field readers know.
+ACCEPTS = any_of(
+    r"^(?:sure|absolutely|definitely|certainly)(?=,)|go on then|(?:sign|count) me (?:up|in)",
+    r"i (?:accept|consent)|i'll take (?:it|one)|i'd (?:love|be happy|be glad) to|fire away",
+    r"(?:fine|okay|ok|good) (?:by|with) me|(?<!n't )(?:feel free|by all means)",
+    r"(?:wouldn't|don't) change (?:a thing|anything)|nothing to change|should be (?:fine|okay|ok)",
 )
-NO = any_of(
-    rf"{_LEAD}(?:no(?! (?:problem|worries))|nope|nah|not (?:really|now|right now|today|at))",
-    r"(?:absolutely|definitely|certainly|of course|rather) not|not interested|no thanks?",
-    r"i (?:decline|refuse|disagree)|i'll pass|maybe (?:later|another time)|^i'm (?:good|fine)",
-    r"i don't (?:agree|accept|consent|think so|(?:want|need) (?:it|that|to)\W*$)",
+DECLINES = any_of(
+    r"not (?:interested|for me|right now|today|this time|at (?:the moment|this time))",
+    r"i (?:decline|refuse)|i'll pass|maybe (?:later|another time|next time)",
+    r"i (?:don't|can't|won't) (?:agree|accept|consent|allow)",
+    r"i don't (?:want|need) (?:it|that|one|to)(?=\W*$)|^i'm (?:good|fine)(?=\W*$|,? thank)",
 )
 WRONG = any_of(
-    r"wrong|incorrect|mistake", r"(?:not|\w+n't)(?: \w+)? (?:right|correct|work)(?! now)"
+    r"(?<!nothing )(?<!no )(?:wrong|incorrect|mistake)",
+    r"(?:not|\w+n't)(?: \w+)? (?:right|correct|work)(?! now)",
 )
 CORRECTION = any_of(
-    r"i (?:said|meant|asked for|ordered)|(?:meant|supposed) to be|should (?:be|have been|say)",
-    r"make (?:it|that)|(?<!n't )(?<!to )change (?:it|that|the)|(?<=, )not (?:the |an? )?\w+\W*$",
+    r"(?<!what )(?<!as )(?<!like )i (?:said|meant|asked for|ordered)|(?:meant|supposed) to be",
+    r"should (?:be|have been|say)(?! (?:fine|ok|okay|good|great|right|all|it|enough|able|there))",
+    r"(?<!can )(?<!'ll )make (?:it|that)(?= \w)",
+    r"(?<!n't )(?<!to )change (?:it|that|the)|(?<=, )not (?:the |an? )?\w+\W*$",
     r"(?:i|we)(?:'ve)? moved|(?:that's|it's) (?:my|our|the) old|(?:it's|that's|has) changed",
     r"you (?:missed|forgot|left out)|not quite",
 )
-UNSURE = any_of(r"not sure|don't know|can't remember|maybe(?! later| another)|let me think|depends")
-STALL = any_of(
-    r"(?:hold|hang) on|bear with|(?:one|a|two) (?:sec|second|moment|minute|tick)s?(?! \w+(?:day|ing))",
-    r"let me (?:see|check|ask|look|find|just|get|grab)",
-    r"(?:say|repeat) (?:all )?(?:that|it)|come again|pardon|what was that|breaking up",
-    r"(?:didn't|can't) (?:catch|hear)|i missed that",
-)
 ASKS_IF_MINDS = any_of(r"(?:do|would) you (?:mind|object)|any objections?")
 MINDS = any_of(
-    r"i (?:do|would) mind|^(?:yes|yeah),? (?:actually,? )?i (?:do|would)(?=\W*$|,)|rather you didn't"
+    r"i (?:do|would) mind|^(?:yes|yeah),? (?:actually,? )?i (?:do|would)(?=\W*$|,)",
+    r"rather you didn't",
 )
 DOES_NOT_MIND = any_of(
     r"not at all|(?:course|certainly|absolutely) not|not (?:really|a bit|in the \w+)",
@@ -101,8 +95,9 @@ DOES_NOT_MIND = any_of(
 )
 WITHDRAWS = any_of(
     r"never ?mind|(?<!n't )forget (?:about )?(?:it|that|the|all)|don't bother|changed my mind",
-    r"(?:scrap|cancel|drop|skip) (?:it|that|the whole|everything)|call (?:it|the \w+ \w+) off",
-    r"(?:i'll|just|let's|we'll) leave it(?! (?:at|as|with|there))|no need|i give up|won't bother",
+    r"(?:scrap|cancel|drop) (?:it|that|the whole|everything)|call (?:it|the \w+ \w+) off",
+    r"(?:i'll|just|let's|we'll) leave it(?! (?:at|as|with|there))|i give up|won't bother",
+    r"no need(?! to (?:change|correct|repeat|read|check|worry|apologi[sz]e|explain))",
     r"(?:don't|won't) (?:want|need|be needing)(?: \w+){0,4} (?:any ?more|any longer|after all)",
     r"no longer (?:want|need|interested)",
 )
@@ -112,11 +107,12 @@ NEITHER = any_of(
     r"both(?: \w+){0,3} (?:no good|bad|out|impossible)",
 )
 LATER = any_of(
-    r"(?:call|ring|phone|try)(?: me| us)?(?: (?:back|again))?"
+    r"(?:call|ring|phone|try(?= me| us))(?: me| us)?(?: (?:back|again))?"
     r" (?:later|tomorrow|tonight|another|some other|next|after|this \w+|in (?:an?|\w+ \w+s))",
     r"(?:can|could|please|you'll have to)(?: you)? (?:call|ring|phone)(?: me)? back",
     r"(?:bad|(?:not|isn't)(?: really)? (?:a|the) (?:good|great|best)) (?:time|moment)",
-    r"(?:i'm|we're)(?: (?:a bit|really|very|just|kind of|actually))* (?:busy|driving|at work"
+    r"(?:i'm|we're)(?: (?:a bit|really|very|just|kind of|actually))* "
+    r"(?:busy(?! (?:on|then|that|all|\w+days?))|driving|at work"
     r"|in a meeting|in the middle of)|can't (?:talk|speak)(?! to| with)",
 )
 STOP_CALLING = any_of(
@@ -145,9 +141,11 @@ PERSON = any_of(
     rf"(?:want|need|like|get|get me|give me|is there) (?:an?|the|your)"
     rf"(?: real| live| actual)? {_HUMAN}"
     r"(?=\W*$| (?:please|now|being|there|available|on the|i can))",
-    r"(?:put|patch) me through|(?:get|give) me (?:whoever(?:'s)?|some(?:one|body))",
+    r"(?:put|patch) me through(?=\W*$|,)|(?:get|give) me whoever(?:'s)?",
+    r"(?:get|give) me some(?:one|body)(?=\W*$| (?:real|else|who|i can))",
     r"(?:real|actual|live) (?:person|human)(?= (?:i|we) c|\W*$| please)",
-    r"(?:can|could) (?:some(?:one|body)|one of (?:your|the) \w+) (?:there |else )?(?:talk|walk|speak)",
+    r"(?:can|could) (?:some(?:one|body)|one of (?:your|the) \w+)"
+    r" (?:there |else )?(?:talk|walk|speak)",
     rf"^(?:(?:an?|real|live|human|just|please) )*(?!some){_HUMAN}(?:,? please)?\W*$",
 )
 MACHINE = any_of(r"(?:talk|speak)\w* (?:to|with) an? (?:machine|robot|bot|computer|ai)")
@@ -161,7 +159,6 @@ READ_BACK = any_of(
 )
 ALL_DONE = any_of(r"(?:is|will|would) that(?: be)? (?:all|everything|it)")
 THANKS = any_of(r"thanks?|appreciate\w*|helpful|cheers")
-WITHHELD = any_of(r"don't|can't|won't|why|rather not|forgot|hold on|one moment")
 OFFER = any_of(
     r"would you like|do you (?:want|need)|shall i|(?:are you calling|is (?:it|this)) about"
 )

@@ -11,7 +11,8 @@ CALLER = (
 # Whoever wants or asks for something is the caller, whatever the agent calls them.
 _SUBJECT = (
     rf"(?:the |a )?(?:{CALLER})(?: on the (?:line|phone))?"
-    r"(?= (?:no longer|now|still|will|does|did|was|chose|is|are|has|have|\w+n't|\w+ly|\w+s|\w+ed|would|want|need"
+    r"(?= (?:no longer|now|still|will|does|did|was|chose"
+    r"|is|are|has|have|\w+n't|\w+ly|\w+s|\w+ed|would|want|need"
     r"|ask|say|said|can|gave|lost|forgot|with|who)\b)"
     r"(?! (?:services|accounts|records|details|reviews))"
     r"|the \w+(?= (?:wants|asks|says|agrees|would like|wishes|is (?:calling|asking|ready to))\b)"
@@ -55,7 +56,8 @@ FINISH = any_of(
 )
 PERSON = any_of(
     rf"(?:{WANTS}|for|requests?|demands?|(?:speak|talk)\w* (?:to|with)|escalat\w+ to"
-    rf"|transfer\w* to|(?:put through|connected|passed) to|reach|^) ?{_HUMAN}(?: being| member| colleague| advis[eo]r)?"
+    rf"|transfer\w* to|(?:put through|connected|passed) to|reach|^) ?{_HUMAN}"
+    r"(?: being| member| colleague| advis[eo]r)?"
     r"(?: instead| directly| (?:on|from) (?:the|our) (?:team|staff))?$",
     r"human (?:help|support|assistance|handoff|escalation)",
     r"(?:for|to|with|wants|demands|requests) an? (?:human|live|real) \w+$",
@@ -96,7 +98,8 @@ WITHDRAW = any_of(
     r"(?:doesn't|don't) (?:want|need)(?= .* (?:any ?more|any longer|after all|at all)$)",
 )
 LATER = any_of(
-    rf"(?:{_HAS}|{_SAYS})(?:too )?(?:busy|(?:can't|unable to|not able to) (?:talk|speak)(?! to| with))",
+    rf"(?:{_HAS}|{_SAYS})(?:too )?"
+    r"(?:busy|(?:can't|unable to|not able to) (?:talk|speak)(?! to| with))",
     rf"{_SAYS}(?:it's|now is|this is|it isn't|now isn't) (?:not )?an? "
     r"(?:bad|inconvenient|(?<=n't a )good|(?<=not a )good) time",
     rf"^(?:{WANTS}|requests|prefers)(?: \w+){{0,4}} (?:call|called|callback|rung|contacted)"
@@ -123,7 +126,8 @@ CHOOSE = any_of(
 MORE = any_of(
     r"^(?:has|have|asks|raises|brings up) (?:an? )?(?:another|further|additional|more|follow-up)"
     r" (?:question|request|issue|matter)s?(?: or \w+)?$",
-    r"^(?:needs|wants)(?: help with)? (?:something (?:more|further)|(?:more|further) (?:help|assistance))$",
+    r"^(?:needs|wants)(?: help with)? "
+    r"(?:something (?:more|further)|(?:more|further) (?:help|assistance))$",
 )
 # Said beside a wish or a state, these add nothing that has to be checked.
 MOOD = any_of(r"^(?:(?:is|are) (?:happy|satisfied|pleased|content)|thanks)")
@@ -147,7 +151,8 @@ OUTSIDE = any_of(
 )
 PASSIVE = re.compile(
     r"^(?:the \w+'s |their |the |an? )?(.+?) (?:has|have|is|are)(?: all| both| now)?(?: been)? "
-    r"(confirmed|accepted|approved|agreed|collected|provided|given|gathered|known|captured)(?: by the \w+)?$"
+    r"(confirmed|accepted|approved|agreed|collected|provided|given|gathered|known|captured)"
+    r"(?: by the \w+)?$"
 )
 EXCEPT = re.compile(r"(?:[,;.] | \(| )(?:but not|except(?: for)?|excluding)\b|(?:[,;.] | \()not ")
 ALTERNATIVE = re.compile(r"([.;:!?]\s+|,? or |, (?:and )?| / )")

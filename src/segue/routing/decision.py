@@ -41,7 +41,8 @@ _BARE_ANSWERS = (DialogueAct.AGREE, DialogueAct.DECLINE, DialogueAct.FINISH)
 
 
 def decide(encoder: Encoder, query: RouteQuery) -> RouteChoice:
-    encoded = EncodedTurn(encoder, query.history, query.text)
+    language = query.agent.stages.get(query.stage, query.agent).language or query.agent.language
+    encoded = EncodedTurn(encoder, query.history, query.text, language)
     conditions = {route.id: condition_of(route) for route in query.routes}
     due = [route.id for route in query.routes if guard_decides(route)]
     judged = [route for route in query.routes if route.id not in due]
@@ -50,16 +51,13 @@ def decide(encoder: Encoder, query: RouteQuery) -> RouteChoice:
     topics = _topics(encoder, judged, unread)
     own = own_topics(encoder, query, list(topics.values())) if topics else []
     fits, stay = _score_topics(encoded, topics, own)
-    best_fit = max(fits, key=fits.__getitem__, default=None)
+    nearest = _winner(fits, stay)
     # A turn that is nearest to a condition that cannot be read may belong to that route.
-    contested = best_fit in unread and max(fits.values()) > stay
-    if contested or (
-        max(fits.values(), default=0) > stay
-        and (weighs_options(encoded) or (not own and only_repeats_instructions(encoded, query)))
-    ):
+    contested = nearest in unread
+    if contested or (nearest and _only_mentions(encoded, query, own)):
         fits = {}
     fits = {name: fit for name, fit in fits.items() if name not in unread}
-    on_topic = any(fit > stay for fit in fits.values())
+    on_topic = _winner(fits, stay) is not None
     states = {r.id: _state_fit(encoded, r, on_topic, bool(unread)) for r in judged}
     tied = _is_tie(states, query)
     scores = dict.fromkeys(conditions, 0.0) | fits
@@ -67,8 +65,7 @@ def decide(encoder: Encoder, query: RouteQuery) -> RouteChoice:
         if fit and not tied:
             # States are all or nothing, so they are placed between the score to beat and 1.
             scores[name] = max(scores[name], stay + (1 - stay) * fit)
-    best = max(scores, key=scores.__getitem__, default=None)
-    if best and scores[best] > stay:
+    if best := _winner(scores, stay):
         return RouteChoice(best, scores, stay)
     # In a stage with its own topic, an accepted offer is about that topic, so it takes no route.
     offers = {} if own else {name: topics[name] for name in topics if name not in unread}
@@ -78,13 +75,23 @@ def decide(encoder: Encoder, query: RouteQuery) -> RouteChoice:
     return RouteChoice(taken, scores, stay)
 
 
+def _winner(scores: dict[str, float], stay: float) -> str | None:
+    best = max(scores, key=scores.__getitem__, default=None)
+    return best if best and scores[best] > stay else None
+
+
+def _only_mentions(encoded: EncodedTurn, query: RouteQuery, own: list[Topic]) -> bool:
+    """Whether the turn touches on a topic without asking for it."""
+    return weighs_options(encoded) or (not own and only_repeats_instructions(encoded, query))
+
+
 def _topics(encoder: Encoder, routes: list[Route], unread: set[str]) -> dict[str, Topic]:
     """What the turn is compared with. An unread condition is there only as the others' rival."""
-    conditions = [(route, condition_of(route)) for route in routes]
-    compared = [r for r, c in conditions if c.topic or (c.unread and not c.readable)]
-    if all(route.id in unread for route in compared) and not any(
-        c.otherwise for _, c in conditions
-    ):
+    conditions = {route.id: condition_of(route) for route in routes}
+    rivals = {name for name, each in conditions.items() if each.unread and not each.readable}
+    compared = [route for route in routes if conditions[route.id].topic or route.id in rivals]
+    has_catch_all = any(each.otherwise for each in conditions.values())
+    if not has_catch_all and all(route.id in unread for route in compared):
         return {}
     return {route.id: make_topic(encoder, route) for route in compared}
 

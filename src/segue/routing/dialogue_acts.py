@@ -21,11 +21,11 @@ from segue.routing.replies import (
     asks_back,
     corrects,
     is_plain,
+    polarity,
     says,
     stalls,
-    yes_or_no,
 )
-from segue.routing.words import is_negated, keywords
+from segue.routing.words import NUMBERS_AND_TIMES, is_negated, keywords
 
 PARAPHRASE = 0.72
 SAME_THING = 0.55
@@ -65,7 +65,9 @@ def _shown(state: State, encoded: EncodedTurn) -> float:
         case DialogueAct.LATER:
             return _puts_off(encoded)
         case DialogueAct.WITHDRAW:
-            return _withdraws(encoded) or _refuses(state.about, encoded)
+            # "I don't want the Friday visit" leaves the other days open.
+            dated = not NUMBERS_AND_TIMES.isdisjoint(re.findall(r"\w+", encoded.verbatim))
+            return _withdraws(encoded) or (not dated and _refuses(state.about, encoded))
         case DialogueAct.NEITHER:
             return says(caller_phrases.NEITHER, encoded) and not _withdraws(encoded)
         case DialogueAct.CORRECT:
@@ -159,7 +161,7 @@ def _withdraws(encoded: EncodedTurn) -> bool:
         return False
     # "Forget that, make it Friday" changes the request, and "never mind, that's fine" keeps it.
     rest = caller_phrases.WITHDRAWS.sub("", encoded.verbatim)
-    return not (caller_phrases.REPLACES.search(rest) or yes_or_no(rest))
+    return not (caller_phrases.REPLACES.search(rest) or polarity(rest))
 
 
 def _puts_off(encoded: EncodedTurn) -> bool:
@@ -174,7 +176,7 @@ def _disputes(encoded: EncodedTurn) -> bool:
         return False
     if says(caller_phrases.WITHDRAWS, encoded) and not caller_phrases.REPLACES.search(encoded.text):
         return False
-    if "?" in encoded.verbatim and not caller_phrases.CORRECTION.search(encoded.verbatim):
+    if "?" in encoded.verbatim and not caller_phrases.CORRECTION.search(encoded.listed):
         return False
     return corrects(encoded) or (answer(encoded) is False and is_plain(encoded))
 

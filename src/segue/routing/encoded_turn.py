@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from segue.call.ports import Message
-from segue.routing.caller_phrases import SMALL_TALK
+from segue.fields import english
+from segue.fields.acts import Act, take_act
+from segue.fields.turn import Turn as Words
+from segue.routing.caller_phrases import DECLINES, SMALL_TALK
 from segue.routing.clauses import END_CHARACTERS, is_request, read_turn
 from segue.routing.encoder import Encoder, Vectors, likeness
 from segue.routing.words import any_of, keywords, normalise
@@ -31,13 +34,18 @@ class EncodedTurn:
     It lasts for one routing decision. Each vector is computed on first use and then kept.
     """
 
-    def __init__(self, encoder: Encoder, history: Sequence[Message], said: str) -> None:
+    def __init__(
+        self, encoder: Encoder, history: Sequence[Message], said: str, language: str | None = None
+    ) -> None:
+        self.language = language
         self.encoder = encoder
         self.history = history
         self.said = said
         self.turn = read_turn(said)
         self.text = self.turn.kept
         self.verbatim = " ".join(self.turn.clauses)
+        self.listed = ", ".join(clause.rstrip(".!") for clause in self.turn.clauses)
+        """The same, with the breaks between its clauses kept."""
         last = next((each for each in reversed(history) if each.text and each.role != "tool"), None)
         spoken = last.text[-END_CHARACTERS:] if last and last.role == "assistant" else ""
         self.prompt = normalise(spoken)
@@ -59,6 +67,16 @@ class EncodedTurn:
     def follows_up(self) -> bool:
         """Whether the turn continues the topic: it asks nothing, or refers back, as with "it"."""
         return not self.open and all(map(_REFERS_BACK.search, self.turn.requests))
+
+    @cached_property
+    def act(self) -> Act | None:
+        """What the last clause does: an earlier "hang on" only leads up to the answer."""
+        return take_act(Words("".join(self.turn.clauses[-1:])))
+
+    @cached_property
+    def doubts(self) -> bool:
+        # "Maybe later" is a polite no.
+        return bool(Words(DECLINES.sub("", self.verbatim)).take(english.DOUBT))
 
     @cached_property
     def whole(self) -> Vectors:

@@ -2,6 +2,7 @@
 
 import re
 
+from segue.fields.answers import yes_or_no
 from segue.routing import caller_phrases
 from segue.routing.clauses import is_request
 from segue.routing.encoded_turn import EncodedTurn
@@ -19,9 +20,9 @@ _REPORTING = frozenset(
 )
 
 
-def yes_or_no(text):
-    y, n = caller_phrases.YES.search(text), caller_phrases.NO.search(text)
-    return False if n else True if y else None
+def polarity(text: str) -> bool | None:
+    """A clear yes or no, in the words of either a question or an offer."""
+    return yes_or_no(caller_phrases.DECLINES.sub("no,", caller_phrases.ACCEPTS.sub("yes,", text)))
 
 
 def says(pattern: re.Pattern[str], encoded: EncodedTurn) -> bool:
@@ -32,16 +33,16 @@ def answer(encoded: EncodedTurn) -> bool | None:
     """A clear yes or no. To "do you mind?", the one that gives permission counts as yes."""
     if stalls(encoded):
         return None
-    said = ", ".join(each.rstrip(".!") for each in encoded.turn.clauses)
+    said = encoded.listed
     if caller_phrases.ASKS_IF_MINDS.search(encoded.question):
-        if says(caller_phrases.MINDS, encoded):
+        if caller_phrases.MINDS.search(said):
             return False
-        if says(caller_phrases.DOES_NOT_MIND, encoded):
+        if caller_phrases.DOES_NOT_MIND.search(said):
             return True
         if re.match(r"(?:yes|yeah|no|nope)\W*$", said):
             return None  # People use either word to mean either thing.
         said = re.sub(r"^no, ", "", said)
-    return yes_or_no(said)
+    return polarity(said)
 
 
 def agrees(encoded: EncodedTurn) -> bool:
@@ -57,7 +58,7 @@ def corrects(encoded: EncodedTurn) -> bool:
         return True
     if not caller_phrases.READ_BACK.search(encoded.question):
         return False
-    return bool(caller_phrases.CORRECTION.search(encoded.verbatim)) or (
+    return bool(caller_phrases.CORRECTION.search(encoded.listed)) or (
         # "Two" may be the agent's "2", so only figures that are written alike are compared.
         any(
             _figures(encoded.verbatim, form) - _figures(encoded.prompt, form)
@@ -69,8 +70,7 @@ def corrects(encoded: EncodedTurn) -> bool:
 
 def stalls(encoded: EncodedTurn) -> bool:
     """Whether the caller is undecided, wants a moment, or did not hear."""
-    last = encoded.turn.clauses[-1] if encoded.turn.clauses else ""
-    return says(caller_phrases.UNSURE, encoded) or bool(caller_phrases.STALL.search(last))
+    return encoded.act in ("wait", "repeat") or encoded.doubts
 
 
 def asks_back(encoded: EncodedTurn) -> bool:
@@ -98,7 +98,7 @@ def is_plain(encoded: EncodedTurn) -> bool:
     parts = (part for clause in encoded.turn.clauses for part in clause.split(","))
     return all(
         asked.issuperset(keywords(part))
-        or yes_or_no(part) is not None
+        or polarity(part) is not None
         or caller_phrases.FAREWELL.search(part)
         or caller_phrases.THANKS.search(part)
         for part in (_FIRST_WORD.sub("", each.strip()).strip() for each in parts)
