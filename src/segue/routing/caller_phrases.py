@@ -63,11 +63,12 @@ NOT_YET = any_of(
 ACCEPTS = any_of(
     r"^(?:sure|absolutely|definitely|certainly)(?=,)|go on then|(?:sign|count) me (?:up|in)",
     r"i (?:accept|consent)|i'll take (?:it|one)|i'd (?:love|be happy|be glad) to|fire away",
-    r"(?:fine|okay|ok|good) (?:by|with) me|(?<!n't )(?:feel free|by all means)",
-    r"(?:wouldn't|don't) change (?:a thing|anything)|nothing to change|should be (?:fine|okay|ok)",
+    r"(?:\w+'s )?(?:fine|okay|ok|good) (?:by|with) me|(?<!n't )(?:feel free|by all means)",
+    r"(?:wouldn't|don't) change (?:a thing|anything)|nothing to change|(?:\w+ )?should be (?:fine|okay|ok)",
 )
 DECLINES = any_of(
     r"not (?:interested|for me|right now|today|this time|at (?:the moment|this time))",
+    r"please don't(?=\W*$)|(?:not |un)comfortable with",
     r"i (?:decline|refuse)|i'll pass|maybe (?:later|another time|next time)",
     r"i (?:don't|can't|won't) (?:agree|accept|consent|allow)",
     r"i don't (?:want|need) (?:it|that|one|to)(?=\W*$)|^i'm (?:good|fine)(?=\W*$|,? thank)",
@@ -95,7 +96,7 @@ DOES_NOT_MIND = any_of(
 )
 WITHDRAWS = any_of(
     r"never ?mind|(?<!n't )forget (?:about )?(?:it|that|the|all)|don't bother|changed my mind",
-    r"(?:scrap|cancel|drop) (?:it|that|the whole|everything)|call (?:it|the \w+ \w+) off",
+    r"(?:scrap|cancel|drop) (?:it|that|the (?:whole|order|booking)|everything)|call (?:it|the \w+ \w+) off",
     r"(?:i'll|just|let's|we'll) leave it(?! (?:at|as|with|there))|i give up|won't bother",
     r"no need(?! to (?:change|correct|repeat|read|check|worry|apologi[sz]e|explain))",
     r"(?:don't|won't) (?:want|need|be needing)(?: \w+){0,4} (?:any ?more|any longer|after all)",
@@ -141,7 +142,7 @@ PERSON = any_of(
     rf"(?:want|need|like|get|get me|give me|is there) (?:an?|the|your)"
     rf"(?: real| live| actual)? {_HUMAN}"
     r"(?=\W*$| (?:please|now|being|there|available|on the|i can))",
-    r"(?:put|patch) me through(?=\W*$|,)|(?:get|give) me whoever(?:'s)?",
+    r"(?:put|patch) me through(?=\W*$|,| to an? )|(?:get|give) me whoever(?:'s)?",
     r"(?:get|give) me some(?:one|body)(?=\W*$| (?:real|else|who|i can))",
     r"(?:real|actual|live) (?:person|human)(?= (?:i|we) c|\W*$| please)",
     r"(?:can|could) (?:some(?:one|body)|one of (?:your|the) \w+)"
