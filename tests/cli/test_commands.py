@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -19,7 +20,7 @@ async def test_init_writes_a_valid_file_and_never_overwrites(tmp_path):
     assert (await segue("init"))[0] == 0
     code, output = await segue("check", "agent.yaml")
     assert code == 0
-    assert output.startswith("agent.yaml: ok (native agent 'clinic': 3 stages, 2 routes)\n")
+    assert output.startswith("agent.yaml: ok (native agent 'clinic': 3 stages, 1 route)\n")
     assert "one big prompt" in output
     assert (await segue("check", "--graph", "agent.yaml"))[1].startswith("flowchart LR\n")
     (tmp_path / "agent.yaml").write_text("stages: {a: {voise: x}}")
@@ -74,13 +75,15 @@ async def test_bad_settings_name_the_cause(tmp_path, toml, cause):
 
 
 @pytest.mark.models
-async def test_the_demo_hands_off_twice_and_can_be_understood():
+async def test_the_demo_books_a_visit_and_can_be_understood():
     status, output = await segue("demo")
     assert status == 0
     assert re.findall(r"handoff  (\w+ -> \w+)", output) == [
         "reception -> appointments",
         "appointments -> goodbye",
     ]
+    (request,) = json.loads(Path("segue-demo.json").read_text())
+    assert (request["body"]["name"], request["body"]["time"]) == ("Peter Johnson", "15:30")
     samples, rate = soundfile.read(Path("segue-demo.wav"), dtype="int16")
     catalog = Catalog(Settings())
     try:

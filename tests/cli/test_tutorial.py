@@ -22,8 +22,10 @@ async def test_each_command_of_the_tutorial_works():
             assert code == 0, outputs
     assert "hand off to repairs" in outputs["route"]
     assert "3 of 3 stages" in outputs["test"]
-    assert "2 of 2 routes" in outputs["test"]
+    assert "Sam Carter" in outputs["collect"]
     shop = Path("shop.yaml")
-    shop.write_text(re.sub("needs nothing else.*", "wants to buy a helmet.", shop.read_text()))
+    shop.write_text(
+        shop.read_text().replace("type: date", "type: time").replace(", min: today", "")
+    )
     code, output = await segue("test")
     assert (code, output.count("FAIL")) == (1, 1)

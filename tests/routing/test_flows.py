@@ -13,8 +13,8 @@ from tests.routing.helpers import EXAMPLES
 @pytest.mark.parametrize(
     ("name", "stages"),
     [
-        ("clinic", ["reception", "appointments", "appointments", "goodbye"]),
-        ("bank", ["cards", "cards", "branches", "goodbye"]),
+        ("clinic", ["reception", *["appointments"] * 6]),
+        ("bank", [*["cards"] * 4, "branches", "goodbye"]),
     ],
 )
 @pytest.mark.parametrize("reply", ["I see.", "Is that right?", "Is there anything else?"])

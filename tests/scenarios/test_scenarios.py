@@ -140,15 +140,15 @@ def verifies_if_it_can(view):
 
 
 @pytest.mark.parametrize(
-    ("agent", "condition"),
+    ("agent", "right", "wrong"),
     [
-        ("clinic.yaml", "has confirmed the request and is ready to finish"),
-        ("bank.yaml", "cannot sign in, or wants to reset a password"),
-        ("orders/agent.yaml", "needs nothing else and is ready to finish"),
-        ("northside/agent.yaml", "needs nothing else and is ready to finish"),
+        ("clinic.yaml", "handoff: goodbye", "handoff: reception"),
+        ("bank.yaml", "cannot sign in, or wants to reset a password", "wants a mortgage"),
+        ("orders/agent.yaml", "needs nothing else and is ready to finish", "wants a mortgage"),
+        ("northside/agent.yaml", "needs nothing else and is ready to finish", "wants a mortgage"),
     ],
 )
-def test_an_examples_scenarios_pass_until_a_condition_is_broken(agent, condition, monkeypatch):
+def test_an_examples_scenarios_pass_until_a_route_is_broken(agent, right, wrong, monkeypatch):
     path = Path(shutil.copytree(EXAMPLES, "examples"), agent).absolute()
     monkeypatch.chdir(path.parent)
 
@@ -159,7 +159,7 @@ def test_an_examples_scenarios_pass_until_a_condition_is_broken(agent, condition
 
     with FlowTester() as tester:
         assert failures() == []
-        path.write_text(path.read_text().replace(condition, "wants a mortgage"))
+        path.write_text(path.read_text().replace(right, wrong))
         assert "expected a handoff to" in failures()[0]
 
 
