@@ -5,6 +5,7 @@ from segue.audio.pcm import Pcm, Samples
 from segue.call.ports import (
     ChatModel,
     Chunk,
+    Expected,
     Finish,
     Hints,
     Message,
@@ -23,6 +24,7 @@ __all__ = [
     "BufferedTurn",
     "ChatModel",
     "Chunk",
+    "Expected",
     "Finish",
     "Hints",
     "Message",

@@ -1,14 +1,33 @@
 """A caller turn for recognisers that take whole recordings."""
 
+import re
 from collections.abc import Awaitable, Callable
 
 import numpy as np
 
+from segue.agent.fields import FieldType
 from segue.audio.pcm import SPEECH_RATE, Samples
 from segue.call.ports import Hints
 from segue.errors import ProviderError
 
 MAX_TURN_S = 600
+
+_WORD = re.compile(r"\w+")
+# None holds a value, not even a choice's options: an echo of one would pass for the answer.
+_CUES: dict[FieldType, str] = {
+    "digits": "Read out the digits, please.",
+    "phone": "Read out the digits of your phone number, please.",
+    "number": "What is the number?",
+    "money": "What is the amount of money?",
+    "date": "What is the date?",
+    "time": "At what time?",
+    "postcode": "Read out the letters and digits of your postcode, please.",
+    "email": "Spell out your email address, please.",
+    "name": "Say or spell your name, please.",
+    "address": "What is your street address?",
+    "choice": "Which would you like?",
+    "yes_no": "What is your answer?",
+}
 
 
 class BufferedTurn:
@@ -46,4 +65,18 @@ def primary_language(tag: str | None) -> str | None:
 def recogniser_prompt(hints: Hints) -> str:
     """Whisper-style models favour the words of the text given as preceding context."""
     keywords = ", ".join(hints.keywords) + "." if hints.keywords else ""
-    return f"{hints.prompt} {keywords}".strip()
+    return " ".join(filter(None, (hints.prompt, keywords, _cue(hints)))).strip()
+
+
+def is_echo(transcript: str, hints: Hints) -> bool:
+    """Whether a recogniser that heard no words gave back what it was told to expect."""
+    heard, cue = (
+        f" {' '.join(_WORD.findall(text.lower()))} " for text in (transcript, _cue(hints))
+    )
+    return bool(cue.strip()) and (heard in cue or cue in heard)
+
+
+def _cue(hints: Hints) -> str:
+    # A prompt in another language than the audio's makes a recogniser translate.
+    english = primary_language(hints.language) in (None, "en")
+    return _CUES.get(hints.expected.type, "") if hints.expected and english else ""

@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 from segue.agent.model import Agent, Voice
-from segue.audio.pcm import Pcm
+from segue.audio.pcm import Pcm, Samples
 from segue.call.ports import Chunk, Hints, ToolCall, Traits, Transcription, View
 from segue.errors import ProviderError
-from segue.providers.buffered_turn import primary_language
+from segue.providers.buffered_turn import BufferedTurn, primary_language
 from segue.providers.guarded.chat import generation, shortened, traits_of
 from segue.providers.guarded.errors import provider_timeout, stream_with_timeout
 from segue.providers.guarded.fallback import Fallback, Health
@@ -118,6 +118,8 @@ class CallProviders:
 
     def listen(self, hints: Hints) -> Transcription:
         if self._speech_to_speech.hears and self._speech_to_speech.upstream:
+            if hints.expected:  # The model would take the same audio for another turn.
+                return BufferedTurn(_no_words)
             return self._speech_to_speech.upstream.listen(hints)
         chain = self._call_models.chain(self._call_models.model("stt", hints.model))
         if len(chain) == 1:
@@ -165,6 +167,10 @@ class CallProviders:
         """Close the speech-to-speech session. The other providers are shared between calls."""
         if self._speech_to_speech.upstream:
             await self._speech_to_speech.upstream.aclose()
+
+
+async def _no_words(_: Samples) -> str:
+    return ""
 
 
 def _check_language(target: Target, speaker: Any, language: str | None, warn: Warn) -> None:

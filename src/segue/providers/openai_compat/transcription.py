@@ -9,7 +9,7 @@ from segue.audio.pcm import SPEECH_RATE, Pcm, Samples
 from segue.audio.wav import wav_bytes
 from segue.call.ports import Hints, Transcription
 from segue.errors import ProviderError
-from segue.providers.buffered_turn import BufferedTurn, primary_language, recogniser_prompt
+from segue.providers.buffered_turn import BufferedTurn, is_echo, primary_language, recogniser_prompt
 from segue.providers.openai_compat.endpoint import Endpoint
 from segue.settings import Service
 
@@ -43,4 +43,4 @@ class Transcriber(Endpoint):
         text = getattr(result, "text", None)
         if not isinstance(text, str):
             raise ProviderError("its answer holds no transcript")
-        return text.strip()
+        return "" if is_echo(text, hints) else text.strip()
