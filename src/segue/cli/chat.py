@@ -11,6 +11,10 @@ from segue.cli.common.terminal import console, run
 from segue.cli.common.terminal_call import following
 
 PAUSE_S = 0.3
+STARTER_NOTICE = (
+    "The small starter model is answering. It is for trying flows, and strays from instructions.\n"
+    "For another, set SEGUE_LLM_URL, SEGUE_LLM_MODEL and SEGUE_LLM_KEY: see docs/providers.md."
+)
 
 
 def chat(agent: AgentArgument, url: UrlOption = None) -> None:
@@ -24,6 +28,8 @@ async def _chat(agent: str, url: str | None) -> None:
         to.dial() as connection,
         following(connection, lambda: None) as progress,
     ):
+        if to.runtime and to.runtime.catalog.uses_starter(to.runtime.served):
+            console.print(STARTER_NOTICE, style="yellow")
         session = {"type": "realtime", "output_modalities": ["text"]}
         await connection.send("session.update", session=session)
         lines = _typed()

@@ -12,6 +12,7 @@ from urllib.parse import quote
 import typer
 
 from segue.cli.common.local_server import load_file
+from segue.cli.common.start_up import PrintedProgress
 from segue.cli.common.terminal import DataDirOption, console, run, start_logging
 from segue.formats import AgentFile
 from segue.server.calls.drain import drain
@@ -60,7 +61,7 @@ def _start_logging(settings: Settings) -> None:
 async def _serve(settings: Settings, files: list[AgentFile]) -> None:
     async with hosting.host(settings, files) as server:
         await _print_access(server)
-        await server.runtime.warm()
+        await server.runtime.warm(PrintedProgress())
         settle()
         leaving = asyncio.Event()
         _on_sigterm(leaving.set)

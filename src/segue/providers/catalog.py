@@ -2,16 +2,19 @@
 
 import logging
 from collections.abc import Sequence
-from contextlib import aclosing
-from dataclasses import replace
+from contextlib import AbstractContextManager, nullcontext
 
 from segue.agent.model import Agent
-from segue.call.ports import Message, View
+from segue.call.ports import View
+from segue.providers.guarded.errors import provider_timeout
 from segue.providers.guarded.fallback import Health
+from segue.providers.local import sources
 from segue.providers.per_call import CallProviders
 from segue.providers.pool import Pool
+from segue.providers.progress import SILENT, Progress
 from segue.providers.selection.call_models import CallModels, Warn, once
-from segue.providers.selection.targets import Target, TargetResolver
+from segue.providers.selection.targets import ROLES, Target, TargetResolver
+from segue.providers.spare_speech import SpareSpeech
 from segue.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -27,44 +30,75 @@ class Catalog:
 
     def __init__(self, settings: Settings) -> None:
         self._resolver = TargetResolver(settings)
+        self._models_dir = settings.models_dir
         self._pool = Pool(settings.models_dir)
         self._health = Health()
         self._log = once(lambda _, message: log.warning("%s", message))
 
-    def needs(self, agents: Sequence[Agent]) -> list[Target]:
+    def needs(self, agents: Sequence[Agent], *, entry: bool = False) -> list[Target]:
         """The models and voices that the agents use; with no agents, each role's default.
 
-        Fallbacks are among them: the moment of a failure is too late to load one.
+        Fallbacks are among them: the moment of a failure is too late to load one. With `entry`,
+        only each agent's entry stage counts.
         """
+        chains = map(self._resolver.chain, self._first_choices(agents, entry=entry))
+        return list(dict.fromkeys(each for chain in chains for each in chain))
+
+    def uses_starter(self, agents: Sequence[Agent]) -> bool:
+        """Whether the starter model answers in any stage; with no agents, by default."""
+        targets = self._first_choices(agents, entry=False)
+        return any(target.local and target.name in sources.STARTERS for target in targets)
+
+    def _first_choices(self, agents: Sequence[Agent], *, entry: bool) -> list[Target]:
         targets: list[Target] = []
         for agent in agents or [_DEFAULTS]:
             models = CallModels(self._resolver, self._log)
             realtime, speech = models.realtime(agent), agent.channel != "text"
-            for stage in agent.stage_names:
+            for stage in agent.stage_names[: 1 if entry else None]:
                 used = models.stage(agent, stage, realtime, speech=speech, hears=bool(realtime))
                 targets += used.values()
         if not agents and (realtime := self._resolver.realtime(None)):
             targets.append(realtime)
-        return list(
-            dict.fromkeys(each for first in targets for each in self._resolver.chain(first))
-        )
+        return targets
 
-    async def warm(self, agents: Sequence[Agent]) -> None:
+    async def warm(
+        self, agents: Sequence[Agent], progress: Progress = SILENT, *, entry: bool = False
+    ) -> None:
         """Fetch, load and run each embedded model that is needed. No service is contacted."""
-        for target in self.needs(agents):  # One by one, so that progress bars do not collide.
-            await self._pool.get(target)
+        # One by one, so that progress bars do not collide.
+        for target in self.needs(agents, entry=entry):
+            cold = target.local and self._pool.peek(target) is None
+            if cold:  # A load cannot be interrupted, so it does not begin during a turn.
+                await self._pool.priority.quiet(first=entry)
+            with self._loading(target, progress) if cold else nullcontext():
+                await self._pool.get(target)
 
-    async def prime(self, view: View) -> None:
-        """Read a stage's prompt into the embedded model's cache."""
+    def _loading(self, target: Target, progress: Progress) -> AbstractContextManager[None]:
+        kind = "voice" if target.role == "tts" else f"{ROLES[target.role]} model"
+        name = target.name or sources.DEFAULTS[target.role]
+        if sources.locate(self._models_dir, target.role, name).exists():
+            return progress.step(f"Loading the {kind} {target.short_name}")
+        return progress.download(f"Fetching the {kind} {target.short_name}. This happens once.")
+
+    async def prime(
+        self, view: View, progress: Progress = SILENT, stage: str = "", *, entry: bool = False
+    ) -> None:
+        """Read a stage's prompt into the embedded model's cache, while no call needs the CPU."""
         # A realtime agent's view resolves to the embedded model too, which it must not load.
         target = self._resolver.resolve("llm", view.model)
         if target.local and (self._pool.peek(target) or not self._resolver.realtime(view.model)):
-            view = replace(
-                view, messages=view.messages or (Message("user", "."),), max_output_tokens=1
-            )
-            async with aclosing(self.for_call(lambda *_: None).generate(view)) as chunks:
-                async for _ in chunks:
-                    pass
+            model = await self._pool.get(target)
+
+            async def read() -> None:
+                async with provider_timeout(target):
+                    await model.prime(view, entry=entry)
+
+            with progress.step(f"Reading the prompt of {stage}"):
+                await self._pool.priority.warm(read, first=entry)
+
+    def spare_speech(self) -> SpareSpeech:
+        """For lines that are rendered ahead of need, and so must not hold up a call."""
+        return SpareSpeech(self.for_call(lambda *_: None), self._pool.priority)
 
     def for_call(self, warn: Warn) -> CallProviders:
         def log_and_warn(code: str, message: str) -> None:

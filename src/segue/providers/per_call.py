@@ -126,6 +126,9 @@ class CallProviders:
             return GuardedTurn(self._pool, chain[0], hints)
         return FallbackTurn(self._pool, self._fallback, chain, hints)
 
+    def is_embedded(self, voice: Voice) -> bool:
+        return self._call_models.voice(voice.name).local
+
     async def speak(
         self, text: str, voice: Voice, language: str | None
     ) -> AsyncGenerator[Pcm, None]:

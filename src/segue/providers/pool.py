@@ -28,7 +28,7 @@ class Pool:
     def __init__(self, models_dir: Path) -> None:
         self._models_dir = models_dir
         self._speech_worker = Worker("piper")
-        self._priority = Priority()
+        self.priority = Priority()
         self._loads: dict[Key, tuple[Target, asyncio.Task[Any]]] = {}
         self._closed = False
 
@@ -60,7 +60,7 @@ class Pool:
         with provider_errors(target):
             if target.local:
                 return await loading.load(
-                    target, self._models_dir, self._speech_worker, self._priority
+                    target, self._models_dir, self._speech_worker, self.priority
                 )
             if target.service.factory:
                 return await make_plugin(target.service)

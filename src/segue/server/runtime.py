@@ -13,6 +13,7 @@ from segue.analytics.outcome import given_up_before
 from segue.analytics.queries import Analytics
 from segue.errors import SegueError
 from segue.formats import AgentFile
+from segue.providers.progress import SILENT, Progress
 from segue.registry.agents import Registry
 from segue.registry.files import publish_files
 from segue.server.calls.manager import CallManager
@@ -61,10 +62,12 @@ class Runtime:
         self.ready = False
         self._cold: FIFOCache[str, Agent] = FIFOCache(MAX_TO_WARM)
         self._warming: asyncio.Task[None] | None = None
+        self._in_hand: asyncio.Task[None] | None = None
+        """The warming of one agent, within `_warming`."""
 
-    async def warm(self) -> None:
+    async def warm(self, progress: Progress = SILENT) -> None:
         """Load what the served agents need. Other stored agents follow in the background."""
-        await self.shared.warm(self.served)
+        await self.shared.warm(self.served, progress)
         self.ready = True
         self.webhooks.start()
         served = {agent.name for agent in self.served}
@@ -85,17 +88,31 @@ class Runtime:
         self._cold[agent.name] = agent
         if self._warming is None or self._warming.done():
             self._warming = asyncio.create_task(self._warm_cold(), name="warm")
+        elif self._in_hand:  # The new agent's entry stage matters more than an older one's rest.
+            self._in_hand.cancel()
 
     async def _warm_cold(self) -> None:
         while self._cold:
             *_, name = self._cold  # The newest first.
             agent = self._cold.pop(name)
+            self._in_hand = asyncio.create_task(self.shared.warm([agent]), name=f"warm:{name}")
             try:
-                await self.shared.warm([agent])
+                await self._in_hand
+            except asyncio.CancelledError:
+                if self._warming and self._warming.cancelling():
+                    raise
+                self._put_back(agent)
             except SegueError as error:
                 logger.warning("Agent '%s' could not be warmed: %s", name, error)
             except Exception:
                 logger.exception("Agent '%s' could not be warmed", name)
+
+    def _put_back(self, agent: Agent) -> None:
+        """Queue it behind the others. What it has loaded or read is kept."""
+        newer = dict(self._cold)
+        self._cold.clear()
+        self._cold[agent.name] = agent
+        self._cold.update(newer)
 
 
 @asynccontextmanager

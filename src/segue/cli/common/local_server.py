@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from segue.agent.model import Agent
-from segue.cli.common.terminal import console
+from segue.cli.common.start_up import PrintedProgress
 from segue.errors import SegueError
 from segue.formats import AgentFile, check_file
 from segue.server.process.hosting import host
@@ -60,8 +60,7 @@ async def private_server(agent: Agent) -> AsyncIterator[Destination]:
         own = dict.fromkeys(("database_url", "recordings_dir", "tls_cert", "tls_key", "public_url"))
         settings = settings.model_copy(update={**own, "tls": False})
         async with host(settings, [agent]) as server:
-            console.print("Loading models. The first run downloads them.", style="dim")
-            await server.runtime.warm()
+            await server.runtime.warm(PrintedProgress())
             yield Destination(server.url, key, agent.name, server.runtime)
 
 

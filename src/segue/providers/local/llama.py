@@ -110,27 +110,51 @@ class Llama:
     async def generate(self, view: View) -> AsyncGenerator[Chunk, None]:
         view = self._fitted(view)
         with self._priority.urgent():
+            await self._priority.given_way()  # Its slot may hold the start of this very prompt.
             async with self._slots.take(view) as slot, aclosing(self._run(view, slot)) as chunks:
                 async for chunk in chunks:
                     yield chunk
 
+    async def try_out(self) -> None:
+        """Run once, since the first request is slower than the rest."""
+        async with self._slots.take(_BLANK, ahead=True) as slot:
+            await self._drain(_BLANK, slot)
+
     async def preread(self, view: View) -> None:
         """Read the view into its stage's slot. If interrupted, the part read stays cached."""
+        view = self._up_to_next_turn(view)
+
+        async def read() -> None:
+            async with self._slots.take(view, ahead=True) as slot:
+                await self._read(view, slot)
+
+        await self._priority.when_free(read)
+
+    async def prime(self, view: View, *, entry: bool) -> None:
+        """Read a stage's prompt, going on from where an interrupted attempt stopped."""
+        view = self._up_to_next_turn(view)
+        if self._slots.has(view):  # Reading it again would erase a call's history from its slot.
+            return
+        async with self._slots.take(view, ahead=True) as slot:
+            if entry:
+                self._slots.entry = slot
+            slot.half_primed = True
+            await self._read(view, slot)
+            slot.half_primed = False
+
+    def _up_to_next_turn(self, view: View) -> View:
         messages = view.messages
         if messages and messages[-1].role == "system" and not messages[-1].id:
             messages = messages[:-1]  # A cue, which the caller's next turn will replace.
         if not messages or messages[-1].role == "assistant":
             messages += _BLANK.messages  # The tokens that open the caller's turn can be read too.
-        view = replace(self._fitted(view), messages=messages, max_output_tokens=1)
+        return replace(self._fitted(view), messages=messages, max_output_tokens=1)
 
-        async def read() -> None:
-            async with self._slots.take(view, ahead=True) as slot:
-                # Short of room, llama.cpp would empty any idle slot, the active stage's included.
-                for old in self._slots.vacate(self.context_tokens * RUNNING):
-                    await self._drain(_BLANK, old)
-                await self._drain(view, slot)
-
-        await self._priority.when_free(read)
+    async def _read(self, view: View, slot: Slot) -> None:
+        # Short of room, llama.cpp would empty any idle slot, the active stage's included.
+        for old in self._slots.vacate(self.context_tokens * RUNNING):
+            await self._drain(_BLANK, old)
+        await self._drain(view, slot)
 
     async def _drain(self, view: View, slot: Slot) -> None:
         async with aclosing(self._run(view, slot)) as chunks:

@@ -1,12 +1,9 @@
 """Turns an embedded model's name into a provider that has already run once."""
 
 import asyncio
-from contextlib import aclosing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from segue.agent.model import Voice
-from segue.call.ports import Message, View
 from segue.errors import SegueError
 from segue.providers.guarded.errors import LOCAL_TIMEOUT_S
 from segue.providers.local import sources
@@ -26,8 +23,7 @@ async def load(target: Target, models_dir: Path, speech_worker: Worker, priority
     if target.role == "llm":
         await _start(model)
     elif target.role == "tts":
-        async for _ in model.speak("Hello.", Voice(), None):
-            pass
+        await model.try_out()
     return model
 
 
@@ -60,10 +56,8 @@ def _open(target: Target, path: Path, speech_worker: Worker, priority: Priority)
 async def _start(llama: "Llama") -> None:
     await llama.start()
     try:
-        view = View("", (Message("user", "Hello."),), max_output_tokens=1)
-        async with asyncio.timeout(LOCAL_TIMEOUT_S), aclosing(llama.generate(view)) as chunks:
-            async for _ in chunks:
-                pass
+        async with asyncio.timeout(LOCAL_TIMEOUT_S):
+            await llama.try_out()
     except BaseException:
         await llama.aclose()
         raise

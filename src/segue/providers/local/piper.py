@@ -1,10 +1,12 @@
 """Piper voices."""
 
+import copy
 import json
 import re
 from collections.abc import AsyncGenerator
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import onnxruntime
 from piper import PiperConfig, PiperVoice, SynthesisConfig
@@ -35,6 +37,16 @@ def _load(path: Path, threads: int) -> PiperVoice:
     return PiperVoice(session, config)
 
 
+class _Stoppable:
+    """Stands in for a voice's session, which Piper itself runs with no way to stop it."""
+
+    def __init__(self, session: onnxruntime.InferenceSession, run: onnxruntime.RunOptions) -> None:
+        self._session, self._run = session, run
+
+    def run(self, outputs: list[str] | None, inputs: dict[str, Any]) -> Any:
+        return self._session.run(outputs, inputs, self._run)
+
+
 class Piper:
     """One voice. Creating it blocks. Voices share a worker, since espeak has global state."""
 
@@ -43,6 +55,10 @@ class Piper:
         self._worker, self._priority = worker, priority
         self.language = primary_language(self._voice().config.espeak_voice)
 
+    async def try_out(self) -> None:
+        """Run once, since the first sentence is slower than the rest."""
+        await self._synthesize("Hello.", 1)
+
     async def speak(
         self, text: str, voice: Voice, language: str | None
     ) -> AsyncGenerator[Pcm, None]:
@@ -50,11 +66,20 @@ class Piper:
         plain = re.sub(r"\[(?=\[)|[\x00-\x1f\ud800-\udfff]", " ", text)
         for part in _PART.findall(plain):
             with self._priority.speech():
-                pieces = await self._worker.run(partial(self._say, part, voice.speed))
+                pieces = await self._synthesize(part, voice.speed)
             for audio in pieces:
                 yield audio
 
-    def _say(self, text: str, speed: float) -> list[Pcm]:
-        voice = self._voice()
+    async def _synthesize(self, text: str, speed: float) -> list[Pcm]:
+        run = onnxruntime.RunOptions()
+        run.log_severity_level = 4  # It would log being stopped as an error.
+        try:
+            return await self._worker.run(partial(self._say, text, speed, run))
+        finally:
+            run.terminate = True  # If this was cancelled, the next sentence need not wait for it.
+
+    def _say(self, text: str, speed: float, run: onnxruntime.RunOptions) -> list[Pcm]:
+        voice = copy.copy(self._voice())
+        voice.session = _Stoppable(voice.session, run)
         config = SynthesisConfig(length_scale=voice.config.length_scale / speed, volume=0.9)
         return [Pcm(c.audio_int16_array, c.sample_rate) for c in voice.synthesize(text, config)]

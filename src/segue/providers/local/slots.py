@@ -26,6 +26,7 @@ class Slot:
     busy: bool = False
     tokens: int = 0
     """An upper estimate, until a request ends and reports its usage."""
+    half_primed: bool = False
 
 
 class Slots:
@@ -37,6 +38,13 @@ class Slots:
         self._requests = 0
         self._active: Slot | None = None
         """The last to answer a caller. It is never given to another prompt."""
+        self.entry: Slot | None = None
+        """The last entry stage to be primed. Making room for later stages does not free it."""
+
+    def has(self, view: View) -> bool:
+        """Whether the view's prompt has been primed in full, or taken up by a call."""
+        prompt = _prompt(view)
+        return any(slot.prompt == prompt and not slot.half_primed for slot in self._slots)
 
     @asynccontextmanager
     async def take(self, view: View, *, ahead: bool = False) -> AsyncIterator[Slot]:
@@ -60,12 +68,13 @@ class Slots:
         for slot in self._slots[:]:
             if sum(each.tokens for each in self._slots) <= room:
                 return
-            if slot.prompt is not None and not slot.busy and slot is not self._active:
+            kept = slot.busy or slot is self._active or slot is self.entry
+            if slot.prompt is not None and not kept:
                 slot.prompt, slot.history = None, ()
                 yield slot
 
     def _choose(self, view: View) -> Slot:
-        prompt = hash((view.instructions, tuple(tool.name for tool in view.tools)))
+        prompt = _prompt(view)
         history = tuple(map(hash, view.messages))
 
         def shared(slot: Slot) -> int:
@@ -80,8 +89,12 @@ class Slots:
         if chosen is None:
             idle = [slot for slot in idle if slot is not self._active]
             chosen = next((s for s in idle if s.prompt is None), None) or max(idle, key=spare)
-        chosen.prompt, chosen.history = prompt, history
+        chosen.prompt, chosen.history, chosen.half_primed = prompt, history, False
         chosen.tokens = size_of(view)
         self._slots.remove(chosen)
         self._slots.append(chosen)
         return chosen
+
+
+def _prompt(view: View) -> int:
+    return hash((view.instructions, tuple(tool.name for tool in view.tools)))

@@ -1,5 +1,6 @@
 """Transcribes caller turns with the embedded Whisper."""
 
+from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
@@ -22,11 +23,27 @@ from segue.providers.local.worker import Worker, thread_budget
 
 JOINED_S = 15
 MIN_CONFIDENCE = -0.7
+ONE_WORD_S = 1.5
+"""With the padding on each side."""
+MIN_ONE_WORD_CONFIDENCE = -2.0
+"""A lone word has no context to make it likely, and the full window reads it no better."""
 MIN_CHARACTERS_PER_S = 7
 """About half the pace of ordinary speech."""
 _SPEECH = VadOptions(
     threshold=0.35, min_silence_duration_ms=300, speech_pad_ms=300, max_speech_duration_s=27
 )
+
+
+class _Turn(BufferedTurn):
+    """A turn that holds warming back for as long as its audio keeps coming."""
+
+    def __init__(self, recognise: Callable[[Samples], Awaitable[str]], priority: Priority) -> None:
+        super().__init__(recognise)
+        self._priority = priority
+
+    def push(self, samples: Samples) -> None:
+        self._priority.hearing()
+        super().push(samples)
 
 
 class Whisper:
@@ -47,7 +64,7 @@ class Whisper:
 
     def listen(self, hints: Hints) -> Transcription:
         self._priority.interrupt()  # Stop reading ahead now, since its batch takes time to end.
-        return BufferedTurn(partial(self._recognise, hints, {}))
+        return _Turn(partial(self._recognise, hints, {}), self._priority)
 
     async def _recognise(self, hints: Hints, known: dict[int, str], samples: Samples) -> str:
         """`known` has the windows that were read at the turn's earlier pauses."""
@@ -66,14 +83,19 @@ class Whisper:
         return " ".join(filter(None, texts))
 
     async def _read(self, wave: Wave, hints: Hints) -> str:
+        short: Guess | None = None
         if (window := self._model.first_window(wave, hints.language)) < FULL_WINDOW_S:
-            guess = await self._guess(wave, hints, window)
-            sure = guess.confidence > MIN_CONFIDENCE and guess.no_speech < 0.5
+            short = await self._guess(wave, hints, window)
+            seconds = len(wave) / SPEECH_RATE
+            least = MIN_ONE_WORD_CONFIDENCE if seconds <= ONE_WORD_S else MIN_CONFIDENCE
+            sure = short.confidence > least and short.no_speech < 0.5
             # It can stop after the first of several sentences, and be sure of what it has.
-            whole = len(guess.text) >= MIN_CHARACTERS_PER_S * (len(wave) / SPEECH_RATE - 2)
-            if sure and whole and not guess.loops:
-                return guess.text
+            whole = len(short.text) >= MIN_CHARACTERS_PER_S * (seconds - 2)
+            if sure and whole and not short.loops:
+                return short.text
         guess = await self._guess(wave, hints, FULL_WINDOW_S)
+        if guess.endless and short and not short.loops:
+            guess = short  # A model in a loop is very sure of itself.
         unsure = guess.confidence < -1
         return "" if unsure and (guess.no_speech > 0.6 or guess.loops) else guess.text
 

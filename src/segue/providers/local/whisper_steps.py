@@ -42,7 +42,12 @@ class Guess:
     confidence: float
     """The mean log probability of its tokens, among those that were allowed."""
     no_speech: float
-    loops: bool
+    endless: bool
+    """It has more tokens than anyone can say in the time."""
+
+    @property
+    def loops(self) -> bool:
+        return self.endless or _repeats(self.text)
 
 
 class WhisperSteps:
@@ -96,9 +101,8 @@ class WhisperSteps:
         )[0]
         tokens = result.sequences_ids[0]
         text: str = audio.tokenizer.decode(tokens).strip()
-        loops = len(tokens) >= most or _repeats(text)
         words = text if any(map(str.isalnum, text)) else ""
-        return Guess(words, tokens, result.scores[0], result.no_speech_prob, loops)
+        return Guess(words, tokens, result.scores[0], result.no_speech_prob, len(tokens) >= most)
 
     def likelihood(self, audio: Encoded, tokens: Sequence[int]) -> float:
         """The log probability of these words, with no context and no token ruled out."""

@@ -1,8 +1,10 @@
 """The models and tools that calls share, and their warming."""
 
+import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import aclosing
+from weakref import WeakValueDictionary
 
 from segue.agent.model import Agent
 from segue.audio.vad import Vad
@@ -16,6 +18,8 @@ from segue.call.services import AgentVersion, Directory, Services
 from segue.call.stage import ActiveStage
 from segue.errors import SegueError
 from segue.providers.catalog import Catalog
+from segue.providers.progress import SILENT, Progress
+from segue.providers.threads import in_background
 from segue.routing.router import SemanticRouter
 from segue.settings import Settings
 from segue.tools.toolbox import Toolbox
@@ -37,6 +41,7 @@ class SharedServices:
         self.apologies = ApologyCache()
         self.tools = Toolbox(settings, self.router.encoder)
         self._predict = settings.predict
+        self._rendering = WeakValueDictionary[str, asyncio.Lock]()
 
     def services(self, providers: Providers, directory: Directory) -> Services:
         return Services(
@@ -52,19 +57,32 @@ class SharedServices:
             keypad_pause_s=self.settings.phone.keypad_pause_s,
         )
 
-    async def warm(self, agents: Sequence[Agent]) -> None:
-        """Load what the agents need, so that their first call is as quick as the rest."""
-        await self.catalog.warm(agents)
-        await self.tools.warm(agents)
+    async def warm(self, agents: Sequence[Agent], progress: Progress = SILENT) -> None:
+        """Load what the agents need, beginning with what a call's first turn does."""
+        await self.catalog.warm(agents, progress, entry=True)
         if not agents or any(agent.channel != "text" for agent in agents):
             await self.vad.warm()
-        for agent in agents:
-            stages = await self._place(agent)
-            await self._warm_router(agent, stages)
-            for active in reversed(stages[:PRIMED_STAGES]):
-                state = CallState(arrival=None if active is stages[0] else Arrival(0))
-                await self.catalog.prime(build_view(state, active, agent.limits, Ask()))
-            await self.render_apologies(agent)
+        if not agents and self.catalog.uses_starter(agents):  # It leaves every route to the router.
+            with progress.step("Loading the router"):
+                await in_background(self.router.encoder.load)
+        await self.tools.warm(agents)
+        placed = [await self._place(agent) for agent in agents]
+        for agent, stages in zip(agents, placed, strict=True):
+            await self._warm_router(agent, stages, progress)
+            await self._prime(stages[0], progress, entry=True)
+        await self.catalog.warm(agents, progress)
+        for agent, stages in zip(agents, placed, strict=True):
+            for active in stages[1:PRIMED_STAGES]:
+                await self._prime(active, progress, entry=False)
+            if agent.channel != "text":
+                with progress.step(f"Rendering the fixed lines of {agent.name}"):
+                    await self.render_apologies(agent)
+
+    async def _prime(self, active: ActiveStage, progress: Progress, *, entry: bool) -> None:
+        state = CallState(arrival=None if entry else Arrival(0))
+        view = build_view(state, active, active.agent.limits, Ask())
+        stage = f"{active.agent.name}, stage {active.position.stage}"
+        await self.catalog.prime(view, progress, stage, entry=entry)
 
     async def _place(self, agent: Agent) -> list[ActiveStage]:
         release = AgentVersion(agent, 0)
@@ -74,14 +92,19 @@ class SharedServices:
                 for name in agent.stage_names
             ]
 
-    async def _warm_router(self, agent: Agent, stages: Sequence[ActiveStage]) -> None:
+    async def _warm_router(
+        self, agent: Agent, stages: Sequence[ActiveStage], progress: Progress
+    ) -> None:
+        doing = f"Preparing the router for {agent.name}"
         if any(
             active.decider(route) == "router" for active in stages for route in active.stage.routes
         ):
-            await self.router.warm([agent])
+            with progress.step(doing):
+                await self.router.warm([agent])
         elif self.settings.predict and any(h.stage.routes and not h.traits.hears for h in stages):
             try:
-                await self.router.warm([agent])
+                with progress.step(doing):
+                    await self.router.warm([agent])
             except SegueError as error:
                 self._predict = False
                 logger.warning("Handoffs will not be predicted. %s", error)
@@ -90,8 +113,10 @@ class SharedServices:
         return self.catalog.for_call(lambda *_: None)
 
     async def render_apologies(self, agent: Agent) -> None:
-        async with aclosing(self._providers()) as providers:
-            await self.apologies.render(agent, providers)
+        # Every new call asks for this, and would otherwise render the same lines beside the last.
+        alone = self._rendering.setdefault(agent.name, asyncio.Lock())
+        async with alone, aclosing(self.catalog.spare_speech()) as speaker:
+            await self.apologies.render(agent, speaker)
 
     async def aclose(self) -> None:
         await self.tools.aclose()
