@@ -8,6 +8,7 @@ import soundfile
 from segue.audio.pcm import Pcm
 from segue.providers import Hints
 from segue.providers.catalog import Catalog
+from segue.providers.local.sources import STARTERS
 from segue.settings import Settings
 from segue.testing.connection import dial
 from tests.cli.helpers import on, segue, start
@@ -35,8 +36,18 @@ async def test_chat_loads_no_speech_model(fake, tmp_path):
         "chat", DATA / "garage.foundry.yaml", typed="Brakes.\n", **on(fake, "LLM"), **models
     )
     assert "$entrypoint -> repairs" in output
+    assert "starter model" not in output
     assert "repairs  What [bold]broke?" in output
     assert not [path for path in tmp_path.rglob("*") if re.search("whisper|piper", path.name)]
+
+
+@pytest.mark.models
+async def test_chat_shows_its_progress_and_says_once_that_the_starter_answers(tmp_path):
+    (tmp_path / "agent.yaml").write_text("name: desk\ninstructions: Be brief.\n")
+    small = {"SEGUE_LLM_MODEL": STARTERS[2], "SEGUE_LLM_THREADS": "1"}
+    _, output = await segue("chat", "agent.yaml", typed="Hello.\n", **small)
+    assert re.search(r"the chat model .*135M(.|\n)*Reading the prompt of desk", output), output
+    assert output.count("starter model") == 1 and "\x1b" not in output
 
 
 async def test_talk_plays_recordings_and_saves_both_sides(fake):

@@ -64,6 +64,7 @@ class Whisper:
 
     def listen(self, hints: Hints) -> Transcription:
         self._priority.interrupt()  # Stop reading ahead now, since its batch takes time to end.
+        self._priority.hearing()
         return _Turn(partial(self._recognise, hints, {}), self._priority)
 
     async def _recognise(self, hints: Hints, known: dict[int, str], samples: Samples) -> str:
