@@ -14,7 +14,7 @@ from segue.providers.pool import Pool
 from segue.providers.progress import SILENT, Progress
 from segue.providers.selection.call_models import CallModels, Warn, once
 from segue.providers.selection.targets import ROLES, Target, TargetResolver
-from segue.providers.spare_speech import SpareSpeech
+from segue.providers.warming import WarmingProviders
 from segue.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -96,14 +96,19 @@ class Catalog:
             with progress.step(f"Reading the prompt of {stage}"):
                 await self._pool.priority.warm(read, first=entry)
 
-    def spare_speech(self) -> SpareSpeech:
+    def for_warming(self) -> CallProviders:
         """For lines that are rendered ahead of need, and so must not hold up a call."""
-        return SpareSpeech(self.for_call(lambda *_: None), self._pool.priority)
+        return WarmingProviders(
+            self._pool, CallModels(self._resolver, self._log_only), self._health
+        )
+
+    def _log_only(self, code: str, message: str) -> None:
+        # After a failure's status comes the provider's text, which may quote a private turn.
+        self._log(code, ": ".join(message.split(": ")[:2]))
 
     def for_call(self, warn: Warn) -> CallProviders:
         def log_and_warn(code: str, message: str) -> None:
-            # After a failure's status comes the provider's text, which may quote a private turn.
-            self._log(code, ": ".join(message.split(": ")[:2]))
+            self._log_only(code, message)
             warn(code, message)
 
         return CallProviders(self._pool, CallModels(self._resolver, log_and_warn), self._health)

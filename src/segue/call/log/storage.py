@@ -27,10 +27,15 @@ KINDS: dict[str, type[log.Fact]] = {
     "HandoffAborted": log.HandoffAborted,
     "DelegateStarted": log.DelegateStarted,
     "DelegateEnded": log.DelegateEnded,
+    "FieldsSet": log.FieldsSet,
+    "FieldAsked": log.FieldAsked,
+    "FieldMissed": log.FieldMissed,
+    "CollectionEnded": log.CollectionEnded,
     "HookRan": log.HookRan,
     "TransferBegan": log.TransferBegan,
     "TransferTried": log.TransferTried,
     "DraftWasted": log.DraftWasted,
+    "TextDropped": log.TextDropped,
     "TokensSpent": log.TokensSpent,
     "ResponseLogged": log.ResponseLogged,
     "CallEnded": log.CallEnded,
@@ -54,8 +59,12 @@ def redact(entry: log.Entry) -> log.Entry:
             fact = replace(fact, arguments="{}")
         case log.ToolReturned():
             fact = replace(fact, output=WITHHELD)
+        case log.TextDropped():
+            fact = replace(fact, text="", figure="")
         case log.UserdataSet():
             fact = log.UserdataSet({})
+        case log.FieldsSet():
+            fact = log.FieldsSet(dict.fromkeys(fact.values))
         case log.HandoffStarted():
             fact = replace(fact, scores={})
         case log.ResponseLogged():
@@ -70,6 +79,9 @@ def redact(entry: log.Entry) -> log.Entry:
             | log.HandoffCompleted()
             | log.DelegateStarted()
             | log.DelegateEnded()
+            | log.FieldAsked()
+            | log.FieldMissed()
+            | log.CollectionEnded()
             | log.TransferBegan()
             | log.TransferTried()
             | log.DraftWasted()

@@ -12,11 +12,12 @@ from segue.call.log import Ask
 from segue.call.log.state import Arrival, CallState
 from segue.call.ports import Providers
 from segue.call.prompt.view import build_view
-from segue.call.runner.apologies import ApologyCache
 from segue.call.runner.jobs import prepare_stage
+from segue.call.runner.line_cache import LineCache
 from segue.call.services import AgentVersion, Directory, Services
 from segue.call.stage import ActiveStage
 from segue.errors import SegueError
+from segue.fields.reader import Reader
 from segue.providers.catalog import Catalog
 from segue.providers.progress import SILENT, Progress
 from segue.providers.threads import in_background
@@ -31,14 +32,15 @@ PRIMED_STAGES = 8
 
 
 class SharedServices:
-    """Holds the providers, router, VAD, apologies and tools. `warm` or first use loads them."""
+    """Holds the providers, router, VAD, lines and tools. `warm` or first use loads them."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.catalog = Catalog(settings)
         self.router = SemanticRouter(settings.models_dir)
         self.vad = Vad()
-        self.apologies = ApologyCache()
+        self.lines = LineCache()
+        self.fields = Reader()
         self.tools = Toolbox(settings, self.router.encoder)
         self._predict = settings.predict
         self._rendering = WeakValueDictionary[str, asyncio.Lock]()
@@ -47,11 +49,12 @@ class SharedServices:
         return Services(
             providers,
             self.router,
+            self.fields,
             self.vad,
             directory,
             self.tools,
             self._providers,
-            apologies=self.apologies,
+            lines=self.lines,
             predict=self._predict,
             early_start=self.settings.early_start,
             keypad_pause_s=self.settings.phone.keypad_pause_s,
@@ -66,6 +69,7 @@ class SharedServices:
             with progress.step("Loading the router"):
                 await in_background(self.router.encoder.load)
         await self.tools.warm(agents)
+        await self.fields.warm(agents)
         placed = [await self._place(agent) for agent in agents]
         for agent, stages in zip(agents, placed, strict=True):
             await self._warm_router(agent, stages, progress)
@@ -76,7 +80,7 @@ class SharedServices:
                 await self._prime(active, progress, entry=False)
             if agent.channel != "text":
                 with progress.step(f"Rendering the fixed lines of {agent.name}"):
-                    await self.render_apologies(agent)
+                    await self.render_lines(agent)
 
     async def _prime(self, active: ActiveStage, progress: Progress, *, entry: bool) -> None:
         state = CallState(arrival=None if entry else Arrival(0))
@@ -112,13 +116,14 @@ class SharedServices:
     def _providers(self) -> Providers:
         return self.catalog.for_call(lambda *_: None)
 
-    async def render_apologies(self, agent: Agent) -> None:
+    async def render_lines(self, agent: Agent) -> None:
         # Every new call asks for this, and would otherwise render the same lines beside the last.
         alone = self._rendering.setdefault(agent.name, asyncio.Lock())
-        async with alone, aclosing(self.catalog.spare_speech()) as speaker:
-            await self.apologies.render(agent, speaker)
+        async with alone, aclosing(self.catalog.for_warming()) as providers:
+            await self.lines.render(agent, providers)
 
     async def aclose(self) -> None:
         await self.tools.aclose()
         await self.catalog.aclose()
         self.vad.close()
+        self.fields.close()
