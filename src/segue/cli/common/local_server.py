@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from segue.agent.model import Agent
-from segue.cli.common.terminal import console
+from segue.cli.common.start_up import PrintedProgress
 from segue.errors import SegueError
 from segue.formats import AgentFile, check_file
 from segue.server.process.hosting import host
@@ -65,8 +65,7 @@ async def private_server(agent: Agent, allow: str | None = None) -> AsyncIterato
         tools = settings.tools.model_copy(update={"allow": allowed})
         settings = settings.model_copy(update={**own, "tls": False, "tools": tools})
         async with host(settings, [agent]) as server:
-            console.print("Loading models. The first run downloads them.", style="dim")
-            await server.runtime.warm()
+            await server.runtime.warm(PrintedProgress())
             yield Destination(server.url, key, agent.name, server.runtime)
 
 
