@@ -43,7 +43,9 @@ def holds(new, old):
 
 
 def last_prompt(fake):
-    return [message.get("content") for message in fake.requests[-1].body["messages"]]
+    # Lines are rendered in the background, so a speech request may come last.
+    chats = [each.body for each in fake.requests if "messages" in each.body]
+    return [message.get("content") for message in chats[-1]["messages"]]
 
 
 @pytest.mark.parametrize(
