@@ -34,13 +34,16 @@ class Run:
         birth = bounds and "birth" in definition.get("description", "")
         return CollectedField.model_validate({**definition, **({"max": "today"} if birth else {})})
 
-    def values(self, case: dict[str, Any], text: str) -> dict[str, Any]:
+    def values(
+        self, case: dict[str, Any], text: str, held: dict[str, Any] | None = None
+    ) -> dict[str, Any]:
         query = FieldQuery(
             self.stages[case["stage"]],
             text,
             self.data["language"],
             asked=tuple(case["asked"]),
             prompt=case.get("prompt", ""),
+            values=held or {},
             today=self.data["today"],
         )
         started = time.process_time()
@@ -63,11 +66,14 @@ def score_turns(run: Run, errors: bool) -> str:
     )
 
 
-def score_tries(run: Run, errors: bool) -> str:
+def score_tries(run: Run, errors: bool, carry: bool = False) -> str:
     right, total = Counter[str](), Counter[str]()
     for case in run.data["cases"]:
         [(name, expect)] = case["expect"].items()
-        values = [run.values(case, text).get(name) for text in case["tries"]]
+        values, held = [], {}
+        for text in case["tries"]:
+            held = {**held, **run.values(case, text, held)} if carry else run.values(case, text)
+            values.append(held.get(name))
         hit = _squeezed(expect) in map(_squeezed, values)
         right[name] += hit
         total[name] += 1
@@ -93,6 +99,8 @@ def main() -> None:
         run = Run(json.loads(path.read_bytes()), not options.no_bounds)
         score = score_tries if "tries" in run.data["cases"][0] else score_turns
         print(f"{path.name}: {score(run, options.errors)}")
+        if score is score_tries:
+            print(f"  with each try correcting the last: {score_tries(run, False, carry=True)}")
         times += run.ms
     slow = statistics.quantiles(times, n=100)[-1]
     print(f"CPU per turn: median {statistics.median(times):.2f} ms, 99th percentile {slow:.2f} ms")

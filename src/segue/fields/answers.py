@@ -36,7 +36,8 @@ def take_answer(turn: Turn) -> bool | None:
     if doubts or rest & (english.RESERVATION | {"no", "never"}):
         return None
     if yeses:
-        return True
+        # "Yes to the day" agrees to only a part.
+        return None if any(turn.leads(each.end, "(?:to|for|on) the") for each in yeses) else True
     polite = rest <= english.COURTESY | english.FILLERS | {"you", "very", "then", "and", "that"}
     return True if weak and polite and "?" not in turn.words else None
 
@@ -45,6 +46,8 @@ def _opens(turn: Turn, i: int) -> bool:
     """Whether a clause starts here, unlike in "I never said yes" or "I hope that is right"."""
     before = turn.word(i - 1)
     soft = english.FILLERS | english.COURTESY | {"and", "but", "that", "it", "i", "said"}
+    if turn.follows(i, r"(?:not|never|before|if|whether)(?: \w+){0,2}"):
+        return turn.claimed[i - 1]
     return not before[:1].isalnum() or turn.claimed[i - 1] or before in soft
 
 

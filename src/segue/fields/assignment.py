@@ -44,7 +44,8 @@ def assign(turn: Turn, mentions: list[Mention], setting: Setting) -> Assignment:
         since = mentions[i - 1].end if i and mentions[i - 1].type == mention.type else 0
         earlier, its_field = previous.get(mention.type, (None, ""))
         between = set(turn.words[earlier.end : mention.start][-_REACH:]) if earlier else set()
-        repairs = bool(between & english.REPAIR) and its_field in names
+        cues = english.REPAIR | (english.WISHES if len(names) == 1 else set())
+        repairs = bool(between & cues) and "if" not in between and its_field in names
         name = _best_field(
             turn, mention, since, names, its_field if repairs else "", setting, result
         )

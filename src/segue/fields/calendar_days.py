@@ -54,9 +54,9 @@ def _amended(parts: Parts, held: str, today: date, past: bool) -> Iterator[date]
         old = date.fromisoformat(held)
         if parts == Parts(weekday=parts.weekday) and parts.weekday is not None:
             new = old + timedelta(parts.weekday - old.weekday())
-        elif parts.year is not None and parts.year < 100:
-            return
-        elif parts.month and parts.day and not past:
+        elif (parts.year is not None and parts.year < 100) or (
+            parts.month and parts.day and not past
+        ):
             return
         else:
             new = date(parts.year or old.year, parts.month or old.month, parts.day or old.day)

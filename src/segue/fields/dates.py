@@ -129,7 +129,7 @@ def _relative(turn: Turn, setting: Setting) -> Iterator[_Span]:
         yield at(found, length(found))
     for found in turn.find(rf"{count} ago"):
         yield at(found, -length(found))
-    for found in turn.find(rf"(?:the )?({near})(?:'s)?"):
+    for found in turn.find(rf"(?:the )?({near})"):
         yield at(found, english.DAYS_AWAY[found[1]])
     for pattern in (
         rf"{weekday}(?: ,| of| in)? (?P<which>this|next|last) week",
@@ -182,8 +182,10 @@ def _in_digits(turn: Turn, setting: Setting) -> Iterator[_Span]:
 def _days_alone(turn: Turn, setting: Setting) -> Iterator[_Span]:
     for found in turn.find(rf"(the )?(\d\d?){_TH}"):
         after = turn.free(found.end)
-        noun = (
-            is_word(after) and after not in english.CARRIERS or after in ("1", "time", "available")
+        noun = (is_word(after) and after not in english.CARRIERS) or after in (
+            "1",
+            "time",
+            "available",
         )
         # "The second floor" and "first, I need..." are not days; a written "12th" nearly always is.
         spelt = not turn.said(found.end - 1, found.end)[0].isdigit() and int(found[2]) < 4
@@ -242,11 +244,10 @@ def _merged(turn: Turn, spans: list[_Span]) -> list[_Span]:
             if between in ("", ",") and old.day is None and parts.day is not None:
                 result[-1] = (first, end, replace(parts, weekday=old.weekday))
                 continue
-            if between in ("", ",") and old.day is not None and parts.day is not None:
-                # "Tomorrow, the 2nd" is one day.
-                if old.day == parts.day:
-                    result[-1] = (first, end, parts if parts.month else old)
-                    continue
+            # "Tomorrow, the 4th" is one day.
+            if between in ("", ",") and old.day is not None and old.day == parts.day:
+                result[-1] = (first, end, parts if parts.month else old)
+                continue
             if (
                 between in ("to", "until", "till", "through", "-", "and", "or")
                 and old.day

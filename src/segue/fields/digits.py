@@ -27,6 +27,8 @@ def find_digits(turn: Turn, setting: Setting) -> list[Mention]:
         return []
     mentions = []
     runs = list(_runs(turn, guess=bool(setting.asked("digits", "phone"))))
+    lengths = {setting.query.fields[name].length for name in setting.asked("digits")}
+    runs = [_completed(turn, run) if len(run.digits) + 1 in lengths else run for run in runs]
     longest = max((len(run.digits) for run in runs), default=0)
     for run in runs:
         if turn.follows(run.start, "last|first") or turn.leads(run.end, "digits?"):
@@ -51,6 +53,13 @@ def find_digits(turn: Turn, setting: Setting) -> list[Mention]:
             )
             turn.claim(start, run.end)
     return mentions
+
+
+def _completed(turn: Turn, run: _Run) -> _Run:
+    """The "for" that opens "For 417" is the digit that is missing."""
+    digit = english.DIGIT_SOUNDS.get(turn.free(0))
+    opens = run.start == 1 + (turn.word(1) == ",")
+    return _Run(0, run.end, digit + run.digits) if digit and opens else run
 
 
 def phone_number(digits: str, country: str) -> Outcome:
@@ -124,6 +133,7 @@ def _stands_alone(turn: Turn, run: _Run) -> bool:
     after = turn.free(run.end)
     noun = after.isalpha() and after not in english.CARRIERS | english.REPAIR
     pronoun = run.digits == "1" and turn.follows(run.start, r"that|this|the|which|no|(?:a|the) \w+")
+    pronoun = pronoun or (run.digits == "1" and after == "of")
     return not (pronoun or after in ("am", "pm", "oclock") or (noun and len(run.digits) < 3))
 
 
@@ -141,7 +151,7 @@ def _runs(turn: Turn, guess: bool) -> Iterator[_Run]:
 def _digits(turn: Turn, sounds: list[Sound], i: int, guess: bool) -> str | None:
     sound = sounds[i]
     digits = next((text for text, _ in sound.readings if text.isdecimal()), None)
-    if digits is None or sound.best.isdecimal() and sound.readings[0][1] == 0:
+    if digits is None or (sound.best.isdecimal() and sound.readings[0][1] == 0):
         return digits
     if turn.word(sound.start) in english.REPEATS:
         return digits

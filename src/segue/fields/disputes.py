@@ -21,9 +21,10 @@ def take_disputes(turn: Turn, setting: Setting) -> list[str]:
         rest = {vocabulary.concept(word) for word in turn.left_over(start, end)} - known
         bare = (
             rest
-            <= {"the", "my", "it", "is", "was", "no", "just", "only", "please"} | english.FILLERS
+            <= {"the", "my", "it", "is", "was", "no", "just", "only", "please", "and"}
+            | english.FILLERS
         )
-        faulted = set(words) & english.FAULT
+        faulted = set(words) & english.FAULT and not turn.leads(start, english.ASKS_FACT)
         if not (faulted or (setting.query.confirming and bare and "yes" not in turn.words)):
             continue
         scores = {

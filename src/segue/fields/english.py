@@ -16,7 +16,10 @@ def _table(pairs: str) -> dict[str, str]:
 
 
 ENDINGS = {"n't": "not", "'re": "are", "'ll": "will", "'ve": "have", "'d": "would", "'m": "am"}
-HAS_IS = _set("it that what there here he she who how where when name everything")
+HAS_IS = _set("""
+    it that what there here he she who how where when everything name number email time date day
+    today tomorrow monday tuesday wednesday thursday friday saturday sunday
+""")
 OPENED = {
     "can't": "can not", "cannot": "can not", "won't": "will not", "let's": "let us",
     "dont": "do not", "cant": "can not", "isnt": "is not", "doesnt": "does not",
@@ -42,7 +45,7 @@ CARRIERS = (FILLERS | GRAMMAR | COURTESY | _set("""
     prefer want need hoping thinking looking going go come coming get take make try put use book
     reserve work works suit suits sounds best better ideal ideally preferably instead rather around
     roughly approximately only free available convenient nice up under see until till through
-    either date day time number amount total whole sometime course nope anything something
+    may either date day time number amount total whole sometime course nope anything something
 """)) - _set("what when where which who why how")  # fmt: skip
 """Words that may stand around a value without asking for anything else."""
 CARRIER_PHRASES = (
@@ -50,6 +53,7 @@ CARRIER_PHRASES = (
     r"|(?:a|an) (?:table|appointment|booking|reservation|visit|slot)|(?:ends?|ending) (?:in|with)"
     r"|the last \d(?: digits)?|no wait|wait no|(?:phone|mobile|cell|account|card) number"
     r"|(?:zip|post|postal) code|(?:e - mail|email)(?: address)?|postcode|was born|date of birth"
+    r"|(?:call|reach) me (?:on|at)|(?<=§ )(?:calling|speaking)|(?<=§ )(?:morning|afternoon|evening)"
 )
 
 _GOOD = (
@@ -61,11 +65,16 @@ YES = (
     r"yes|yeah|yea|yep|yup|ya|yah|aye|affirmative|correct|confirm(?:ed)?|agreed|i agree|indeed"
     r"|uh (?:- )?huh|mm (?:- )?hm+|mhm+|go ahead|go for it|please do|(?:do|book) it|let us do (?:it"
     rf"|that)|(?:that|this|it|everything|all) (?:all )?(?:is|would be|will be) {_QUITE}{_GOOD}"
-    rf"|(?:sounds?|looks?|seems?) {_QUITE}{_GOOD}|(?:that|it|this) (?:works|will work|will do|suits)"
+    rf"|(?:sounds?|looks?|seems?) {_QUITE}{_GOOD}|(?:that|it|this) (?:works|will work|will do"
+    r"|suits)"
     r"|works for me|that is (?:it|the 1)|you (?:have )?got it|you are right|you bet|of course"
-    r"|no (?:problem|problems|worries|doubt)|not a problem|why not(?= \.| !|$)|all good|i do not mind"
+    r"|no (?:problem|problems|worries|doubt)|not a problem|why not(?= \.| !|$)|all good"
+    r"|i do not mind"
 )
-WEAK_YES = rf"{_GOOD}|sure(?: thing)?|absolutely|definitely|certainly|exactly|cool|i (?:do|am|have|did|would|will)|it is"
+WEAK_YES = (
+    rf"{_GOOD}|sure(?: thing)?|absolutely|definitely|certainly|exactly|cool|i (?:do|am|have|did"
+    r"|would|will)|it is"
+)
 """These also open sentences that agree to nothing: "right, so how much is it?"."""
 NO = (
     rf"no|nope|nah|negative|never|wrong|incorrect|uh (?:- )?uh|not {_QUITE}{_GOOD}"
@@ -81,13 +90,16 @@ DOUBT = (
 RESERVATION = _set("""
     but wait except although though however unless if only actually instead hold hang not change
     cancel stop before first apart almost nearly mostly sorry rather should meant make move switch
-    provided providing assuming long later mistake different
+    provided providing assuming long later mistake different thing question hope back neither nor
+    think again what which pardon repeat
 """)
 """After a yes, any of these may take it back."""
 HARMLESS = (
-    r"if you (?:would|could|can|do not mind)|(?:no|nothing) (?:more|else|changes?|other \w+)"
+    r"i think (?:so|that is all)|(?:is|exactly) what i (?:said|want|wanted|need|asked for)"
+    r"|thanks again"
+    r"|if you (?:would|could|can|do not mind)|(?:no|nothing) (?:more|else|changes?|other \w+)"
     r"|do not need anything(?: else| more)?|that (?:is|will be|would be) (?:all|everything)"
-    r"|can not wait|see you(?: then| later| soon)?|(?:good)?bye|all i need(?:ed)?"
+    r"|can not wait|see you(?: then| later| soon)?|all i need(?:ed)?"
 )
 
 GREETING = (
@@ -95,8 +107,10 @@ GREETING = (
     r"|are you (?:still )?there(?= \?|$)|can you hear me|(?:is )?(?:any|some)(?:one|body) there"
 )
 REPEAT = (
-    r"(?:say|read) (?:that|it|this|them) (?:back )?(?:again|1 more time|once more)|(?:say|come) again"
-    r"|repeat(?: (?:that|it|this|yourself|the question))?|(?:i beg your )?pardon(?: me)?"
+    r"(?:say|read) (?:that|it|this|them) (?:back )?(?:again|1 more time|once more)|(?:say"
+    r"|come) again"
+    r"|repeat(?: (?:that|it|this|yourself|the question)|(?= [.,?!]| please|$))"
+    r"|(?:i beg your )?pardon(?: me)?"
     r"|what (?:was that|did you (?:just )?(?:say|ask)|was the question)(?: again)?|1 more time"
     r"|(?:did|could|do|can) not (?:quite )?(?:catch|hear|get|understand)(?: (?:that|you|it))?"
     r"|i missed that|^(?:(?:i am )?sorry ,? ?)?(?:what|huh|eh)(?: \?| \.)?$"
@@ -104,15 +118,17 @@ REPEAT = (
 )
 _WHILE = r"(?:a|1) (?:moment|minute|2nd|sec|min|tick)"
 WAIT = (
-    rf"(?:hold|hang) on(?: {_WHILE})?|(?:wait|just|give me|gimme)(?: just)? {_WHILE}|wait"
+    rf"(?:hold|hang) on(?: {_WHILE})?|(?:wait|just|give me|gimme)(?: just)? {_WHILE}"
+    r"|(?<!not )(?<!to )(?<!the )(?<!long )wait"
     rf"|^{_WHILE}|1 (?:moment|sec)|bear with me|let me (?:just )?(?:think|check|see|look|find|get"
     r"|grab)(?: (?:it|that|(?:my|the|a) \w+))?"
 )
 SKIP = (
-    r"skip(?: (?:it|that|this)(?: 1)?)?|^pass(?= [.,]|$)|(?:rather|prefer) not(?: to)?(?: say"
-    r"| answer| give (?:it|that)(?: out)?| share(?: it| that)?|(?= [.,]|$))|not applicable"
-    r"|(?:do not have|have not got) (?:1|it|any|that|an? (?:\w+ )?\w+(?= [.,]|$))|no preference"
-    r"|do not want to (?:say|answer|(?:give|share) (?:it|that|1)(?: out)?)|leave (?:it|that) (?:blank|out)"
+    r"skip(?: (?:it|that|this)(?: 1)?|(?= [.,?!]| please|$))|^pass(?= [.,]|$)|not applicable"
+    r"|(?:rather|prefer) not(?: to)?(?: say| answer| (?:give|share) (?:it|that)(?: out)?"
+    r"|(?= [.,]|$))|(?:do not have|have not got) (?:1|it|any|that|an?)|no preference"
+    r"|do not want to (?:say|answer|(?:give|share) (?:it|that|1)(?: out)?)"
+    r"|leave (?:it|that) (?:blank|out)"
 )
 
 _HELPERS = r"(?:is|are|was|were|do|does|did|can|could|will|would|should|shall|may|have|has|am)"
@@ -127,8 +143,10 @@ ASKS_WHETHER = (
 )
 PROPOSES = (
     r"(?:(?:can|could|will|would) you|(?:can|could|may|shall|should) (?:i|we|it|that))"
-    r"(?!(?: \w+){0,2} (?:tell|know|explain|park|bring|open|close|cancel|charge|cost|need|wear|eat))"
-    r"|(?:would|will|is) it (?:be )?(?:possible|okay|alright)|i (?:was wondering|wonder) if (?:i|we)"
+    r"(?!(?: \w+){0,2} (?:tell|know|explain|park|bring|open|close|cancel|charge|cost|need|wear"
+    r"|eat))"
+    r"|(?:would|will|is) it (?:be )?(?:possible|okay|alright)|i (?:was wondering"
+    r"|wonder) if (?:i|we)"
     r"|(?:would|will) (?:i|we) be able"
 )
 ASKS_FOR = (
@@ -150,13 +168,20 @@ RULED_OUT = (
     r"|i (?:can not|am (?:busy|away|not))"
 )
 REPAIR = _set("no sorry mean meant actually rather wait instead correction scratch make oops not")
+WISHES = _set("want prefer like need")
 FAULT = _set("wrong incorrect not change fix mistake misspelled misspelt misheard different off")
 TYPE_WORDS = {
-    "date": _set("date day month year"), "time": _set("time hour"), "name": _set("name surname spelling"),
-    "number": _set("number"), "money": _set("amount price sum"), "digits": _set("number digit code"),
-    "phone": _set("phone number mobile"), "email": _set("email mail"), "address": _set("address street"),
+    "date": _set("date day month year"),
+    "time": _set("time hour"),
+    "name": _set("name surname spelling"),
+    "number": _set("number"),
+    "money": _set("amount price sum"),
+    "digits": _set("number digit code"),
+    "phone": _set("phone number mobile"),
+    "email": _set("email mail"),
+    "address": _set("address street"),
     "postcode": _set("postcode zip postal"),
-}  # fmt: skip
+}
 SYNONYMS = _table("""
     start=from,starting,begin,beginning,first,arrive,arrival,arriving,checkin,pickup,pick,picked
     start=picking,collect,leave,leaving,depart,departure,departing,outbound,onward,origin
@@ -209,7 +234,8 @@ ALPHABET = _table("""
 """)
 LETTER_SOUNDS = _table("""
     a=ay,eh b=be,bee c=see,sea d=dee,the e=ee f=ef,eff g=gee h=aitch,haitch,age i=eye,aye j=jay
-    k=kay,okay l=el,ell m=em,am n=en,and,in,+ o=oh,owe p=pee,pea q=queue,cue r=are,ar,our s=es,ess,ask
+    k=kay,okay l=el,ell m=em,am n=en,and,in,+ o=oh,owe p=pee,pea q=queue,cue r=are,ar,our
+    s=es,ess,ask
     t=tea,tee u=you v=vee,we x=ex y=why z=zed,zedd,zee,said
 """)
 CONFUSED = {"h": "8", "8": "ha", "a": "8"}
@@ -221,18 +247,20 @@ NAME_CUE = (
     r"(?:my|the|his|her|their) (?:\w+ )?(?:sur)?name (?:is|would be|will be|should be)|name is"
     r"|(?:under|in) the name(?: of)?|(?:is|it|be|booked|booking|reservation) under|^under|call me"
 )
+NAME_PART = r"(?:my )?(?:(?:first|given|last|family|2nd|1st) name|surname)(?: is)?"
 NAME_HINT = r"it is|this is|i am|that is|it should be|should be|i said|make (?:it|that)"
 NAME_PARTICLES = _set("van von de der den del della di da du la le bin ibn al el st mac mc")
 SPELLING_WORDS = _set("spelled spelt spell spelling capital letter letters lowercase uppercase")
 SPELLING_SYLLABLES = _set("am in en el es ar ay ee ell and be")
 """Among run-together letters these are more often two letters than the name of one."""
-NAME_BREAKS = _set("space surname last first name then")
+NAME_BREAKS = _set("space surname last 1st name then")
 ALSO_NAMES = _set("will may do an he so")
 ALSO_SURNAMES = _set("call main new card book close money english back down real nice")
 NOT_NAMES = (CARRIERS | GRAMMAR | _set("""
     operator agent person human representative manager supervisor someone somebody anyone anybody
     nobody staff reception receptionist customer service services support sales billing department
-    help emergency urgent fire gas smoke leak leaking flood police ambulance pain hurt hurts bleeding
+    help emergency urgent fire gas smoke leak leaking flood police ambulance pain hurt hurts
+    bleeding
     cancel stop quit exit end goodbye bye hello hi hey menu main back start over again repeat wait
     speak talk call calling connect transfer complain complaint refund order account balance card
     booking appointment reservation reschedule change wrong incorrect correct mistake problem issue
@@ -251,4 +279,7 @@ STREETS = _set("""
     street st road rd avenue ave lane ln drive dr way close court ct place pl boulevard blvd square
     terrace crescent gardens grove hill park row highway parkway circle trail walk mews box broadway
 """)
-ADDRESS_CUE = r"address (?:is|would be|should be)|(?:live|living|located) (?:at|on|in)|(?:deliver|ship)(?: it)? to"
+ADDRESS_CUE = (
+    r"address (?:is|would be|should be)|(?:live|living|located) (?:at|on|in)|(?:deliver"
+    r"|ship)(?: it)? to"
+)

@@ -11,8 +11,8 @@ from segue.fields.turn import Turn, is_word
 _PATTERN_SECONDS = 0.02
 _MOST_WORDS = 30
 _LEAD = (
-    rf"(?:(?:{'|'.join(english.FILLERS)}|yes|yeah|no|sure|okay|sorry|actually|it is|that is"
-    r"|it should be|that would be|(?:i am|we are) (?:at|on|in)|at|[,.])(?: |$))+"
+    rf"{'|'.join(english.FILLERS)}|yes|yeah|no|sure|okay|sorry|actually|it is|that is"
+    r"|it should be|that would be|(?:i am|we are) (?:at|on|in)|at|[,.]"
 )
 _ENDS_ADDRESS = (
     r"(?:and|but) (?:i|my|the|it|we|can|could)|please|thanks|thank you|not|sorry|i \w+|my"
@@ -33,7 +33,10 @@ def find_addresses(turn: Turn, setting: Setting) -> list[Mention]:
         return []
     starts = [(cue.start, cue.end, True) for cue in turn.find(english.ADDRESS_CUE)][-1:]
     if not starts and setting.awaited("address"):
-        starts = [(0, turn.leads(0, _LEAD), False)]
+        start = 0
+        while step := turn.leads(start, _LEAD):
+            start += step
+        starts = [(0, start, False)]
     for first, start, cued in starts:
         end = _address_end(turn, start, setting)
         words = [word for word in turn.words[start:end] if is_word(word)]

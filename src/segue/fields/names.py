@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rapidfuzz import fuzz
 
@@ -17,7 +18,9 @@ _NOT_A_NAME = re.compile(r".{3,}(?:tions?|ments|ness|ful|ity|ously)")
 def find_cued_names(turn: Turn, setting: Setting) -> list[Mention]:
     """Names after words such as "my name is". They go first, so that "April" is no month."""
     mentions = []
-    for cue in turn.find(english.NAME_CUE) if setting.named("name") else ():
+    for cue in (
+        turn.find(f"{english.NAME_PART}|{english.NAME_CUE}") if setting.named("name") else ()
+    ):
         start = cue.end + (turn.word(cue.end) in (",", ":"))
         start += turn.leads(start, r"(?:(?:um|uh|actually)(?: ,)? ?)+")
         if span := _span(turn, start, cued=True):
@@ -34,12 +37,14 @@ def find_names(turn: Turn, setting: Setting, cued: list[Mention]) -> list[Mentio
     for start, end, _ in spelled:
         turn.claim(start, end)
     said = cued or list(_uncued(turn, setting))
+    if len(setting.named("name")) == 1:
+        said = _joined(turn, said)
     for each in said:
         turn.claim(each.start, each.end)
-    if not spelled:
-        return said
-    turn.take("|".join(english.SPELLING_WORDS | english.NAME_BREAKS))
     held = setting.held("name") if len(setting.named("name")) == 1 else []
+    if not spelled:
+        return [_in_place(each, str(held[0])) for each in said] if held else said
+    turn.take("|".join(english.SPELLING_WORDS | english.NAME_BREAKS))
     known = [str(each.value) for each in said] or [str(each) for each in held]
     words = " ".join(known[-1:]).split()
     for _, _, letters in spelled:
@@ -47,8 +52,31 @@ def find_names(turn: Turn, setting: Setting, cued: list[Mention]) -> list[Mentio
             words, letters, add=bool(said) or not held or len(spelled) > 1
         )
     start = min(spelled[0][0], *(each.start for each in said), len(turn))
-    going = spelled[-1][1] >= len(turn) - 1
+    whole = spelled[-1][2] in " ".join(known).lower().split()
+    going = spelled[-1][1] >= len(turn) - 1 and not whole
     return [Mention("name", start, spelled[-1][1], " ".join(words), partial=going)]
+
+
+def _joined(turn: Turn, mentions: list[Mention]) -> list[Mention]:
+    """Makes one name of "Dana, Whitfield" and of "first name Dana, last name Whitfield"."""
+    if len(mentions) != 2 or any(" " in str(each.value) for each in mentions):
+        return mentions
+    first, second = mentions
+    if not set(turn.words[first.end : second.start]) <= {",", ".", "and"}:
+        return mentions
+    parts = [str(each.value) for each in mentions]
+    if turn.leads(first.start, "(?:my )?(?:last|family|surname)"):
+        parts.reverse()
+    return [replace(first, end=second.end, value=" ".join(dict.fromkeys(parts)))]
+
+
+def _in_place(mention: Mention, held: str) -> Mention:
+    """One word that resembles a part of the name held corrects only that part."""
+    said, words = str(mention.value), held.split()
+    score, at = max((fuzz.ratio(said, word), i) for i, word in enumerate(words or [""]))
+    if " " in said or not 60 <= score < 100:
+        return mention
+    return replace(mention, value=" ".join([*words[:at], said, *words[at + 1 :]]), sure=True)
 
 
 def _uncued(turn: Turn, setting: Setting) -> Iterator[Mention]:
@@ -73,7 +101,8 @@ def _uncued(turn: Turn, setting: Setting) -> Iterator[Mention]:
             taken = alone or aimed or (hinted and proper)
         elif confirming:
             alike = any(
-                fuzz.partial_ratio(turn.said(start, end), str(h)) > 70 for h in setting.held("name")
+                fuzz.partial_ratio(turn.said(start, end), str(h)) >= 60
+                for h in setting.held("name")
             )
             taken = (alone and (alike or (proper and (hinted or len(words) > 1)))) or (
                 aimed and recipient
@@ -96,7 +125,9 @@ def _is_alone(turn: Turn, start: int, end: int) -> bool:
     soft = english.FILLERS | english.COURTESY | english.REPAIR | {"yes", "and"}
     opens = not is_word(turn.free(before - 1)) or turn.word(before - 1) in soft
     closes = not is_word(turn.free(end)) or turn.word(end) in soft | english.SPELLING_WORDS
-    return opens and (closes or bool(turn.leads(end, r"here|speaking|for|on|at|with an?|that is")))
+    return opens and (
+        closes or bool(turn.leads(end, r"here|speaking|for|on|at|with an?|that is|calling"))
+    )
 
 
 def _span(turn: Turn, start: int, cued: bool) -> tuple[int, int] | None:
@@ -129,7 +160,9 @@ def _is_name_word(turn: Turn, i: int, first: int, cued: bool) -> bool:
     if len(word) == 1 and word.isascii():
         # An initial, unless it starts a spelling.
         following = turn.word(i + 1 + (turn.word(i + 1) == "."))
-        return capital and word != "i" and len(following) > 1 and following not in english.NOT_NAMES
+        initial = turn.word(i + 1) == "." and following.isalpha() and len(following) == 1
+        surname = len(following) > 1 and following not in english.NOT_NAMES
+        return capital and word != "i" and (surname or initial)
     if word in english.ALSO_NAMES:
         following = turn.free(i + 1)
         paired = following.isalpha() and following not in english.NOT_NAMES

@@ -14,10 +14,6 @@ from segue.fields.mention import Mention, Outcome, Refused, Setting
 from segue.fields.turn import Found, Turn, is_word, singular
 
 _FIGURE = r"\d[\d,]*(?:\.\d+)*"
-_NUMBER = (
-    rf"(?:(?P<sign>minus|negative|^-) )?(?:a (?=100))?(?P<figure>{_FIGURE})(?P<comma> , \d\d?(?!\S))??"
-    rf"(?P<half> and a half)?(?: (?P<scale>{'|'.join(english.SCALES)}|100|1000|1000000))?"
-)
 _MOST_DIGITS = 15
 """JSON numbers are exact only this far."""
 
@@ -63,8 +59,11 @@ def find_numbers(turn: Turn, setting: Setting) -> list[Mention]:
 
 
 def _number(setting: Setting) -> str:
+    fraction = r" , \d\d?(?!\S)" if _has_decimal_comma(setting) else "(?!)"
     return (
-        _NUMBER.replace("??", "?") if _has_decimal_comma(setting) else _NUMBER.replace("??", "{0}")
+        rf"(?:(?P<sign>minus|negative|^-) )?(?:a (?=100))?(?P<figure>{_FIGURE})"
+        rf"(?P<comma>{fraction})?(?P<half> and a half)?"
+        rf"(?: (?P<scale>{'|'.join(english.SCALES)}|100|1000|1000000))?"
     )
 
 
@@ -108,7 +107,7 @@ def _in_words(turn: Turn, setting: Setting) -> Iterator[Mention]:
     people = _counting("people", setting)
     if people and not any(word[0].isdigit() for word in turn.left_over()):
         for pattern, count in english.COUNTS.items():
-            for found in turn.find(rf"(?:{pattern})(?! and| ,  ?my)"):
+            for found in turn.find(rf"(?:{pattern})(?! and| , my)"):
                 if set(people) & set(setting.awaited("number")):
                     turn.claim(found.start, found.end)
                     value = partial(_check, Decimal(count))
@@ -152,7 +151,9 @@ def _place(
         taken = any(
             _counting(each, setting) for each in {*english.SYNONYMS.values()} - {"start", "end"}
         )
-        fits = unit in about or not (known and taken or turn.said(nouns[0], nouns[0] + 1).istitle())
+        fits = unit in about or not (
+            (known and taken) or turn.said(nouns[0], nouns[0] + 1).istitle()
+        )
         return mention(awaited if fits else [], nouns[0] + 1 if known or unit in about else end)
     before = [vocabulary.concept(word) for word in turn.words[max(0, start - 5) : start]]
     names = setting.named("number", "money")

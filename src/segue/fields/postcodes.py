@@ -25,12 +25,12 @@ _SHAPES_OF = {
     "JP": ("999-9999",),
 }
 _SHAPES = {country: shapes for key, shapes in _SHAPES_OF.items() for country in key.split()}
-_BRITISH_AREAS = frozenset(
-    """AB AL B BA BB BD BF BH BL BN BR BS BT BX CA CB CF CH CM CO CR CT CV CW DA DD DE DG DH DL DN DT
+_BRITISH_AREAS = """
+    AB AL B BA BB BD BF BH BL BN BR BS BT BX CA CB CF CH CM CO CR CT CV CW DA DD DE DG DH DL DN DT
     DY E EC EH EN EX FK FY G GL GU GY HA HD HG HP HR HS HU HX IG IM IP IV JE KA KT KW KY L LA LD LE
     LL LN LS LU M ME MK ML N NE NG NN NP NR NW OL OX PA PE PH PL PO PR RG RH RM S SA SE SG SK SL SM
-    SN SO SP SR SS ST SW SY TA TD TF TN TQ TR TS TW UB W WA WC WD WF WN WR WS WV YO ZE""".split()
-)
+    SN SO SP SR SS ST SW SY TA TD TF TN TQ TR TS TW UB W WA WC WD WF WN WR WS WV YO ZE
+"""
 _ANY = tuple("X" * count + "9" * 3 for count in range(8))
 _CLASSES = {"9": "[0-9]", "A": "[a-z]", "X": "[a-z0-9]", "B": "[abd-hjlnp-uw-z]"}
 _CUE = r"(?:postcode|zip|(?:post|postal|zip) code)(?: is| should be)?"
@@ -50,10 +50,18 @@ def find_postcodes(turn: Turn, setting: Setting) -> list[Mention]:
         if not (asked or cued or bare):
             continue
         found = min(_fits(turn, run, shapes), default=None) if len(run) <= _MOST_SOUNDS else None
-        figures = sum(len(sound.best) for sound in run if sound.best.isdecimal())
-        if found and figures and found[0] <= (_MOST_DOUBT if asked or cued else 0.9):
+        figures = any(each.best.isdecimal() and not each.readings[0][1] for each in run)
+        started = (figures or sum(not each.readings[0][1] for each in run) > 1) and (
+            len(run) > 2
+            or all(w in english.CARRIERS or len(w) < 3 or w.isdecimal() for w in turn.left_over())
+        )
+        if (
+            found
+            and (figures or found[0] < 1.6)
+            and found[0] <= (_MOST_DOUBT if asked or cued else 0.9)
+        ):
             mentions.append(Mention("postcode", found[2], found[3], found[1]))
-        elif (asked or cued) and (figures or sum(not s.readings[0][1] for s in run) > 1):
+        elif cued or (asked and started):
             short = sum(len(sound.best) for sound in run) <= len(shapes[-1])
             mentions.append(
                 Mention("postcode", run[0].start, run[-1].end, Refused(), partial=short)
@@ -79,7 +87,7 @@ def _fits(
                     doubt, text = best[len(slots)]
                     letters = iter(text.upper())
                     code = "".join(next(letters) if each in _CLASSES else each for each in shape)
-                    if "B" in shape and re.split(r"\d", code)[0] not in _BRITISH_AREAS:
+                    if "B" in shape and re.split(r"\d", code)[0] not in _BRITISH_AREAS.split():
                         continue
                     yield doubt + 0.8 * (len(run) - 1 - i), code, run[first].start, run[i].end
         if not spare[first]:
@@ -100,9 +108,11 @@ def _advance(
     # Recognisers stutter ("n n n 4"), and write out the vowel in a letter's name ("d e t").
     if said.isalpha() and before == said[0]:
         readings.append((said[1:], 1.0))
-    elif (said == "e" and before in tuple("bcdgptv")) or (said == "a" and before in tuple("jk")):
-        readings.append(("", 1.2))
-    elif said == "a" and i + 1 < len(run) and run[i + 1].best in ("h", "r"):
+    elif (
+        (said == "e" and before in tuple("bcdgptv"))
+        or (said == "a" and before in tuple("jk"))
+        or (said == "a" and i + 1 < len(run) and run[i + 1].best in ("h", "r"))
+    ):
         readings.append(("", 1.2))
     result: dict[int, tuple[float, str]] = {}
     for filled, (doubt, text) in best.items():

@@ -19,30 +19,35 @@ from segue.fields.turn import Turn
 
 def read_words(setting: Setting) -> FieldReading:
     query = setting.query
-    turn = Turn(query.text, setting.language)
+    turn = Turn(_lone_digit(setting) or query.text, setting.language)
     act = acts.take_act(turn)
     mentions = _mentions(turn, setting)
     questions = list(acts.side_questions(turn, mentions, vocabulary.of_stage(setting)))
     in_question = {i for start, end in questions for i in range(start, end)}
     mentions = [each for each in mentions if each.start not in in_question]
-    if setting.asked("text") and (act in (None, "greeting") or _unexplained(turn, setting)):
+    if setting.asked("text") and (act in (None, "greeting") or _unexplained(turn)):
         mentions = _with_text(turn, mentions, in_question, setting)
     result = assign(turn, mentions, setting)
     disputed = [*result.disputed, *take_disputes(turn, setting)]
     disputed = [name for name in dict.fromkeys(disputed) if name not in result.outcomes]
+    # "Can I change the time?" needs no model to answer it.
+    questions = [each for each in questions if not disputed or _unexplained(turn, *each)]
     take_answer(turn)
     answer = yes_or_no(query.text)
-    if answer and (disputed or act in ("wait", "repeat")):
+    refused = any(isinstance(each, Refused) for each in result.outcomes.values())
+    # A figure that was not understood may be a correction.
+    unread = query.confirming and (
+        result.strays or any(map(str.isdigit, "".join(turn.left_over())))
+    )
+    if answer and (disputed or refused or unread or act in ("wait", "repeat")):
         answer = None
     if answer is not None and act != "skip":
         for name in setting.asked("yes_no")[:1]:
             result.outcomes[name] = answer
     if questions:
         act = "question"
-    elif (
-        result.outcomes
-        and act in ("greeting", "wait")
-        or (answer is not None and act == "greeting")
+    elif (act == "greeting" and answer is not None) or (
+        result.outcomes and (act in ("greeting", "wait") or setting.asked("text"))
     ):
         act = None
     understood = bool(result.outcomes or disputed or result.ruled_out or act or answer is not None)
@@ -55,6 +60,16 @@ def read_words(setting: Setting) -> FieldReading:
         plain=not questions and _is_plain(turn, setting, result, understood),
         ending=ending(turn, setting, result),
     )
+
+
+def _lone_digit(setting: Setting) -> str | None:
+    """With nothing around it to go by, a recogniser writes "For." and "Too." for digits."""
+    word = setting.query.text.strip(" .!").lower()
+    if word in english.ZEROS and any(
+        setting.query.fields[n].length == 1 for n in setting.asked("digits")
+    ):
+        return "0"
+    return english.DIGIT_SOUNDS.get(word) if setting.asked("digits", "number", "time") else None
 
 
 def _mentions(turn: Turn, setting: Setting) -> list[Mention]:
@@ -96,7 +111,7 @@ def _with_text(
         inside = [
             each for each in mentions if start <= each.start < end and setting.named(each.type)
         ]
-        if inside and not _unexplained(turn, setting, start, end):
+        if inside and not _unexplained(turn, start, end):
             kept += inside
         elif end - 1 not in in_question and (
             inside
@@ -121,7 +136,7 @@ def _with_text(
     if patterned:
         forms = free_text.text_forms(text, setting.language)
         matched = free_text.matching(setting.query.fields[name].pattern or "", forms)
-        rest = [word for word in _unexplained(turn, setting) if word.isalpha() and len(word) > 3]
+        rest = [word for word in _unexplained(turn) if word.isalpha() and len(word) > 3]
         if matched and (
             not rest or matched in forms[:4] or all(w in english.ALPHABET for w in rest)
         ):
@@ -130,7 +145,7 @@ def _with_text(
     return [*kept, mention]
 
 
-def _unexplained(turn: Turn, setting: Setting, start: int = 0, end: int | None = None) -> list[str]:
+def _unexplained(turn: Turn, start: int = 0, end: int | None = None) -> list[str]:
     return [word for word in turn.left_over(start, end) if word not in english.CARRIERS]
 
 
@@ -139,12 +154,15 @@ def _is_plain(turn: Turn, setting: Setting, result: Assignment, understood: bool
         return False
     if not understood:
         return all(word in english.FILLERS for word in turn.left_over())
-    if not result.outcomes and not result.ruled_out:
+    own: set[str] = set()
+    for name in setting.query.fields:
+        if name in result.outcomes or name in setting.query.asked:
+            own |= vocabulary.concepts(name)
+            own |= english.TYPE_WORDS.get(setting.query.fields[name].type, set())
+    if result.outcomes or result.ruled_out:
+        turn.take(english.CARRIER_PHRASES)
+        own |= english.CARRIERS
+    else:
         # With no value, "I want to book" or "I need something" is a request of its own.
-        return set(turn.left_over()) <= english.FILLERS | english.GRAMMAR | english.COURTESY
-    turn.take(english.CARRIER_PHRASES)
-    own = {word for name in result.outcomes for word in vocabulary.concepts(name)}
-    own |= {
-        w for n in result.outcomes for w in english.TYPE_WORDS.get(setting.query.fields[n].type, ())
-    }
-    return all(vocabulary.concept(word) in own for word in _unexplained(turn, setting))
+        own |= english.FILLERS | english.GRAMMAR | english.COURTESY | {"spelled", "spelt"}
+    return all({word, vocabulary.concept(word)} & own for word in turn.left_over())

@@ -49,7 +49,7 @@ def _trimmed(turn: Turn, run: list[Sound]) -> list[Sound]:
     kept = [
         i
         for i, each in enumerate(run)
-        if not each.readings[0][1] or turn.word(each.start) not in edges - {"are", "see", "why"}
+        if each.readings[0][1] < 0.5 or turn.word(each.start) not in edges - {"are", "see", "why"}
     ]
     return run[kept[0] : kept[-1] + 1] if kept else []
 

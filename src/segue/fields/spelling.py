@@ -1,5 +1,6 @@
 """Reads characters that are said one at a time: "B for Bob", "double five", "sierra"."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -69,6 +70,10 @@ def _single(turn: Turn, i: int, longest: int) -> Sound | None:
             return Sound(i, i + link + 2, ((example[0], 0.0),))
     readings: list[tuple[str, float]] = []
     figures = word.replace(",", "").replace(".", "").replace(":", "")
+    # Among digits, "eight hundred five five" is 800 5 5 rather than 805 5.
+    hundreds = figures.isdecimal() and re.search(r"hundred (?!and)", turn.said(i, i + 1))
+    if hundreds and turn.leads(i + 1, r"\d|oh|double|triple"):
+        figures = f"{int(figures) // 100}00{int(figures) % 100}"
     if figures.isdecimal() or (len(word) == 1 and word.isalpha()):
         readings.append((figures, 0.0))
     if word in english.ALPHABET:

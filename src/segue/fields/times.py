@@ -19,7 +19,8 @@ _AFTER = (
 _HOUR = rf"(?P<hour>\d\d?|{_NAMED})"
 _CLEAR = (
     rf"(?:a )?(?P<step>half|quarter|\d\d?)(?: minutes?)? (?P<way>past|after) {_HOUR}",
-    rf"(?:a )?(?P<step>quarter|(?<!from )(?:5|10|20|25)|\d\d? minutes?) (?P<way>to|till|before) {_HOUR}",
+    rf"(?:a )?(?P<step>quarter|(?<!from )(?:5|10|20|25)|\d\d? minutes?)"
+    rf" (?P<way>to|till|before) {_HOUR}",
     rf"(?P<step>half) {_HOUR}",
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d)?",
     rf"(?:12 )?(?P<hour>{_NAMED})",
@@ -65,7 +66,7 @@ def _spans(turn: Turn, setting: Setting) -> Iterator[Found]:
 def _is_time(turn: Turn, found: Found, setting: Setting, ends: list[int]) -> bool:
     """Whether bare numbers are a time, rather than a count, a price or a house number."""
     after, bare = turn.free(found.end), found[0].isdigit() and len(found[0]) <= 2
-    if found["clock"] and bare or turn.follows(found.start, english.CURRENCIES):
+    if (found["clock"] and bare) or turn.follows(found.start, english.CURRENCIES):
         return False
     known = english.CARRIERS | english.REPAIR | english.DAY_PARTS.keys() | {"ish", "sharp"}
     if (is_word(after) and after not in known and not after[0].isdigit()) or after == "of":
@@ -75,7 +76,7 @@ def _is_time(turn: Turn, found: Found, setting: Setting, ends: list[int]) -> boo
     if turn.follows(found.start, _CUE):
         cued = turn.word(found.start - 1) == "at" and not setting.asked("digits", "phone", "money")
         if cued or not setting.asked("number", "money", "digits", "phone"):
-            return bool(setting.named("time")) and (int(found["hour"]) < 24 or cued and bare)
+            return bool(setting.named("time")) and (int(found["hour"]) < 24 or (cued and bare))
     if turn.word(found.start - 1).isalpha() and turn.joined(found.start):
         return False
     near = any(-5 < found.start - end < 6 for end in ends[-3:])
@@ -84,14 +85,15 @@ def _is_time(turn: Turn, found: Found, setting: Setting, ends: list[int]) -> boo
     ):
         return True
     if setting.asked("time"):
-        counts = bare and turn.follows(found.start, "for|of") and setting.named("number")
-        counts = counts and (turn.follows(found.start, r"table for|of") or ":" in turn.text)
-        return not counts and not ends
+        party = bare and turn.follows(found.start, "for|of") and setting.named("number")
+        counted = party and (turn.follows(found.start, "table for|of") or ":" in turn.text)
+        return not counted and not ends
     if setting.awaited("time"):
         rivals = setting.named("number", "money") if bare else setting.named("digits", "money")
         return not rivals or _is_held_hour(turn, setting)
     # "Tuesday, 2.30", when nothing else takes a number.
     beside = turn.follows(found.start, r"(?:\w+day|tomorrow|tonight|from|until|till)(?: ,)?")
+    beside = beside or (not bare and any(turn.claimed[max(0, found.start - 2) : found.start]))
     return bool(beside and setting.named("time") and not setting.asked("number", "money", "digits"))
 
 

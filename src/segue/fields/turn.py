@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import regex
-from text_to_num import Token as NumberToken
 from text_to_num import find_numbers
 
 from segue.fields import english
@@ -151,7 +150,7 @@ def _opened(word: str) -> str:
     return word
 
 
-class _Word(NumberToken):
+class _Word:
     """A token as text2num wants it."""
 
     def __init__(self, word: str) -> None:
@@ -160,7 +159,7 @@ class _Word(NumberToken):
     def text(self) -> str:
         return "," if self.word in english.NOT_NUMBERS or not self.word.isalpha() else self.word
 
-    def nt_separated(self, previous: NumberToken) -> bool:
+    def nt_separated(self, previous: object) -> bool:
         return False
 
     def not_a_number_part(self) -> bool:
