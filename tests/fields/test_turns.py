@@ -119,9 +119,10 @@ def test_the_answer_to_a_read_back(text, values, disputed, said):
     [
         (True, "Yes.|yes, that's right, and that's all I need|no problem|that's fine|uh-huh|Okay."),
         (True, "Sounds good, thanks|Mm-hmm.|yes, no changes|Correct|sure, go ahead|That's the one"),
+        (False, "I never said yes"),
         (
             False,
-            "I never said yes|No.|nope|that's not right|no thanks|not quite|absolutely not|I don't think so",
+            "No.|nope|that's not right|no thanks|not quite|absolutely not|I don't think so",
         ),
         (None, "yes but...|yes, wait|I'm not sure|is it?|no, that's right|is that right?|yeah no"),
         (None, "okay, so how much is it?|yes, if it's free|yes, cancel it|Yes?"),

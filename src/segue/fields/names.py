@@ -96,7 +96,7 @@ def _uncued(turn: Turn, setting: Setting) -> Iterator[Mention]:
         hinted = bool(turn.follows(i, english.NAME_HINT))
         alone = _is_alone(turn, i, end)
         relation = "|".join(english.RELATIONS)
-        aimed = proper and turn.follows(i, rf"to|for|of|with|under|pay|send|give|{relation}")
+        aimed = proper and turn.follows(i, rf"to|for|from|of|with|under|pay|send|give|{relation}")
         if asked:
             taken = alone or aimed or (hinted and proper)
         elif confirming:

@@ -1,6 +1,7 @@
 """A caller's words as tokens, which the readers search and claim."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -41,7 +42,8 @@ class Turn:
     """The tokens of one turn, and which of them a reader has accounted for."""
 
     def __init__(self, text: str, language: str = "en") -> None:
-        self.text = "".join(_plain_character(each) for each in text.translate(_SAME))
+        text = unicodedata.normalize("NFC", text).translate(_SAME)
+        self.text = "".join(map(_plain_character, text))
         self.tokens = _with_numbers(list(_split(self.text)), language)
         self.words = [each.word for each in self.tokens]
         self.claimed = [False] * len(self.words)
