@@ -1,12 +1,12 @@
 """A caller's words as tokens, which the readers search and claim."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 import regex
-from text_to_num import Token as NumberToken
 from text_to_num import find_numbers
 
 from segue.fields import english
@@ -42,7 +42,8 @@ class Turn:
     """The tokens of one turn, and which of them a reader has accounted for."""
 
     def __init__(self, text: str, language: str = "en") -> None:
-        self.text = "".join(_plain_character(each) for each in text.translate(_SAME))
+        text = unicodedata.normalize("NFC", text).translate(_SAME)
+        self.text = "".join(map(_plain_character, text))
         self.tokens = _with_numbers(list(_split(self.text)), language)
         self.words = [each.word for each in self.tokens]
         self.claimed = [False] * len(self.words)
@@ -151,7 +152,7 @@ def _opened(word: str) -> str:
     return word
 
 
-class _Word(NumberToken):
+class _Word:
     """A token as text2num wants it."""
 
     def __init__(self, word: str) -> None:
@@ -160,7 +161,7 @@ class _Word(NumberToken):
     def text(self) -> str:
         return "," if self.word in english.NOT_NUMBERS or not self.word.isalpha() else self.word
 
-    def nt_separated(self, previous: NumberToken) -> bool:
+    def nt_separated(self, previous: object) -> bool:
         return False
 
     def not_a_number_part(self) -> bool:
