@@ -64,7 +64,8 @@ ACCEPTS = any_of(
     r"^(?:sure|absolutely|definitely|certainly)(?=,)|go on then|(?:sign|count) me (?:up|in)",
     r"i (?:accept|consent)|i'll take (?:it|one)|i'd (?:love|be happy|be glad) to|fire away",
     r"(?:\w+'s )?(?:fine|okay|ok|good) (?:by|with) me|(?<!n't )(?:feel free|by all means)",
-    r"(?:wouldn't|don't) change (?:a thing|anything)|nothing to change|(?:\w+ )?should be (?:fine|okay|ok)",
+    r"(?:wouldn't|don't) change (?:a thing|anything)|nothing to change",
+    r"(?:\w+ )?should be (?:fine|okay|ok)",
 )
 DECLINES = any_of(
     r"not (?:interested|for me|right now|today|this time|at (?:the moment|this time))",
@@ -96,7 +97,8 @@ DOES_NOT_MIND = any_of(
 )
 WITHDRAWS = any_of(
     r"never ?mind|(?<!n't )forget (?:about )?(?:it|that|the|all)|don't bother|changed my mind",
-    r"(?:scrap|cancel|drop) (?:it|that|the (?:whole|order|booking)|everything)|call (?:it|the \w+ \w+) off",
+    r"(?:scrap|cancel|drop) (?:it|that|the (?:whole|order|booking)|everything)",
+    r"call (?:it|the \w+ \w+) off",
     r"(?:i'll|just|let's|we'll) leave it(?! (?:at|as|with|there))|i give up|won't bother",
     r"no need(?! to (?:change|correct|repeat|read|check|worry|apologi[sz]e|explain))",
     r"(?:don't|won't) (?:want|need|be needing)(?: \w+){0,4} (?:any ?more|any longer|after all)",

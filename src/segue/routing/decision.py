@@ -42,7 +42,7 @@ _BARE_ANSWERS = (DialogueAct.AGREE, DialogueAct.DECLINE, DialogueAct.FINISH)
 
 def decide(encoder: Encoder, query: RouteQuery) -> RouteChoice:
     language = query.agent.stages.get(query.stage, query.agent).language or query.agent.language
-    encoded = EncodedTurn(encoder, query.history, query.text, language)
+    encoded = EncodedTurn(encoder, query.history, query.text, language, query.agent.timezone)
     conditions = {route.id: condition_of(route) for route in query.routes}
     due = [route.id for route in query.routes if guard_decides(route)]
     judged = [route for route in query.routes if route.id not in due]

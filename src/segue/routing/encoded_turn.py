@@ -35,9 +35,14 @@ class EncodedTurn:
     """
 
     def __init__(
-        self, encoder: Encoder, history: Sequence[Message], said: str, language: str | None = None
+        self,
+        encoder: Encoder,
+        history: Sequence[Message],
+        said: str,
+        language: str | None = None,
+        timezone: str | None = None,
     ) -> None:
-        self.language = language
+        self.language, self.timezone = language, timezone
         self.encoder = encoder
         self.history = history
         self.said = said
