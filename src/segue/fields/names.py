@@ -2,23 +2,25 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rapidfuzz import fuzz
 
-from segue.fields import english, spelling, vocabulary
+from segue.fields import english, spelled_words, vocabulary
 from segue.fields.mention import Mention, Setting
 from segue.fields.turn import Turn, is_word
 
 _MOST_WORDS = 6
 _MOST_LETTERS = 100
-_ALIKE = 50
 _NOT_A_NAME = re.compile(r".{3,}(?:tions?|ments|ness|ful|ity|ously)")
 
 
 def find_cued_names(turn: Turn, setting: Setting) -> list[Mention]:
     """Names after words such as "my name is". They go first, so that "April" is no month."""
     mentions = []
-    for cue in turn.find(english.NAME_CUE) if setting.named("name") else ():
+    for cue in (
+        turn.find(f"{english.NAME_PART}|{english.NAME_CUE}") if setting.named("name") else ()
+    ):
         start = cue.end + (turn.word(cue.end) in (",", ":"))
         start += turn.leads(start, r"(?:(?:um|uh|actually)(?: ,)? ?)+")
         if span := _span(turn, start, cued=True):
@@ -31,23 +33,50 @@ def find_names(turn: Turn, setting: Setting, cued: list[Mention]) -> list[Mentio
     if not setting.named("name"):
         return []
     awaited = bool(setting.awaited("name"))
-    spelled = list(_spelled(turn)) if awaited or cued else []
+    spelled = list(spelled_words.find(turn)) if awaited or cued else []
     for start, end, _ in spelled:
         turn.claim(start, end)
     said = cued or list(_uncued(turn, setting))
+    if len(setting.named("name")) == 1:
+        said = _joined(turn, said)
     for each in said:
         turn.claim(each.start, each.end)
-    if not spelled:
-        return said
-    turn.take("|".join(english.SPELLING_WORDS | english.NAME_BREAKS))
     held = setting.held("name") if len(setting.named("name")) == 1 else []
+    if not spelled:
+        return [_in_place(each, str(held[0])) for each in said] if held else said
+    turn.take("|".join(english.SPELLING_WORDS | english.NAME_BREAKS))
     known = [str(each.value) for each in said] or [str(each) for each in held]
     words = " ".join(known[-1:]).split()
     for _, _, letters in spelled:
-        words = _respelled(words, letters, add=bool(said) or not held or len(spelled) > 1)
+        words = spelled_words.respell(
+            words, letters, add=bool(said) or not held or len(spelled) > 1
+        )
     start = min(spelled[0][0], *(each.start for each in said), len(turn))
-    going = spelled[-1][1] >= len(turn) - 1
+    whole = spelled[-1][2] in " ".join(known).lower().split()
+    going = spelled[-1][1] >= len(turn) - 1 and not whole
     return [Mention("name", start, spelled[-1][1], " ".join(words), partial=going)]
+
+
+def _joined(turn: Turn, mentions: list[Mention]) -> list[Mention]:
+    """Makes one name of "Dana, Whitfield" and of "first name Dana, last name Whitfield"."""
+    if len(mentions) != 2 or any(" " in str(each.value) for each in mentions):
+        return mentions
+    first, second = mentions
+    if not set(turn.words[first.end : second.start]) <= {",", ".", "and"}:
+        return mentions
+    parts = [str(each.value) for each in mentions]
+    if turn.leads(first.start, "(?:my )?(?:last|family|surname)"):
+        parts.reverse()
+    return [replace(first, end=second.end, value=" ".join(dict.fromkeys(parts)))]
+
+
+def _in_place(mention: Mention, held: str) -> Mention:
+    """One word that resembles a part of the name held corrects only that part."""
+    said, words = str(mention.value), held.split()
+    score, at = max((fuzz.ratio(said, word), i) for i, word in enumerate(words or [""]))
+    if " " in said or not 60 <= score < 100:
+        return mention
+    return replace(mention, value=" ".join([*words[:at], said, *words[at + 1 :]]), sure=True)
 
 
 def _uncued(turn: Turn, setting: Setting) -> Iterator[Mention]:
@@ -67,12 +96,13 @@ def _uncued(turn: Turn, setting: Setting) -> Iterator[Mention]:
         hinted = bool(turn.follows(i, english.NAME_HINT))
         alone = _is_alone(turn, i, end)
         relation = "|".join(english.RELATIONS)
-        aimed = proper and turn.follows(i, rf"to|for|of|with|under|pay|send|give|{relation}")
+        aimed = proper and turn.follows(i, rf"to|for|from|of|with|under|pay|send|give|{relation}")
         if asked:
             taken = alone or aimed or (hinted and proper)
         elif confirming:
             alike = any(
-                fuzz.partial_ratio(turn.said(start, end), str(h)) > 70 for h in setting.held("name")
+                fuzz.partial_ratio(turn.said(start, end), str(h)) >= 60
+                for h in setting.held("name")
             )
             taken = (alone and (alike or (proper and (hinted or len(words) > 1)))) or (
                 aimed and recipient
@@ -95,7 +125,9 @@ def _is_alone(turn: Turn, start: int, end: int) -> bool:
     soft = english.FILLERS | english.COURTESY | english.REPAIR | {"yes", "and"}
     opens = not is_word(turn.free(before - 1)) or turn.word(before - 1) in soft
     closes = not is_word(turn.free(end)) or turn.word(end) in soft | english.SPELLING_WORDS
-    return opens and (closes or bool(turn.leads(end, r"here|speaking|for|on|at|with an?|that is")))
+    return opens and (
+        closes or bool(turn.leads(end, r"here|speaking|for|on|at|with an?|that is|calling"))
+    )
 
 
 def _span(turn: Turn, start: int, cued: bool) -> tuple[int, int] | None:
@@ -128,7 +160,9 @@ def _is_name_word(turn: Turn, i: int, first: int, cued: bool) -> bool:
     if len(word) == 1 and word.isascii():
         # An initial, unless it starts a spelling.
         following = turn.word(i + 1 + (turn.word(i + 1) == "."))
-        return capital and word != "i" and len(following) > 1 and following not in english.NOT_NAMES
+        initial = turn.word(i + 1) == "." and following.isalpha() and len(following) == 1
+        surname = len(following) > 1 and following not in english.NOT_NAMES
+        return capital and word != "i" and (surname or initial)
     if word in english.ALSO_NAMES:
         following = turn.free(i + 1)
         paired = following.isalpha() and following not in english.NOT_NAMES
@@ -136,11 +170,20 @@ def _is_name_word(turn: Turn, i: int, first: int, cued: bool) -> bool:
         return (capital and (i > first or paired)) or (
             word in ("will", "may") and (cued or len(turn) < 3) and i == first
         )
-    if word in english.NOT_NAMES:
+    if word in english.NOT_NAMES and not _is_surname(turn, i, first):
+        return False
+    if i == first and not capital and len(word) > 6 and word.endswith("ing"):
         return False
     # In a transcript with capitals, the name ends where they do.
     lower = turn.said(i, i + 1).islower() and word not in english.NAME_PARTICLES
     return not (lower and i > first + 1 and turn.said(first, first + 1).istitle())
+
+
+def _is_surname(turn: Turn, i: int, first: int) -> bool:
+    """A common word with a capital, straight after a first name, as in "Ann Page"."""
+    common = english.GRAMMAR | english.COURTESY | english.FILLERS
+    after_name = i == first + 1 and turn.said(first, i).istitle() and turn.said(i, i + 1).istitle()
+    return after_name and turn.word(i) in english.ALSO_SURNAMES - common
 
 
 def _written(turn: Turn, start: int, end: int) -> str:
@@ -151,54 +194,3 @@ def _written(turn: Turn, start: int, end: int) -> str:
         else word
         for i, word in enumerate(words)
     )
-
-
-def _spelled(turn: Turn) -> Iterator[tuple[int, int, str]]:
-    """Each word that is spelled out, with its tokens."""
-    singles = sum(len(word) == 1 and word.isalpha() for word in turn.words)
-    ragged = singles >= 4 and singles * 2 >= len(turn.left_over()) and "-" not in turn.words
-    for run in spelling.runs(turn, longest_fragment=3 if ragged else 0):
-        run = [each for each in run if not each.best.isdecimal() or turn.word(each.start) == "oh"]
-        while run and run[0].readings[0][1] and turn.word(run[0].start) in english.CARRIERS:
-            del run[0]
-        while run and run[-1].readings[0][1] and turn.word(run[-1].start) in ("and", "in", "the"):
-            del run[-1]
-        clear = [each for each in run if not each.readings[0][1]]
-        exampled = any(each.end - each.start > 2 for each in clear)
-        if len(clear) < (2 if exampled or "-" in turn.words else 3) or len(run) > _MOST_LETTERS:
-            continue
-        start, letters = run[0].start, ""
-        for i, sound in enumerate(run):
-            # Whisper hyphenates within a word, so a gap without a hyphen ends one.
-            hyphenated = (
-                turn.word(sound.start + 1) == "-" and turn.word(run[i - 1].start - 1) == "-"
-            )
-            if i and hyphenated and turn.word(sound.start - 1) != "-":
-                yield start, sound.start, letters
-                start, letters = sound.start, ""
-            word = turn.word(sound.start)
-            letters += (
-                word
-                if ragged
-                and word in ("am", "in", "en", "el", "es", "ar", "ay", "ee", "ell", "and", "be")
-                else sound.best
-            )
-        yield start, run[-1].end, letters
-
-
-def _respelled(words: list[str], letters: str, add: bool) -> list[str]:
-    """Puts the spelling in place of the word or words that it resembles."""
-    spans = [(i, j) for i in range(len(words)) for j in range(i + 1, min(i + 3, len(words)) + 1)]
-    scores = [(fuzz.ratio("".join(words[i:j]).lower(), letters), i, j) for i, j in spans]
-    score, i, j = max(scores, default=(0, 0, 0))
-    if score < _ALIKE:
-        return [*words, letters.title()] if add else [*words[:-1], letters.title()]
-    if score == 100:
-        return words
-    pieces = []
-    for word in words[i : j - 1]:
-        cuts = range(1, max(2, len(letters)))
-        cut = max((fuzz.ratio(word.lower(), letters[:n]), n) for n in cuts)[1]
-        pieces.append(letters[:cut])
-        letters = letters[cut:]
-    return [*words[:i], *(each.title() for each in (*pieces, letters) if each), *words[j:]]

@@ -14,10 +14,6 @@ from segue.fields.mention import Mention, Outcome, Refused, Setting
 from segue.fields.turn import Found, Turn, is_word, singular
 
 _FIGURE = r"\d[\d,]*(?:\.\d+)*"
-_NUMBER = (
-    rf"(?:(?P<sign>minus|negative|^-) )?(?:a (?=100))?(?P<figure>{_FIGURE})(?P<comma> , \d\d?(?!\S))??"
-    rf"(?P<half> and a half)?(?: (?P<scale>{'|'.join(english.SCALES)}|100|1000|1000000))?"
-)
 _MOST_DIGITS = 15
 """JSON numbers are exact only this far."""
 
@@ -63,8 +59,11 @@ def find_numbers(turn: Turn, setting: Setting) -> list[Mention]:
 
 
 def _number(setting: Setting) -> str:
+    fraction = r" , \d\d?(?!\S)" if _has_decimal_comma(setting) else "(?!)"
     return (
-        _NUMBER.replace("??", "?") if _has_decimal_comma(setting) else _NUMBER.replace("??", "{0}")
+        rf"(?:(?P<sign>minus|negative|^-) )?(?:a (?=100))?(?P<figure>{_FIGURE})"
+        rf"(?P<comma>{fraction})?(?P<half> and a half)?"
+        rf"(?: (?P<scale>{'|'.join(english.SCALES)}|100|1000|1000000))?"
     )
 
 
@@ -108,7 +107,7 @@ def _in_words(turn: Turn, setting: Setting) -> Iterator[Mention]:
     people = _counting("people", setting)
     if people and not any(word[0].isdigit() for word in turn.left_over()):
         for pattern, count in english.COUNTS.items():
-            for found in turn.find(rf"(?:{pattern})(?! and| ,  ?my)"):
+            for found in turn.find(rf"(?:{pattern})(?! and| , my)"):
                 if set(people) & set(setting.awaited("number")):
                     turn.claim(found.start, found.end)
                     value = partial(_check, Decimal(count))
@@ -134,7 +133,7 @@ def _place(
 
     nouns = _nouns(turn, end)
     for i in nouns:
-        word = singular(turn.word(i))
+        word = singular(turn.word(i).removesuffix("'s"))
         exact = [n for n in setting.named("number") if word in map(singular, n.lower().split("_"))]
         if names := exact or _counting(vocabulary.concept(word), setting):
             return mention(names, i + 1)
@@ -142,7 +141,7 @@ def _place(
             return mention(names, i + 1, english.DAYS_IN[word])
         if word in english.MEASURES:
             break
-    if _is_pronoun(turn, start, end):
+    if _is_pronoun(turn, start, end) or turn.word(start - 1) == "#":
         return None
     awaited = setting.asked("number") or setting.asked("money")
     if nouns:
@@ -152,7 +151,9 @@ def _place(
         taken = any(
             _counting(each, setting) for each in {*english.SYNONYMS.values()} - {"start", "end"}
         )
-        fits = unit in about or not (known and taken or turn.said(nouns[0], nouns[0] + 1).istitle())
+        fits = unit in about or not (
+            (known and taken) or turn.said(nouns[0], nouns[0] + 1).istitle()
+        )
         return mention(awaited if fits else [], nouns[0] + 1 if known or unit in about else end)
     before = [vocabulary.concept(word) for word in turn.words[max(0, start - 5) : start]]
     names = setting.named("number", "money")
@@ -186,7 +187,7 @@ def _nouns(turn: Turn, i: int) -> list[int]:
     found = []
     for at in range(i, i + 3):
         word = turn.free(at)
-        if not word.isalpha() or word in english.GRAMMAR | english.COURTESY | english.REPAIR:
+        if not word[:1].isalpha() or word in english.GRAMMAR | english.COURTESY | english.REPAIR:
             break
         if word not in english.CARRIERS or word in english.MEASURES:
             found.append(at)
@@ -196,6 +197,8 @@ def _nouns(turn: Turn, i: int) -> list[int]:
 def _is_pronoun(turn: Turn, start: int, end: int) -> bool:
     if turn.said(start, end).lower() != "one":
         return False
+    if turn.follows(start, r"(?:search|look)\w* for") or turn.leads(end, r"for \d+"):
+        return True
     if turn.follows(start, r"(?:just|only) the|for|of"):
         return False
     pointed = turn.follows(start, r"(?:that|this|the|which|another|any|no|a|an|some)(?: \w+)?|me")

@@ -1,19 +1,19 @@
 """A caller's words as tokens, which the readers search and claim."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 import regex
-from text_to_num import Token as NumberToken
 from text_to_num import find_numbers
 
 from segue.fields import english
 
 CLAIMED = "§"
 _TOKEN = regex.compile(
-    r"(?i)[ap]\. ?m\b\.?|x-ray|o'? ?clock|[0-9]+(?:st|nd|rd|th)\b"
+    r"(?i)[ap]\. ?m\b\.?|x-ray|o[\x22']? ?clock|[0-9]+(?:st|nd|rd|th)\b"
     r"|[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])(?:\.[0-9]+)?|[0-9]+(?:[.:][0-9]+)*"
     r"|[\p{L}\p{M}]+(?:'[\p{L}\p{M}]+)*|\S"
 )
@@ -42,7 +42,8 @@ class Turn:
     """The tokens of one turn, and which of them a reader has accounted for."""
 
     def __init__(self, text: str, language: str = "en") -> None:
-        self.text = "".join(_plain_character(each) for each in text.translate(_SAME))
+        text = unicodedata.normalize("NFC", text).translate(_SAME)
+        self.text = "".join(map(_plain_character, text))
         self.tokens = _with_numbers(list(_split(self.text)), language)
         self.words = [each.word for each in self.tokens]
         self.claimed = [False] * len(self.words)
@@ -135,7 +136,7 @@ def _split(text: str) -> Iterator[Token]:
     for match in _TOKEN.finditer(text):
         word = match[0].lower()
         if word[0].isalpha():
-            word = re.sub(r"[-. ]", "", word)
+            word = re.sub(r'[-." ]', "", word)
         for each in _opened(word).split():
             yield Token(each, *match.span())
 
@@ -151,17 +152,16 @@ def _opened(word: str) -> str:
     return word
 
 
-class _Word(NumberToken):
+class _Word:
     """A token as text2num wants it."""
 
     def __init__(self, word: str) -> None:
         self.word = word
 
     def text(self) -> str:
-        # A lone "o" is a letter until a reader of digits says otherwise.
-        return "," if self.word == "o" or not self.word.replace("-", "").isalpha() else self.word
+        return "," if self.word in english.NOT_NUMBERS or not self.word.isalpha() else self.word
 
-    def nt_separated(self, previous: NumberToken) -> bool:
+    def nt_separated(self, previous: object) -> bool:
         return False
 
     def not_a_number_part(self) -> bool:
