@@ -41,9 +41,7 @@ def gives(about: str, encoded: EncodedTurn) -> bool:
     ]
     missing = set(fields)
     for prompt, text in reversed(turns):
-        missing -= _given(
-            fields, prompt[-END_CHARACTERS:], text[-END_CHARACTERS:], encoded.language
-        )
+        missing -= _given(fields, prompt[-END_CHARACTERS:], text[-END_CHARACTERS:], encoded)
         if len(missing) in (0, len(fields)):
             break
     return bool(fields) and not missing
@@ -61,13 +59,13 @@ def _fields(about: str) -> dict[str, CollectedField]:
 
 
 def _given(
-    fields: dict[str, CollectedField], prompt: str, text: str, language: str | None
+    fields: dict[str, CollectedField], prompt: str, text: str, encoded: EncodedTurn
 ) -> set[str]:
     question, said = normalise(prompt), normalise(text)
     asked = [name for name, field in fields.items() if _names(field, question)]
     typed = {name: field for name, field in fields.items() if field.type != "text"}
     wanted = tuple(name for name in asked if name in typed)
-    reading = read(FieldQuery(typed, text, language, asked=wanted, prompt=prompt))
+    reading = read(FieldQuery(typed, text, encoded.language, encoded.timezone, wanted, prompt))
     given = {name for name in reading.values if name in typed}
     # Any words could be the rest, so they count only where nothing suggests a refusal.
     if not said or reading.act not in (None, "greeting") or is_negated(said) or "?" in said:
