@@ -86,7 +86,8 @@ class BookingCaller:
         if key != "name":
             return f"The {key} should be {getattr(self, f'_{key}')()}."
         first, last = self.goal.name.split()
-        which, word = ("last", last) if f" {first} " in self._read_back else ("first", first)
+        first_is_right = re.search(rf"\b{first}\b", self._read_back)
+        which, word = ("last", last) if first_is_right else ("first", first)
         if self._tries[key] % 3 == 2:
             return f"The {which} name is {word}, spelled {', '.join(word.upper())}."
         if self._tries[key] % 3 == 0:

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from rapidfuzz import fuzz
 
-from segue.fields import english, spelled_words, vocabulary
+from segue.fields import english, name_parts, spelled_words, vocabulary
 from segue.fields.mention import Mention, Setting
+from segue.fields.spelled_words import Spelled
 from segue.fields.turn import Turn, is_word
 
 _MOST_WORDS = 6
@@ -42,6 +43,11 @@ def find_names(turn: Turn, setting: Setting, cued: list[Mention]) -> list[Mentio
     for each in said:
         turn.claim(each.start, each.end)
     held = setting.held("name") if len(setting.named("name")) == 1 else []
+    part = name_parts.part_named(turn) if len(setting.named("name")) == 1 else None
+    if part is not None and (spelled or (said and held)):
+        return [_with_part(turn, part, str(held[0]).split() if held else [], said, spelled)]
+    if held and not said and not _is_meant(turn, str(held[0]), spelled):
+        return []
     if not spelled:
         return [_in_place(each, str(held[0])) for each in said] if held else said
     turn.take("|".join(english.SPELLING_WORDS | english.NAME_BREAKS))
@@ -55,6 +61,28 @@ def find_names(turn: Turn, setting: Setting, cued: list[Mention]) -> list[Mentio
     whole = spelled[-1][2] in " ".join(known).lower().split()
     going = spelled[-1][1] >= len(turn) - 1 and not whole
     return [Mention("name", start, spelled[-1][1], " ".join(words), partial=going)]
+
+
+def _with_part(
+    turn: Turn, part: int, held: list[str], said: list[Mention], spelled: list[Spelled]
+) -> Mention:
+    turn.take("|".join(english.SPELLING_WORDS | english.NAME_BREAKS))
+    words = str(said[0].value).split() if said else []
+    letters = "".join(each for _, _, each in spelled)
+    spans = [(each.start, each.end) for each in said] + [each[:2] for each in spelled]
+    name = name_parts.corrected(held, part, words, letters)
+    going = bool(spelled) and spelled[-1][1] >= len(turn) - 1 and letters.title() not in words
+    return Mention("name", min(spans)[0], max(spans)[1], name, partial=going)
+
+
+def _is_meant(turn: Turn, held: str, spelled: list[Spelled]) -> bool:
+    """Noise is often transcribed as a few letters, which must not replace a name."""
+    announced = set(turn.words) & {"name", "for", "no", *english.SPELLING_WORDS}
+    return bool(announced) or any(
+        fuzz.ratio(letters, word) >= 50
+        for _, _, letters in spelled
+        for word in (*held.lower().split(), held.lower())
+    )
 
 
 def _joined(turn: Turn, mentions: list[Mention]) -> list[Mention]:

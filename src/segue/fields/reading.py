@@ -78,6 +78,9 @@ def _mentions(turn: Turn, setting: Setting) -> list[Mention]:
     cued = names.find_cued_names(turn, setting)
     found += free_text.find_cued_text(turn, setting)
     found += free_text.find_addresses(turn, setting)
+    # In a spelling, "November" is no month and "K4 kilo" has no number.
+    spelling = sum(word in english.ALPHABET for word in turn.words) > 1
+    people = names.find_names(turn, setting, cued) if spelling and setting.awaited("name") else []
     early = bool(setting.asked("digits", "phone", "postcode"))
     if setting.asked("postcode"):
         found += find_postcodes(turn, setting)
@@ -97,7 +100,7 @@ def _mentions(turn: Turn, setting: Setting) -> list[Mention]:
     if not setting.asked("choice"):
         options += list(choices.find_near_choices(turn, setting, options))
     found += choices.find_flags(turn, setting)
-    return [*found, *options, *names.find_names(turn, setting, cued)]
+    return [*found, *options, *(people or names.find_names(turn, setting, cued))]
 
 
 def _with_text(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from rapidfuzz import fuzz
+from rapidfuzz import fuzz, process
 
 from segue.fields import english, spelling
 from segue.fields.spelling import Sound
@@ -11,10 +11,16 @@ from segue.fields.turn import Turn
 
 _MOST_LETTERS = 100
 _ALIKE = 50
+_LIKE_A_CODE_WORD = 65
+
+Spelled = tuple[int, int, str]
+"""A word's first token, the token after its last, and its letters."""
 
 
-def find(turn: Turn) -> Iterator[tuple[int, int, str]]:
-    """Each spelled word: its tokens and its letters."""
+def find(turn: Turn) -> Iterator[Spelled]:
+    if by_examples := _by_examples(turn):
+        yield by_examples
+        return
     ragged = _is_ragged(turn)
     for run in spelling.runs(turn, longest_fragment=4 if ragged else 0):
         run = _trimmed(turn, run)
@@ -31,6 +37,31 @@ def find(turn: Turn) -> Iterator[tuple[int, int, str]]:
                 start, letters = sound.start, ""
             letters = _mended(letters, turn, sound) if ragged else letters + sound.best
         yield start, run[-1].end, re.sub(r"(.)\1\1+", r"\1\1", letters)
+
+
+def _by_examples(turn: Turn) -> Spelled | None:
+    """Reads "K4 kilo, and for Alpha, or for Romeo", where the code words outlast the letters."""
+    links = [i for i, word in enumerate(turn.words) if word in ("for", "4") and turn.free(i)]
+    examples = {i: i + 1 + (turn.word(i + 1) in ("-", ",")) for i in links[:_MOST_LETTERS]}
+    exact = sum(turn.word(at) in english.ALPHABET for at in examples.values())
+    if exact < 2 or set(turn.words[links[0] : links[-1]]) & {"name", "surname", "space", "then"}:
+        return None
+    found: dict[int, str] = {}
+    for i, at in examples.items():
+        example, before = turn.word(at), turn.word(i - 1 - (turn.word(i - 1) == "-"))
+        like = process.extractOne(example, list(english.ALPHABET), scorer=fuzz.ratio)
+        if like and like[1] >= _LIKE_A_CODE_WORD and example[:1] != before:
+            found[at] = english.ALPHABET[like[0]]
+        elif len(before) == 1 and before.isalpha():
+            found[at] = example[0] if len(example) > 2 and before in "ai" else before
+        elif example.isalpha() and example not in english.NOT_NAMES:
+            found[at] = example[0]
+    start, end = max(0, links[0] - 1), max(found) + 1
+    if turn.word(start) in ("is", "name") or not turn.free(start):
+        start += 1
+    alone = {i: english.ALPHABET.get(turn.free(i), "") for i in range(start, len(turn))}
+    found = {**{i: letter for i, letter in alone.items() if letter}, **found}
+    return start, max(end, max(found) + 1), "".join(found[i] for i in sorted(found))
 
 
 def _is_ragged(turn: Turn) -> bool:

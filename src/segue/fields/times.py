@@ -18,7 +18,7 @@ _AFTER = (
 )
 _HOUR = rf"(?P<hour>\d\d?|{_NAMED})"
 _CLEAR = (
-    rf"(?:a )?(?P<step>half|quarter|\d\d?)(?: minutes?)? (?P<way>past|after) {_HOUR}",
+    rf"(?:a )?(?P<step>half|have|quarter|\d\d?)(?: minutes?)? (?P<way>past|passed|after) {_HOUR}",
     rf"(?:a )?(?P<step>quarter|(?<!from )(?:5|10|20|25)|\d\d? minutes?)"
     rf" (?P<way>to|till|before) {_HOUR}",
     rf"(?P<step>half) {_HOUR}",
@@ -71,6 +71,8 @@ def _is_time(turn: Turn, found: Found, setting: Setting, ends: list[int]) -> boo
     known = english.CARRIERS | english.REPAIR | english.DAY_PARTS.keys() | {"ish", "sharp"}
     if (is_word(after) and after not in known and not after[0].isdigit()) or after == "of":
         return False
+    if turn.follows(found.start, "past|passed"):  # Its minutes were not heard.
+        return False
     if found[0] == "1" and turn.follows(found.start, "that|this|the|which|any|another|no"):
         return False
     if turn.follows(found.start, _CUE):
@@ -109,7 +111,8 @@ def _read(found: Found) -> tuple[int, int, int, str]:
     said = found.match.groupdict()
     minute = int(re.sub(r"oh? |0 ", "0", said.get("minute") or "0"))
     step = said.get("step") or "0"
-    shift = {"half": 30, "quarter": 15}.get(step) or int(step.split()[0])
+    # A recogniser often writes "half past" as "have passed".
+    shift = {"half": 30, "have": 30, "quarter": 15}.get(step) or int(step.split()[0])
     shift *= -1 if said.get("way") in ("to", "till", "before") else 1
     if found["hour"] in english.NAMED_TIMES:
         return english.NAMED_TIMES[found["hour"]], minute, shift, "exact"

@@ -209,7 +209,8 @@ class Speculation:
         places += [
             (transition.state_after(spoken), transition.target) for transition in transitions
         ]
-        for state, active in places:
+        # A stage with fields seldom needs its model, and does need the CPU for listening.
+        for state, active in (place for place in places if not place[1].stage.collect):
             job = Preread(call.new_id("read"), build_view(state, active, call.limits, log.Ask()))
             self._prereading.append(job.id)
             call.start(job, lambda _: None)

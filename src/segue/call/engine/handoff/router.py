@@ -127,7 +127,10 @@ class RouterDecisions:
             for turn in takewhile(lambda turn: turn.id not in fresh, recent)
             if turn.role != "system" and turn.text
         )[-HISTORY_MESSAGES:]
-        worded = tuple(r.model_copy(update={"when": call.render(r.when)}) for r in candidates)
+        worded = tuple(
+            r.model_copy(update={"when": call.render(r.when), "decide": call.active.decider(r)})
+            for r in candidates
+        )
         return RouteQuery(call.active.agent, call.active.position.stage, worded, history, text)
 
     def _read(self, answer: Routed | Failed) -> RouteChoice:

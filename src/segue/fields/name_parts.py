@@ -1,0 +1,49 @@
+"""Corrects one part of a name: "the last name is Reyes, spelled R-E-Y-E-S"."""
+
+import re
+
+from rapidfuzz import fuzz
+
+from segue.fields.turn import Turn
+
+_PARTS = {0: r"\b(?:first|1st|given) name\b", -1: r"\b(?:(?:last|family|2nd) name|surname)\b"}
+_RHYMING_LETTERS = ("bcdegptvz", "mn", "fs", "ajk")
+_ALIKE = 60
+
+
+def part_named(turn: Turn) -> int | None:
+    """The index of the one part that the turn is about, if it names just one."""
+    text = " ".join(turn.words)
+    named = [at for at, pattern in _PARTS.items() if re.search(pattern, text)]
+    return named[0] if len(named) == 1 else None
+
+
+def corrected(held: list[str], at: int, said: list[str], letters: str) -> str:
+    """The name held, with its first or last part as it was said or spelled."""
+    new = _agreed(said, letters, held) if letters else said
+    if len(held) == 1 and fuzz.ratio(held[0], "".join(new)) < _ALIKE:
+        return " ".join([*held, *new] if at else [*new, *held])
+    kept = held[:-1] if at else held[1:]
+    kept = [word for word in kept if word not in new]
+    return " ".join([*kept, *new] if at else [*new, *kept])
+
+
+def _agreed(said: list[str], letters: str, held: list[str]) -> list[str]:
+    """The spelling wins, unless it is a new word that was said, with letters misheard."""
+    for count in range(len(said), 0, -1):
+        if "".join(filter(str.isalpha, "".join(said[:count]).lower())) == letters:
+            return said[:count]
+    new = said and said[0] not in held and letters.title() not in held
+    if new and _misheard(said[0].lower(), letters):
+        return said[:1]
+    return [letters.title()]
+
+
+def _misheard(word: str, letters: str) -> bool:
+    # The first letter is often run into the word before it, which is usually "spelled".
+    if word[1:] == letters:
+        return True
+    return len(word) == len(letters) and all(
+        one == other or any(one in each and other in each for each in _RHYMING_LETTERS)
+        for one, other in zip(word, letters, strict=True)
+    )
