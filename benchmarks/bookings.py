@@ -123,7 +123,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=50)
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--at-once", type=int, default=3, help="calls")
+    parser.add_argument("--at-once", type=int, default=5, help="calls")
     parser.add_argument("--without-fields", action="store_true")
     given = parser.parse_args()
     systems.RESULTS.mkdir(exist_ok=True)

@@ -110,7 +110,6 @@ def test_the_routes_see_a_value_that_may_be_more(asked, text):
         ),
         ("E-R-S-N-N.", {}, (), None),
         ("no, have passed two", {"time": "14:30"}, (), False),
-        ("no, something past two", {}, (), False),
         ("the day is wrong", {}, ("day",), False),
         ("the name is wrong", {}, ("name",), False),
         ("the time", {}, ("time",), None),

@@ -184,3 +184,7 @@ def test_an_answer_gives_its_value(field, text, expected):
 @pytest.mark.parametrize(("language", "field", "text", "expected"), ELSEWHERE)
 def test_the_language_sets_the_forms(language, field, text, expected):
     assert answer(field, text, language=language) == expected
+
+
+def test_an_hour_whose_minutes_were_not_heard_is_no_time():
+    assert answer("time", "Something past two.") is None
