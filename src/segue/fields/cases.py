@@ -1,16 +1,16 @@
 """Field cases: caller turns to read against an agent, one JSON object a line."""
 
-import json
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from segue.agent.model import Agent
 from segue.call.ports import FieldQuery
 from segue.errors import SegueError
+from segue.json_lines import read_lines
 
 
 class Line(BaseModel):
@@ -65,37 +65,4 @@ def _today(written: str | None) -> str | None:
 
 
 def read_cases(path: Path, agent: Agent) -> list[Case]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise SegueError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise SegueError(f"{path}: not UTF-8 text; save the file as UTF-8") from None
-    cases = []
-    # Not `splitlines`, which also breaks at characters that a JSON string may hold.
-    for number, written in enumerate(text.split("\n"), 1):
-        if written.strip():
-            try:
-                line = _parse(written)
-                cases.append(Case(number, make_query(agent, line), line.expect))
-            except SegueError as error:
-                raise SegueError(f"{path}:{number}: {error}") from None
-    return cases
-
-
-def _parse(text: str) -> Line:
-    try:
-        data = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise SegueError(
-            f"not valid JSON at column {error.colno} ({error.msg}); write one object a line"
-        ) from None
-    except (RecursionError, ValueError):
-        raise SegueError("the JSON is nested too deeply, or holds too long a number") from None
-    if not isinstance(data, dict):
-        raise SegueError('should be an object, such as {"text": "Tuesday at three"}')
-    try:
-        return Line.model_validate(data)
-    except ValidationError as error:
-        causes = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-        raise SegueError("; ".join(causes)) from None
+    return read_lines(path, Line, lambda at, line: Case(at, make_query(agent, line), line.expect))

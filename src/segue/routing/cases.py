@@ -1,15 +1,15 @@
 """Routing cases: caller turns to try against an agent, one JSON object a line."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from segue.agent.model import Agent
 from segue.call.ports import Message, RouteQuery
 from segue.errors import SegueError
+from segue.json_lines import read_lines
 from segue.routing.conditions import guard_decides
 
 STAY = "stay"
@@ -51,41 +51,12 @@ def make_query(
 
 
 def read_cases(path: Path, agent: Agent) -> list[Case]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise SegueError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise SegueError(f"{path}: not UTF-8 text; save the file as UTF-8") from None
-    cases = []
-    # Not `splitlines`, which also breaks at characters that a JSON string may hold.
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                cases.append(_read_case(number, line, agent))
-            except SegueError as error:
-                raise SegueError(f"{path}:{number}: {error}") from None
-    return cases
+    return read_lines(path, _Line, lambda number, line: _case(number, line, agent))
 
 
-def _read_case(number: int, text: str, agent: Agent) -> Case:
-    try:
-        data = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise SegueError(
-            f"not valid JSON at column {error.colno} ({error.msg}); write one object a line"
-        ) from None
-    except (RecursionError, ValueError):
-        raise SegueError("the JSON is nested too deeply, or holds too long a number") from None
-    if not isinstance(data, dict):
-        raise SegueError('should be an object, such as {"text": "Hello"}')
-    try:
-        line = _Line.model_validate(data)
-    except ValidationError as error:
-        causes = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-        raise SegueError("; ".join(causes)) from None
+def _case(number: int, line: _Line, agent: Agent) -> Case:
     history = tuple(Message(turn.role, turn.text) for turn in line.history or ())
     query = make_query(agent, line.stage, line.text, history)
     # A stage may itself be called "stay"; then only null means staying.
     stays = line.expect == STAY and all(route.to != STAY for route in query.routes)
-    return Case(number, query, "expect" in data, None if stays else line.expect)
+    return Case(number, query, "expect" in line.model_fields_set, None if stays else line.expect)

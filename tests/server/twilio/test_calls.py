@@ -205,3 +205,23 @@ async def test_a_phone_gets_turn_detection_whatever_the_agent_leaves_to_clients(
     carrier = ring(await exchange({"audio": {"turn_detection": None}}))
     await (await carrier.connected()).speak()
     await at_rest(carrier, "Okay.")
+
+
+async def test_a_phone_call_fills_a_field_from_the_keypad_and_agrees_by_voice(exchange, ring, fake):
+    stage = {
+        "collect": {"code": {"type": "digits", "length": 4, "ask": "Which code?"}},
+        "confirm": "{{collected.code}}?",
+        "hooks": {"on_collected": [{"say": "Done."}]},
+    }
+    carrier = ring(await exchange({"name": "desk", "stages": {"ask": stage}}))
+    stream = await carrier.connected()
+    await at_rest(carrier, "Which code?")
+    await stream.press("0417")
+    await at_rest(carrier, "0 4 1 7?")
+    fake.transcriptions.append(hears("Yes."))
+    await stream.speak()
+    await at_rest(carrier, "Done.")
+    assert (await facts(carrier, log.FieldsSet), prompts(fake)) == (
+        [log.FieldsSet({"code": "0417"})],
+        [],
+    )

@@ -157,8 +157,7 @@ class Engine:
         call.set_opening_agent(opening)
         call.now = now
         recover(call, self._agenda, afresh=afresh)
-        if not afresh:
-            self._collector.resumed()
+        self._collector.resumed(afresh=afresh)
         return self._open(enter=afresh)
 
     def handle(self, happened: inputs.Input, now: float) -> list[Effect]:

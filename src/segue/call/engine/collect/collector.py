@@ -86,9 +86,10 @@ class Collector:
 
     # What the rest of the engine tells it, and asks of it
 
-    def resumed(self) -> None:
-        self._visit, self._ask_due = self._call.state.stage_visit, False
+    def resumed(self, *, afresh: bool) -> None:
         self._changed_seq = self._call.state.seq
+        if not afresh:
+            self._visit = self._call.state.stage_visit
 
     def watch(self, item_id: str | None, heard: Callable[[], str]) -> None:
         """Note how much of the line in progress had been heard when a turn came in over it."""
