@@ -29,7 +29,8 @@ MAX_TOKENS = 32
 
 
 async def with_fields() -> list[float]:
-    agent, waits = {**CLINIC.document(), "entry": "appointments"}, []
+    agent, waits = CLINIC.document(), []
+    del agent["stages"]["reception"]
     async with systems.segue("field_turn", None, [agent]) as segue:
         for lines in CALLS:
             async with spoken_call(segue, CLINIC.name, WIDEBAND) as call:

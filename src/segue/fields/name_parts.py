@@ -4,6 +4,7 @@ import re
 
 from rapidfuzz import fuzz
 
+from segue.fields import english
 from segue.fields.turn import Turn
 
 _PARTS = {0: r"\b(?:first|1st|given) name\b", -1: r"\b(?:(?:last|family|2nd) name|surname)\b"}
@@ -18,12 +19,23 @@ def part_named(turn: Turn) -> int | None:
     return named[0] if len(named) == 1 else None
 
 
+def with_first_letter(turn: Turn, said: list[str], letters: str) -> str:
+    """A recogniser may run the first letter into the word before: "Brooks Selby R-O-O-K-S"."""
+    word = said[0].lower() if said else ""
+    if len(word) < 2 or not letters or {"spelled", "spelt"} & set(turn.words):
+        return letters
+    lost = word[0] != letters[0] and _alike(word[1], letters[0])
+    return word[0] + letters if lost else letters
+
+
 def corrected(held: list[str], at: int, said: list[str], letters: str) -> str:
     """The name held, with its first or last part as it was said or spelled."""
     new = _agreed(said, letters, held) if letters else said
     if len(held) == 1 and fuzz.ratio(held[0], "".join(new)) < _ALIKE:
         return " ".join([*held, *new] if at else [*new, *held])
     kept = held[:-1] if at else held[1:]
+    while at and kept and kept[-1] in english.NAME_PARTICLES:
+        kept = kept[:-1]
     kept = [word for word in kept if word not in new]
     return " ".join([*kept, *new] if at else [*new, *kept])
 
@@ -40,10 +52,10 @@ def _agreed(said: list[str], letters: str, held: list[str]) -> list[str]:
 
 
 def _misheard(word: str, letters: str) -> bool:
-    # The first letter is often run into the word before it, which is usually "spelled".
-    if word[1:] == letters:
+    if letters == word[1:]:
         return True
-    return len(word) == len(letters) and all(
-        one == other or any(one in each and other in each for each in _RHYMING_LETTERS)
-        for one, other in zip(word, letters, strict=True)
-    )
+    return len(word) == len(letters) and all(map(_alike, word, letters))
+
+
+def _alike(one: str, other: str) -> bool:
+    return one == other or any(one in each and other in each for each in _RHYMING_LETTERS)

@@ -68,7 +68,7 @@ def _with_part(
 ) -> Mention:
     turn.take("|".join(english.SPELLING_WORDS | english.NAME_BREAKS))
     words = str(said[0].value).split() if said else []
-    letters = "".join(each for _, _, each in spelled)
+    letters = name_parts.with_first_letter(turn, words, "".join(each[2] for each in spelled))
     spans = [(each.start, each.end) for each in said] + [each[:2] for each in spelled]
     name = name_parts.corrected(held, part, words, letters)
     going = bool(spelled) and spelled[-1][1] >= len(turn) - 1 and letters.title() not in words

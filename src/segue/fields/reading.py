@@ -79,8 +79,13 @@ def _mentions(turn: Turn, setting: Setting) -> list[Mention]:
     found += free_text.find_cued_text(turn, setting)
     found += free_text.find_addresses(turn, setting)
     # In a spelling, "November" is no month and "K4 kilo" has no number.
-    spelling = sum(word in english.ALPHABET for word in turn.words) > 1
-    people = names.find_names(turn, setting, cued) if spelling and setting.awaited("name") else []
+    codes = [i for i, word in enumerate(turn.words) if word in english.ALPHABET]
+    people: list[Mention] = []
+    if len(codes) > 1 and setting.awaited("name"):
+        people = names.find_names(turn, setting, cued)
+        for i in codes if "name" in turn.words else ():
+            if not any(word[:1].isdigit() for word in turn.words[max(0, i - 2) : i + 3]):
+                turn.claim(i, i + 1)
     early = bool(setting.asked("digits", "phone", "postcode"))
     if setting.asked("postcode"):
         found += find_postcodes(turn, setting)

@@ -60,6 +60,13 @@ def _touches_digit(turn: Turn, i: int) -> bool:
     return (before and turn.joined(i)) or (after and turn.joined(i + 1))
 
 
+def _is_hyphenated_to_letter(turn: Turn, i: int) -> bool:
+    return turn.word(i).isalpha() and any(
+        turn.word(i + step) == "-" and len(near := turn.word(i + 2 * step)) == 1 and near.isalpha()
+        for step in (-1, 1)
+    )
+
+
 def _single(turn: Turn, i: int, longest: int) -> Sound | None:
     word = turn.free(i)
     letter = word if len(word) == 1 and word.isalpha() else english.LETTER_SOUNDS.get(word)
@@ -84,6 +91,8 @@ def _single(turn: Turn, i: int, longest: int) -> Sound | None:
         readings.append(("0", 0.5))
     if word in english.DIGIT_SOUNDS:
         readings.append((english.DIGIT_SOUNDS[word], 0.5))
+    if 1 < len(word) < 4 and turn.said(i, i + 1).isupper() and _is_hyphenated_to_letter(turn, i):
+        readings.insert(0, (word, 0.0))  # As in "PR-I-Y-A".
     known = word in english.ALPHABET or word in english.SPELLING_WORDS | english.NAME_BREAKS
     if word.isalpha() and 1 < len(word) <= longest and not known:
         capitals = turn.said(i, i + 1).isupper() or _touches_digit(turn, i)
