@@ -46,7 +46,7 @@ class Goal:
         written = {
             "day": rf"{self.day:%B} {self.day.day}(?!\d)",
             "time": rf"(?<![\d:]){self.time.hour % 12 or 12}{minutes} ?{self.time:%p}",
-            "name": rf"(?<!\w){self.name}(?![\w-]| [A-Z])",
+            "name": rf"(^|[,.] |\b[a-z]+ ){self.name}(?![\w-]| [A-Z])",
         }
         return [key for key, form in written.items() if not re.search(form, words)]
 

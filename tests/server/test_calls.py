@@ -200,8 +200,10 @@ async def test_a_log_from_a_newer_version_is_refused_and_left_alone(serve, kind,
     assert (await server.api("GET", "/v1/analytics/calls"))["total"] == 1
 
 
-async def test_private_speech_that_runs_into_the_goodbye_is_not_recorded(serve, fake, tmp_path):
-    document = desk({"delay_ms": 500}, recording=True)
+async def test_private_speech_that_runs_into_the_goodbye_is_not_recorded(serve, fake, monkeypatch):
+    # The two clips must stay one utterance, however slow the machine is.
+    monkeypatch.setattr("segue.call.engine.input.turn_detector.STALLED_MS", 60_000)
+    document = desk({"delay_ms": 2000}, recording=True)
     document["audio"] = {"turn_detection": {"interrupt_response": False}}
     document["stages"]["front"]["private"] = True
     document["stages"]["billing"]["hooks"] = {"on_enter": [{"say": "Bye. " * 5}, "end_call"]}
