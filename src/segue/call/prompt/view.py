@@ -109,8 +109,12 @@ def build_view(state: CallState, active: ActiveStage, limits: Limits, ask: Ask) 
     context = active.traits.context_tokens
     summary = context_policy.summary_of(state)
     found = [Message("system", "\n\n".join((FOUND, *ask.passages)))] if ask.passages else []
-    if about_fields := note(state, active):
+    about_fields = note(state, active)
+    if stage.collect:
         found.append(Message("system", about_fields))
+    elif about_fields:
+        # These no longer change, and beside the question a small model takes them for its topic.
+        instructions = f"{instructions}\n\n{about_fields}".lstrip()
     fixed = token_budget.tokens(instructions) + token_budget.tokens(ask.cue or GO_ON)
     fixed += sum(token_budget.tokens(message.text) for message in summary + found)
     fixed += sum(
