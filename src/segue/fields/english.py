@@ -247,7 +247,9 @@ NAME_CUE = (
     r"(?:my|the|his|her|their) (?:\w+ )?(?:sur)?name (?:is|would be|will be|should be)|name is"
     r"|(?:under|in) the name(?: of)?|(?:is|it|be|booked|booking|reservation) under|^under|call me"
 )
-NAME_PART = r"(?:my )?(?:(?:first|given|last|family|2nd|1st) name|surname)(?: is)?"
+FIRST_NAME = r"(?:first|1st|given) name"
+LAST_NAME = r"(?:last|family|2nd) name|surname"
+NAME_PART = rf"(?:my )?(?:{FIRST_NAME}|{LAST_NAME})(?: is)?"
 NAME_HINT = r"it is|this is|i am|that is|it should be|should be|i said|make (?:it|that)"
 NAME_PARTICLES = _set("van von de der den del della di da du la le bin ibn al el st mac mc")
 SPELLING_WORDS = _set("spelled spelt spell spelling capital letter letters lowercase uppercase")

@@ -7,7 +7,7 @@ from rapidfuzz import fuzz
 from segue.fields import english
 from segue.fields.turn import Turn
 
-_PARTS = {0: r"\b(?:first|1st|given) name\b", -1: r"\b(?:(?:last|family|2nd) name|surname)\b"}
+_PARTS = {0: rf"\b{english.FIRST_NAME}\b", -1: rf"\b(?:{english.LAST_NAME})\b"}
 _RHYMING_LETTERS = ("bcdegptvz", "mn", "fs", "ajk")
 _ALIKE = 60
 

@@ -27,9 +27,14 @@ def values_of(state: CallState, active: ActiveStage) -> dict[str, Value]:
     return {name: value for name, _, value in _visible(state, active)}
 
 
+def start_date(state: CallState) -> str:
+    """The day that the call began, as an ISO date, or nothing."""
+    return str(state.system_vars.get("now", ""))[:10]
+
+
 def worded_values(state: CallState, active: ActiveStage, *, aloud: bool) -> dict[str, str]:
     """The `collected` root, as a person would say each value."""
-    today = str(state.system_vars.get("now", ""))[:10]
+    today = start_date(state)
     return {
         name: display(field, value, active.stage.language, today, aloud=aloud)
         for name, field, value in _visible(state, active)

@@ -11,6 +11,7 @@ from segue.call.engine.steps.interpreter import StepRun
 from segue.call.log.state import Turn
 from segue.call.ports import Rejection
 from segue.call.prompt import field_lines
+from segue.call.prompt.fields import start_date
 from segue.call.prompt.view import hints_of
 
 READ_BACK_ATTEMPTS = 3
@@ -44,7 +45,7 @@ class Questions:
         """A value has failed its check, so the caller is told why and asked for it again."""
         call = self._call
         language = hints_of(call.state, call.active, "").language
-        today = str(call.state.system_vars.get("now", ""))[:10]
+        today = start_date(call.state)
         self.set_values({name: None})
         call.record(log.FieldMissed(name, why))
         if not self.preface:
