@@ -4,8 +4,6 @@ import json
 from dataclasses import replace
 from itertools import count
 
-from segue.fields.reader import read
-
 from segue.audio.pcm import FRAME_MS
 from segue.call import effects, events, inputs, log
 from segue.call.engine.engine import Engine
@@ -15,6 +13,7 @@ from segue.call.log.storage import from_record, redact, to_record
 from segue.call.ports import Finish, RouteChoice, ToolCall, Traits, Usage
 from segue.call.services import Outcome
 from segue.call.stage import ActiveStage
+from segue.fields.reader import read
 from segue.formats.translation import read_native
 
 MS_PER_CHARACTER = 50
