@@ -17,6 +17,16 @@ class ToolSpec:
 
 
 @dataclass(frozen=True, slots=True)
+class Attachment:
+    """What a service attached to its reply and wants back with it, such as signed reasoning."""
+
+    service: str
+    """Who made it. No other service may be sent it."""
+    data: Mapping[str, Any]
+    """JSON, which is stored in the log."""
+
+
+@dataclass(frozen=True, slots=True)
 class ToolCall:
     """A whole tool call. `arguments` is JSON text, as the model wrote it."""
 
@@ -24,6 +34,7 @@ class ToolCall:
     id: str = field(compare=False)
     name: str
     arguments: str
+    attachment: Attachment | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +44,8 @@ class Message:
     tool_calls: tuple[ToolCall, ...] = ()
     id: str = field(default="", compare=False)
     """The item's id; for a tool result, the id of the call that it answers."""
+    attachment: Attachment | None = field(default=None, compare=False, repr=False)
+    """From the `Finish` of the generation that wrote `text`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +79,7 @@ class Finish:
 
     usage: Usage = Usage()
     reason: Literal["stop", "max_output_tokens", "content_filter"] = "stop"
+    attachment: Attachment | None = field(default=None, repr=False)
 
 
 Chunk = str | Pcm | ToolCall | Finish

@@ -54,7 +54,7 @@ def _describe(target: Target, models_dir: Path) -> tuple[str, str, str, str]:
         name = (service.model if target.role == "tts" else None) or target.name or "-"
         url = urlsplit(service.url or "")
         address = url._replace(netloc=url.netloc.rpartition("@")[2]).geturl()  # No password.
-        return name, "not checked", "-", service.factory or address
+        return name, "not checked", "-", service.factory or service.plugin or address
     path = sources.locate(models_dir, target.role, target.name or "")
     if not path.exists():
         return target.short_name, "no", "-", str(path)

@@ -3,6 +3,7 @@
 from segue.agent.model import Voice
 from segue.audio.pcm import Pcm, Samples
 from segue.call.ports import (
+    Attachment,
     ChatModel,
     Chunk,
     Expected,
@@ -21,6 +22,7 @@ from segue.errors import ProviderError
 from segue.providers.buffered_turn import BufferedTurn
 
 __all__ = [
+    "Attachment",
     "BufferedTurn",
     "ChatModel",
     "Chunk",

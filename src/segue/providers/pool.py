@@ -9,6 +9,7 @@ from typing import Any
 
 from segue.errors import ProviderError, SegueError
 from segue.providers.guarded.errors import close_quietly, provider_errors
+from segue.providers.livekit.loading import load_plugin
 from segue.providers.local import loading
 from segue.providers.local.priority import Priority
 from segue.providers.local.worker import Worker
@@ -63,7 +64,7 @@ class Pool:
                     target, self._models_dir, self._speech_worker, self.priority
                 )
             if target.service.factory:
-                return await make_plugin(target.service)
+                return await make_own(target.service)
             return await in_background(partial(_adapter, target))
 
     def _forget_failure(self, key: Key, load: asyncio.Task[Any]) -> None:
@@ -93,6 +94,8 @@ def _succeeded(load: asyncio.Task[Any]) -> bool:
 
 
 def _adapter(target: Target) -> Any:
+    if target.service.plugin:
+        return load_plugin(target)
     if target.role == "realtime":
         return Connector(target.service)
     # Imported late: the `openai` package takes a while, and many commands never need it.
@@ -105,7 +108,7 @@ def _adapter(target: Target) -> Any:
 MAKE_S = 600
 
 
-async def make_plugin(service: Service) -> Any:
+async def make_own(service: Service) -> Any:
     try:
         async with asyncio.timeout(MAKE_S):
             made = await in_background(lambda: _call(service))

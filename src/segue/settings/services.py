@@ -12,12 +12,14 @@ REALTIME_CONTEXT_TOKENS = 16_000
 
 
 class Service(Section):
-    """An OpenAI-compatible service at `url`, or a user's own provider made by `factory`."""
+    """An OpenAI-compatible service at `url`, a LiveKit `plugin`, or what a `factory` makes."""
 
     url: str | None = Field(None, pattern=r"^https?://\S+$")
     key: SecretStr | None = None
     key_env: str | None = None
     factory: str | None = Field(None, pattern=r"^[\w.]+:\w+$")
+    plugin: str | None = Field(None, pattern=r"^[a-z][a-z0-9_]*(:[A-Za-z]\w*)?$")
+    """A module of `livekit.plugins`, with `:Class` if that is not `STT` or `TTS`."""
     options: dict[str, Any] = Field(default_factory=dict, repr=False)
     model: str | None = None
     voices: tuple[str, ...] = ()

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from segue.agent.fields import Value
 from segue.agent.handoff_options import Context
 from segue.agent.model import Voice
-from segue.call.ports import Rejection, ToolSpec, Traits, Usage
+from segue.call.ports import Attachment, Rejection, ToolSpec, Traits, Usage
 
 Role = Literal["user", "assistant", "system"]
 ToolRunner = Literal["client", "server", "handoff"]
@@ -96,6 +96,7 @@ class TurnRevised:
     id: str
     text: str
     cut: bool = False
+    attachment: Attachment | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +113,7 @@ class ToolCalled:
     runner: ToolRunner
     batch: str
     """The same for all the calls that one reply made."""
+    attachment: Attachment | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 from segue.call import log
 from segue.call.log.collection import Collection
+from segue.call.ports import Attachment
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +19,7 @@ class Turn:
     aside: bool = False
     cut: bool = False
     private: str | None = None
+    attachment: Attachment | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +35,7 @@ class ToolUse:
     batch: str
     result: log.ToolReturned | None = None
     private: str | None = None
+    attachment: Attachment | None = None
 
 
 Item = Turn | ToolUse
@@ -142,7 +145,9 @@ class CallState:
             case log.TurnRevised():
                 self.untranscribed -= {fact.id}
                 if isinstance(old := self.history.get(fact.id), Turn):
-                    self.history[fact.id] = replace(old, text=fact.text, cut=fact.cut)
+                    attachment = fact.attachment or old.attachment
+                    revised = replace(old, text=fact.text, cut=fact.cut, attachment=attachment)
+                    self.history[fact.id] = revised
             case log.ItemDeleted():
                 if isinstance(gone := self.history.pop(fact.id), ToolUse):
                     del self.calls[gone.call_id]
@@ -157,6 +162,7 @@ class CallState:
                     fact.runner,
                     fact.batch,
                     private=entry.private,
+                    attachment=fact.attachment,
                 )
                 self.calls[fact.call_id] = fact.id
                 self.open_calls.add(fact.call_id)

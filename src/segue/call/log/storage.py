@@ -53,10 +53,12 @@ def redact(entry: log.Entry) -> log.Entry:
         return entry
     fact = entry.fact
     match fact:
-        case log.TurnAdded() | log.TurnRevised():
+        case log.TurnAdded():
             fact = replace(fact, text="")
+        case log.TurnRevised():
+            fact = replace(fact, text="", attachment=None)
         case log.ToolCalled():
-            fact = replace(fact, arguments="{}")
+            fact = replace(fact, arguments="{}", attachment=None)
         case log.ToolReturned():
             fact = replace(fact, output=WITHHELD)
         case log.TextDropped():

@@ -88,7 +88,8 @@ def _blocks(newest_first: Iterable[Item], budget: int) -> Iterator[_Block]:
     for _, group in groupby(newest_first, lambda i: i.batch if isinstance(i, ToolUse) else i.id):
         items = list(group)[::-1]
         if not isinstance(turn := items[0], ToolUse):
-            yield _Block(turn.seq, (Message(turn.role, _clip(turn.text or "", room), id=turn.id),))
+            text = _clip(turn.text or "", room)
+            yield _Block(turn.seq, (Message(turn.role, text, (), turn.id, turn.attachment),))
             continue
         uses = [item for item in items if isinstance(item, ToolUse)]
         share = room // len(uses)
@@ -112,7 +113,7 @@ def _output(use: ToolUse) -> str:
 
 
 def _call(use: ToolUse, room: int) -> ToolCall:
-    call = ToolCall(use.call_id, use.name, use.arguments)
+    call = ToolCall(use.call_id, use.name, use.arguments, use.attachment)
     # Several servers refuse a history that holds arguments which they cannot parse.
     return (
         call

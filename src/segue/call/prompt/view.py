@@ -179,4 +179,5 @@ def summary_view(state: CallState, active: ActiveStage, prompt: str) -> View:
         (Message("user", question),),
         model=active.stage.model,
         max_output_tokens=MAX_TOKENS,
+        reasoning_effort=active.stage.reasoning_effort,
     )

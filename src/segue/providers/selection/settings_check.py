@@ -27,7 +27,7 @@ def check_settings(settings: Settings) -> None:
         if name == LOCAL or name in _ROLES or "/" in name:
             raise SegueError(f"setting providers.{name}: a provider cannot have this name")
         if is_embedded(service):
-            raise SegueError(f"setting providers.{name}: needs a url or a factory")
+            raise SegueError(f"setting providers.{name}: needs a url, a plugin or a factory")
         services[f"providers.{name}"] = service
     for where, service in services.items():
         if problem := _problem(service):
@@ -38,7 +38,7 @@ def check_settings(settings: Settings) -> None:
 
 
 def is_embedded(service: Service) -> bool:
-    return not service.url and not service.factory
+    return not (service.url or service.factory or service.plugin)
 
 
 def _check_realtime(service: Service) -> None:
@@ -52,6 +52,8 @@ def _check_realtime(service: Service) -> None:
 def _problem(service: Service) -> str | None:
     if service.url and service.factory:
         return "give a url or a factory, not both"
+    if service.plugin and service.factory:
+        return "give a plugin or a factory, not both"
     if service.key and service.key_env:
         return "give a key or a key_env, not both"
     if service.key_env and not key_of(service):

@@ -141,7 +141,8 @@ class Response:
                     self.playback.pump()
                 heard = self.playback.heard_ms if heard_ms is None else heard_ms
                 text = heard_text(draft.speech.segments, min(heard, self.playback.sent_ms))
-            call.record(log.TurnRevised(self.item_id, text, cut=status != "completed"))
+            attachment = draft.finish.attachment if draft.finish else None
+            call.record(log.TurnRevised(self.item_id, text, status != "completed", attachment))
             call.emit(events.MessageEnded(call.turn(self.item_id)))
         usage = draft.finish.usage if draft.finish else Usage()
         logged = log.ResponseLogged(

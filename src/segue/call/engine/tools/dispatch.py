@@ -169,6 +169,12 @@ class ToolCalls:
     def _record(self, wanted: ToolCall, runner: log.ToolRunner, response_id: str) -> None:
         item_id = self._call.new_id("item")
         fact = log.ToolCalled(
-            item_id, wanted.id, wanted.name, wanted.arguments, runner, response_id
+            item_id,
+            wanted.id,
+            wanted.name,
+            wanted.arguments,
+            runner,
+            response_id,
+            wanted.attachment,
         )
         self._call.record(fact)
