@@ -1,6 +1,7 @@
 """Drives the engine in virtual time, and checks the rules of a call on everything that it does."""
 
 import json
+from collections import defaultdict
 from dataclasses import replace
 from itertools import count
 
@@ -87,7 +88,7 @@ class Sim:
         self._options = {"early_start": early_start, "client_runs_tools": client_runs_tools}
         self.engine = Engine("sess_test", active, predict=predict, **self._options)
         self.audio_ms, self._utterance_effects = 0, []
-        self.now = 0.0
+        self.now, self.more_text = 0.0, defaultdict(list)
         self.entries, self.events, self.started, self.jobs = [], [], [], {}
         self._response = self._handoff = None
         self._take(self.engine.begin(log.CallStarted(active.position, **started)))
@@ -266,6 +267,9 @@ class Sim:
                 self.entries.append(effect)
             elif isinstance(effect, effects.UtteranceEffect):
                 self._utterance_effects.append(effect)
+            elif isinstance(effect, effects.MoreText):
+                assert effect.job in self.jobs and None not in self.more_text[effect.job]
+                self.more_text[effect.job].append(effect.text)
             elif isinstance(effect, effects.Cancel):
                 self.jobs.pop(effect.job, None)
             elif isinstance(effect, effects.Job):

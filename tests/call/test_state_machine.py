@@ -8,7 +8,7 @@ import pytest
 
 from segue.call import effects, events, inputs, log
 from segue.call.log.state import Turn
-from segue.call.ports import Finish, RouteChoice, Traits
+from segue.call.ports import Finish, RouteChoice, Traits, Transcript
 from tests.call.sim import Sim, desk, tool
 
 TOOLS = {"front": {"lookup"}, "billing": {"charge"}}
@@ -17,6 +17,7 @@ LINES = ["About my bill.", "{{userdata.pin}}", "mm-hm", "", "Wait, no."]
 MODES = {
     "cascade": Traits(),
     "router": Traits(picks_routes=False),
+    "streaming": Traits(streams_speech=True),
     "speech_to_speech": Traits(hears=True, speaks=True),
 }
 
@@ -61,6 +62,9 @@ class Machine:
         if self.sound is None:
             self.sound = sim.sound()
             self.upstream.audio.add(self.sound)
+        elif sim.traits.streams_speech and self.random.random() < 0.5:
+            so_far = Transcript(self.random.choice(LINES), self.random.random() < 0.5)
+            sim.feed(inputs.LiveTranscript(self.sound, so_far))
         elif self.random.random() < 0.3:
             sim.feed(inputs.SoundSustained(self.sound))
         else:
@@ -153,6 +157,7 @@ def check_events(sim):
                 assert event.use.name in TOOLS[stage]
             case events.ResponseStarted():
                 assert event.format.encoding == "pcmu"
+            case events.MessageStarted():
                 sent, shown = 0, ""
             case events.AudioSent():
                 sent += len(event.audio)

@@ -15,6 +15,7 @@ from segue.agent.tools import Delegate, Source, Tool
 
 SOLE_STAGE = "main"
 SINGLE_TOOL = "handoff"
+HOLDING_LINE = "One moment, please."
 
 Encoding = Literal["pcm", "pcmu", "pcma"]
 Temperature = Annotated[Number, Field(ge=0, le=2)]
@@ -171,6 +172,8 @@ class Agent(Behaviour):
     pipeline: Literal["cascade", "realtime"] = "cascade"
     audio: Audio = Audio()
     apology: Text = "Sorry, something went wrong on my side. Could you say that again?"
+    holding_line: str = HOLDING_LINE
+    """Said while a tool or a hosted model is slow. Empty for none."""
     vars: dict[str, Variable] = Field(default_factory=dict)
     timezone: Text | None = None
     recording: bool = False

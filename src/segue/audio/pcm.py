@@ -39,10 +39,13 @@ class Resampler:
     """
 
     def __init__(self, rate: int) -> None:
-        self._rate = rate
+        self._rate = self._source_rate = rate
         self._stream: soxr.ResampleStream | None = None
 
     def push(self, audio: Pcm) -> Samples:
+        if audio.rate != self._source_rate:  # A fallback voice has taken over.
+            self._source_rate, rest = audio.rate, self.flush()
+            return np.concatenate([rest, self.push(audio)])
         if audio.rate == self._rate:
             return audio.samples
         if self._stream is None:

@@ -43,6 +43,8 @@ class Synthesize(Job):
     language: str | None
     format: AudioFormat
     fixed: FixedLine | None = None
+    more: bool = False
+    """`MoreText` will follow."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +111,14 @@ class Cancel:
 
 
 @dataclass(frozen=True, slots=True)
+class MoreText:
+    """The next sentence for a `Synthesize` job, or None once there is no more."""
+
+    job: str
+    text: str | None
+
+
+@dataclass(frozen=True, slots=True)
 class UtteranceEffect:
     """What the turn detector tells the listener to do with the caller's audio."""
 
@@ -129,8 +139,12 @@ class DiscardInterim(UtteranceEffect):
     """The caller has gone on speaking."""
 
 
+@dataclass(frozen=True, slots=True)
 class CloseUtterance(UtteranceEffect):
     """The result is a `Transcribed`."""
 
+    silent_ms: int
+    """It ends with this much silence."""
 
-Effect = Entry | Event | Job | Cancel | UtteranceEffect
+
+Effect = Entry | Event | Job | Cancel | MoreText | UtteranceEffect

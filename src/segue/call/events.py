@@ -60,6 +60,14 @@ class ResultAdded(Event):
 
 
 @dataclass(frozen=True, slots=True)
+class TranscriptDelta(Event):
+    """More words of a caller's turn. `TranscriptReady` may still correct them."""
+
+    item_id: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class TranscriptReady(Event):
     item_id: str
     text: str

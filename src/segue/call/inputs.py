@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from segue.agent.model import Audio
 from segue.call.log import DelegateEnd, Overrides, Role
 from segue.call.log.end_reasons import EndReason
-from segue.call.ports import FieldReading, Finish, RouteChoice, ToolCall, Usage
+from segue.call.ports import FieldReading, Finish, RouteChoice, ToolCall, Transcript, Usage, Word
 from segue.call.services import Outcome
 from segue.call.stage import ActiveStage
 
@@ -148,6 +148,14 @@ class InterimTranscript:
 
 
 @dataclass(frozen=True, slots=True)
+class LiveTranscript:
+    """All a sound's words so far, which a streaming recogniser sends without being asked."""
+
+    id: str
+    so_far: Transcript
+
+
+@dataclass(frozen=True, slots=True)
 class Transcribed:
     id: str
     text: str
@@ -180,6 +188,7 @@ class Generated(JobResult):
 class Synthesized(JobResult):
     audio: bytes
     last: bool = False
+    word: Word | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -249,6 +258,7 @@ Input = (
     | SoundEnded
     | SoundDropped
     | InterimTranscript
+    | LiveTranscript
     | Transcribed
     | JobResult
     | DelegateUsage

@@ -1,12 +1,13 @@
 """What a call needs from outside, as protocols. `segue.providers` publishes the provider ones."""
 
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from segue.agent.fields import CollectedField, FieldType, Value
 from segue.agent.model import Agent, Route, Voice
 from segue.audio.pcm import Pcm, Samples
+from segue.audio.text_stream import TextStream
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +115,8 @@ class Hints:
     A recogniser may restrict itself to such answers, but gives no words for audio that is
     something else.
     """
+    private: str | None = None
+    """The private stage that it is spoken in. No stream hears both that and another stage."""
 
 
 class Transcription(Protocol):
@@ -138,6 +141,70 @@ class TextToSpeech(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
+class Transcript:
+    """A streaming recogniser's words since its last final result."""
+
+    text: str
+    final: bool = False
+    end_s: float | None = None
+    """Where the words end, in seconds of the stream's audio, if the service says."""
+    end_of_turn: bool | None = None
+    """Whether the service judges the turn to be over. None from one that does not judge."""
+
+
+class RecognitionStream(Protocol):
+    """One call's connection to a recogniser, which hears one turn after another."""
+
+    def push(self, samples: Samples) -> None:
+        """Take more 16 kHz audio, without blocking."""
+
+    def flush(self) -> None:
+        """The turn is over: ask for a final result now, if the service can be asked."""
+
+    def results(self) -> AsyncGenerator[Transcript, None]:
+        """If this ends or raises, a new stream is given the turn's audio again."""
+
+    async def aclose(self) -> None: ...
+
+
+@runtime_checkable
+class StreamingSpeechToText(Protocol):
+    async def open_recognition(self, hints: Hints) -> RecognitionStream: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """A synthesizer's next word or words, and where they end in the audio of their text."""
+
+    text: str
+    end_s: float
+
+
+class Synthesizer(Protocol):
+    """One call's connection to a synthesizer, in one voice. It may speak several texts at once."""
+
+    def speak(self, text: AsyncIterator[str]) -> AsyncGenerator[Pcm | Word, None]:
+        """Stream audio and timings for clauses and sentences, starting before the last has come."""
+
+    async def aclose(self) -> None: ...
+
+
+@runtime_checkable
+class StreamingTextToSpeech(Protocol):
+    async def open_synthesis(self, voice: Voice, language: str | None) -> Synthesizer: ...
+
+
+class TurnObserver(Protocol):
+    """The call's side of a turn that a streaming recogniser hears."""
+
+    silent_ms: int
+    """How much of the end of the audio is known to be silence."""
+
+    def on_transcript(self, so_far: Transcript) -> None:
+        """The whole turn's words. The first, which has none, says that more will come unasked."""
+
+
+@dataclass(frozen=True, slots=True)
 class Traits:
     """What the engine must know about a stage's model."""
 
@@ -152,9 +219,11 @@ class Traits:
     """It runs on this machine, so a guess that is wrong slows the real answer."""
     starter: bool = False
     """It is the embedded starter model, whose replies are kept short and checked."""
+    streams_speech: bool = False
+    """The stage's voice takes text as it is written, and not one sentence at a time."""
 
 
-class Providers(ChatModel, SpeechToText, TextToSpeech, Protocol):
+class Providers(ChatModel, TextToSpeech, Protocol):
     """One call's providers, chosen by the names in each request.
 
     Every method raises `ProviderError`, and nothing else, on failure or on a stall.
@@ -167,6 +236,13 @@ class Providers(ChatModel, SpeechToText, TextToSpeech, Protocol):
 
         With `speculative`, warnings about substitutes wait until the stage is really prepared.
         """
+
+    def listen(self, hints: Hints, observer: TurnObserver | None = None) -> Transcription: ...
+
+    def synthesize(
+        self, text: TextStream, voice: Voice, language: str | None
+    ) -> AsyncGenerator[Pcm | Word, None]:
+        """Like `speak`, for text that may go on, and with any timings that the voice gives."""
 
     async def preread(self, view: View) -> None:
         """Read a likely prompt into a local model's cache, giving way to any real work."""

@@ -5,21 +5,36 @@ import logging
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from segue.agent.model import Agent, Voice
 from segue.audio.pcm import Pcm, Samples
-from segue.call.ports import Chunk, Hints, ToolCall, Traits, Transcription, View
+from segue.audio.text_stream import TextStream
+from segue.call.ports import (
+    Chunk,
+    Hints,
+    StreamingSpeechToText,
+    ToolCall,
+    Traits,
+    Transcription,
+    TurnObserver,
+    View,
+    Word,
+)
 from segue.errors import ProviderError
-from segue.providers.buffered_turn import BufferedTurn, primary_language
+from segue.providers.buffered_turn import BufferedTurn
 from segue.providers.guarded.chat import generation, shortened, traits_of
-from segue.providers.guarded.errors import provider_timeout, stream_with_timeout
+from segue.providers.guarded.errors import provider_timeout
 from segue.providers.guarded.fallback import Fallback, Health
+from segue.providers.guarded.speech import GuardedSpeech, check_language
 from segue.providers.guarded.transcription import FallbackTurn, GuardedTurn
 from segue.providers.pool import Pool
-from segue.providers.selection.call_models import CallModels, Warn
+from segue.providers.selection.call_models import CallModels
 from segue.providers.selection.speech_to_speech import SpeechToSpeechChoice
 from segue.providers.selection.targets import Target
+from segue.providers.streaming.connection import Connections
+from segue.providers.streaming.recognition import LiveTurn
 from segue.providers.tool_ids import claim_id
 
 log = logging.getLogger(__name__)
@@ -28,8 +43,8 @@ log = logging.getLogger(__name__)
 class CallProviders:
     """Resolves each request's model or voice, and runs it with timeouts and fallback.
 
-    It holds the call's choices of model, voice and pipeline, which `prepare` adds to, and the tool
-    call ids used so far, which `generate` keeps unique.
+    It holds the call's choices of model, voice and pipeline, which `prepare` adds to, its open
+    streams, and the tool call ids used so far, which `generate` keeps unique.
     """
 
     def __init__(self, pool: Pool, models: CallModels, health: Health) -> None:
@@ -37,6 +52,8 @@ class CallProviders:
         self._call_models = models
         self._fallback = Fallback(health, models.warn)
         self._speech_to_speech = SpeechToSpeechChoice(pool, models, self._fallback)
+        self._connections = Connections()
+        self._speech = GuardedSpeech(pool, self._fallback, models.warn)
         self._call_ids: set[str] = set()
 
     async def prepare(
@@ -61,11 +78,15 @@ class CallProviders:
             if isinstance(result, BaseException):
                 raise result
             ready[result[0].role] = result
+        own, streams = agent.stage(stage), False
         if "tts" in ready:
-            _check_language(*ready["tts"], agent.stage(stage).language, models.warn)
+            check_language(*ready["tts"], own.language, models.warn)
+            streams = await self._speech.connect(*ready["tts"], own.voice or Voice(), own.language)
         if realtime:
-            return self._speech_to_speech.traits(realtime, agent.stage(stage).voice)
-        return traits_of(*ready["llm"])
+            return replace(
+                self._speech_to_speech.traits(realtime, own.voice), streams_speech=streams
+            )
+        return replace(traits_of(*ready["llm"]), streams_speech=streams)
 
     async def _load(self, wanted: Target) -> tuple[Target, Any]:
         *others, last = self._call_models.chain(wanted)
@@ -116,27 +137,48 @@ class CallProviders:
             except ProviderError as error:
                 log.debug("While reading ahead: %s", error)
 
-    def listen(self, hints: Hints) -> Transcription:
+    def listen(self, hints: Hints, observer: TurnObserver | None = None) -> Transcription:
         if self._speech_to_speech.hears and self._speech_to_speech.upstream:
             if hints.expected:  # The model would take the same audio for another turn.
                 return BufferedTurn(_no_words)
             return self._speech_to_speech.upstream.listen(hints)
         chain = self._call_models.chain(self._call_models.model("stt", hints.model))
+
+        def start(target: Target, provider: Any, hints: Hints) -> Transcription:
+            if isinstance(provider, StreamingSpeechToText) and not hints.expected:
+                connect = partial(self._connections.take, target, provider, hints)
+                last = target == chain[-1]
+                return LiveTurn(self._connections, connect, observer, has_fallback=not last)
+            # A stream cannot be steered, so it is not asked for a second reading.
+            return (
+                provider.listen(hints) if hasattr(provider, "listen") else BufferedTurn(_no_words)
+            )
+
         if len(chain) == 1:
-            return GuardedTurn(self._pool, chain[0], hints)
-        return FallbackTurn(self._pool, self._fallback, chain, hints)
+            return GuardedTurn(self._pool, chain[0], hints, start)
+        return FallbackTurn(self._pool, self._fallback, chain, hints, start)
 
     async def speak(
         self, text: str, voice: Voice, language: str | None
     ) -> AsyncGenerator[Pcm, None]:
+        whole = TextStream(text, closed=True)
+        async with aclosing(self.synthesize(whole, voice, language)) as outputs:
+            async for output in outputs:
+                if isinstance(output, Pcm):
+                    yield output
+
+    async def synthesize(
+        self, text: TextStream, voice: Voice, language: str | None
+    ) -> AsyncGenerator[Pcm | Word, None]:
         upstream, own = self._speech_to_speech.upstream, self._speech_to_speech.own_voice(voice)
         if upstream and own and upstream.speaks_fixed_text:
             begun = False
             try:
-                async with aclosing(upstream.speak(text, own)) as audio:
-                    async for piece in audio:
-                        begun = True
-                        yield piece
+                async for sentence in text.read():
+                    async with aclosing(upstream.speak(sentence, own)) as audio:
+                        async for piece in audio:
+                            begun = True
+                            yield piece
             except ProviderError as error:
                 if begun:
                     raise
@@ -145,38 +187,18 @@ class CallProviders:
             if begun:
                 return
 
-        async def start(target: Target, timeout_s: float | None) -> AsyncGenerator[Pcm, None]:
-            speaker = await self._pool.get(target)
-            _check_language(target, speaker, language, self._call_models.warn)
-            resolved = voice.model_copy(update={"name": target.name})
-            pieces = stream_with_timeout(
-                target, lambda: speaker.speak(text, resolved, language), timeout_s
-            )
-            async with aclosing(pieces):
-                async for piece in pieces:
-                    if not isinstance(piece, Pcm):
-                        raise ProviderError(f"{target.label} yielded a {type(piece).__name__}")
-                    yield piece
-
         chain = self._call_models.chain(self._call_models.voice(voice.name))
-        async with aclosing(self._fallback.stream(chain, start)) as audio:
-            async for piece in audio:
-                yield piece
+        async with aclosing(self._speech.speak(chain, text, voice, language)) as outputs:
+            async for output in outputs:
+                yield output
 
     async def aclose(self) -> None:
-        """Close the speech-to-speech session. The other providers are shared between calls."""
+        """Close this call's streams and sessions. The providers are shared between calls."""
+        await self._connections.aclose()
+        await self._speech.aclose()
         if self._speech_to_speech.upstream:
             await self._speech_to_speech.upstream.aclose()
 
 
 async def _no_words(_: Samples) -> str:
     return ""
-
-
-def _check_language(target: Target, speaker: Any, language: str | None, warn: Warn) -> None:
-    if target.local and primary_language(language) not in (None, "auto", speaker.language):
-        warn(
-            "language_unsupported",
-            f"The voice {target.short_name} speaks '{speaker.language}', not '{language}'. "
-            "Name a Piper voice for that language.",
-        )

@@ -18,7 +18,12 @@ from segue.providers.selection.targets import Target
 from segue.providers.threads import in_background
 from segue.settings import Service
 
-_METHODS = {"llm": "generate", "stt": "listen", "tts": "speak", "realtime": "connect"}
+_METHODS = {
+    "llm": ("generate",),
+    "stt": ("listen", "open_recognition"),
+    "tts": ("speak", "open_synthesis"),
+    "realtime": ("connect",),
+}
 
 Key = tuple[str | None, ...]
 
@@ -53,8 +58,8 @@ class Pool:
         if load.cancelled():
             raise ProviderError(f"{target.label} was not loaded: the server is shutting down")
         provider = load.result()
-        if not hasattr(provider, _METHODS[target.role]):
-            raise ProviderError(f"{target.label} has no `{_METHODS[target.role]}` method")
+        if not any(hasattr(provider, method) for method in _METHODS[target.role]):
+            raise ProviderError(f"{target.label} has no `{_METHODS[target.role][0]}` method")
         return provider
 
     async def _load(self, target: Target) -> Any:

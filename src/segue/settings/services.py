@@ -35,6 +35,8 @@ class Service(Section):
     """What to try when this service fails: `PROVIDER`, `PROVIDER/NAME` or `local`."""
     cache_key: bool | None = None
     """Whether to send `prompt_cache_key`. By default, only to the hosts known to accept it."""
+    ends_turns: bool | None = None
+    """Whether a plugin's end of speech ends the turn. By default, for models made to judge it."""
     transcriber: str | None = None
     """The model with which a speech-to-speech upstream transcribes the caller."""
 

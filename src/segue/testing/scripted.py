@@ -7,7 +7,19 @@ from typing import Any
 
 from segue.agent.model import Agent, Voice
 from segue.audio.pcm import Pcm
-from segue.call.ports import Chunk, Finish, Hints, Providers, ToolCall, Traits, Transcription, View
+from segue.audio.text_stream import TextStream
+from segue.call.ports import (
+    Chunk,
+    Finish,
+    Hints,
+    Providers,
+    ToolCall,
+    Traits,
+    Transcription,
+    TurnObserver,
+    View,
+    Word,
+)
 from segue.errors import ProviderError
 
 Reply = str | tuple[str, Mapping[str, Any]]
@@ -52,8 +64,13 @@ class WithModel:
     def generate(self, view: View) -> AsyncGenerator[Chunk, None]:
         return self._model.generate(view)
 
-    def listen(self, hints: Hints) -> Transcription:
-        return self._providers.listen(hints)
+    def listen(self, hints: Hints, observer: TurnObserver | None = None) -> Transcription:
+        return self._providers.listen(hints, observer)
+
+    def synthesize(
+        self, text: TextStream, voice: Voice, language: str | None
+    ) -> AsyncGenerator[Pcm | Word, None]:
+        return self._providers.synthesize(text, voice, language)
 
     def speak(self, text: str, voice: Voice, language: str | None) -> AsyncGenerator[Pcm, None]:
         return self._providers.speak(text, voice, language)

@@ -205,6 +205,9 @@ class Engine:
                 self.turn_detector.add_interim(happened)
                 if self._early_start:
                     turns.interim(happened)
+            case inputs.LiveTranscript():
+                self.turn_detector.add_live(happened)
+                turns.live(happened)
             case inputs.SoundStarted():
                 turns.started(happened)
             case inputs.SoundSustained():

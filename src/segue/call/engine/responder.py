@@ -1,23 +1,28 @@
 """The one place where a draft becomes a response, and where a response ends."""
 
 import re
+from dataclasses import replace
 from itertools import takewhile
 
 from cachetools import FIFOCache
 
 from segue.call import events, log
+from segue.call.effects import FixedLine
 from segue.call.engine.agenda import Agenda, PendingReply, QueuedLine
 from segue.call.engine.context import EngineContext
-from segue.call.engine.output.drafts import Draft, Drafts
+from segue.call.engine.output.drafts import Draft, Drafts, Plan
 from segue.call.engine.output.planner import Planner
 from segue.call.engine.output.response import Response
-from segue.call.engine.output.synthesis import Segment, heard_text
+from segue.call.engine.output.segments import Segment, heard_text
 from segue.call.engine.tools.dispatch import ToolCalls
 from segue.call.inputs import CreateResponse
 from segue.call.log.state import Turn
 
 FINISHING_MS = 1500
 """With this little left to hear, the agent has as good as finished."""
+
+HOLD_AFTER_MS = 4000
+"""A spoken reply that has no audio by then gets the holding line, once in a turn."""
 
 EARLY_ANSWER_MS = 1000
 """A caller may answer this long before the end of a question."""
@@ -39,6 +44,7 @@ class Responder:
         self.response: Response | None = None
         self._call, self._agenda, self._drafts, self._tools = call, agenda, drafts, tools
         self._planner, self._protected = planner, False
+        self._held_turn: int | None = None
         self._timings = FIFOCache[str, tuple[list[Segment], float]](_TRUNCATABLE)
 
     @property
@@ -103,6 +109,8 @@ class Responder:
             return False
         draft = response.draft
         response.deliver(paused=paused)
+        if response.holding:
+            return False
         # A reply that was cut short may hold half a call, so only a finished one runs tools.
         whole = draft.finish is not None and draft.finish.reason == "stop"
         if draft.calls and draft.view and whole and not response.line:
@@ -116,8 +124,8 @@ class Responder:
                         draft.calls, draft.view, response.id, response.request, spoke
                     )
                 return True
-        if not response.over():
-            return False
+        if not response.message.over():
+            return not paused and self._hold(response)
         silent = bool(draft.view) and not (response.item_id or response.dispatched)
         if failure := draft.failure or ("The model gave an empty reply." if silent else None):
             self._end("failed", error=failure)
@@ -131,6 +139,20 @@ class Responder:
                 self._agenda.succeeded()
         return True
 
+    def _hold(self, response: Response) -> bool:
+        call, traits, turn = self._call, self._call.active.traits, self._agenda.turns
+        text, settings = call.active.agent.holding_line, response.draft.plan.speech_settings
+        # An embedded model needs the CPU, and a speech-to-speech one would have to say the line.
+        if traits.shares_cpu or traits.speaks or not (settings and response.draft.view):
+            return False
+        if response.item_id or self._held_turn == turn or not text.strip():
+            return False
+        if not call.reached(response.started + HOLD_AFTER_MS):
+            return False
+        self._held_turn, fixed = turn, FixedLine(call.active.agent.name, apology=False)
+        response.hold(Draft(call, Plan(call.render(text), replace(settings, fixed=fixed))))
+        return True
+
     def cancel(self, reason: str, heard_ms: float | None = None) -> None:
         if self.response:
             self._end("cancelled", reason, heard_ms=heard_ms)
@@ -138,8 +160,11 @@ class Responder:
     def truncate(self, item_id: str, heard_ms: int) -> None:
         """Correct the history by the client's report of how much was heard."""
         call = self._call
-        if self.response and self.response.item_id == item_id and self.response.playback:
+        response = self.response
+        if response and response.playing.item_id == item_id and response.playback:
             self.cancel("client_cancelled", heard_ms)
+        elif response and response.holding_line and response.holding_line.item_id == item_id:
+            self.cancel("client_cancelled", 0)  # The client has not reached the reply itself.
         elif not isinstance(call.state.history.get(item_id), Turn):
             raise events.Refusal("item_not_found", f"There is no message '{item_id}'.", "item_id")
         elif item_id not in self._timings:
@@ -162,6 +187,7 @@ class Responder:
         response, self.response = self.response, None
         assert response is not None
         response.end(status, reason, error, heard_ms)
-        if response.item_id and response.playback and response.draft.speech:
-            timing = (response.draft.speech.segments, response.playback.sent_ms)
-            self._timings[response.item_id] = timing
+        for message in filter(None, (response.holding_line, response.message)):
+            if message.item_id and message.playback and message.draft.speech:
+                timing = (message.draft.speech.segments, message.playback.sent_ms)
+                self._timings[message.item_id] = timing

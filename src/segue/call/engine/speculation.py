@@ -86,7 +86,7 @@ class Speculation:
             if guess is None or guess.about != interim:
                 self._drafts.discard()
                 self._guess = self._guess_from_interim(*interim)
-        elif guess is None or guess.about is not response or (response and response.item_id):
+        elif not guess or guess.about is not response or (response and response.draft.text.strip()):
             self._guess = None
             if response or not self._agenda.reply:
                 self._drafts.discard()

@@ -10,9 +10,10 @@ from segue.agent.problems import errors_in
 from segue.agent.steps import Http
 from segue.audio.codec import Encoder
 from segue.audio.pcm import Pcm
+from segue.audio.text_stream import TextStream
 from segue.call import effects, inputs
 from segue.call.log import Position
-from segue.call.ports import Finish, Providers
+from segue.call.ports import Finish, Providers, Word
 from segue.call.runner.languages import load_language
 from segue.call.services import AgentVersion, Carrier, Services, Toolbox
 from segue.call.stage import ActiveStage
@@ -55,8 +56,6 @@ async def perform(
     match job:
         case effects.Generate():
             await _generate(job, services, send)
-        case effects.Synthesize():
-            await _synthesize(job, services, send)
         case effects.ChooseRoute():
             async with asyncio.timeout(ROUTER_TIMEOUT_S):
                 choice = await services.router.choose(job.query)
@@ -138,23 +137,31 @@ async def _generate(job: effects.Generate, services: Services, send: Send) -> No
     send(inputs.Generated(job.id, finish))
 
 
-async def _synthesize(job: effects.Synthesize, services: Services, send: Send) -> None:
+async def synthesize(
+    job: effects.Synthesize, text: TextStream, services: Services, send: Send
+) -> None:
     encoder, seconds = Encoder(job.format.encoding, job.format.rate), 0.0
-    async with aclosing(_speech(job, services)) as pieces:
+    async with aclosing(_speech(job, text, services)) as pieces:
         async for piece in pieces:
-            if (seconds := seconds + piece.seconds) > MAX_SENTENCE_S:
+            if isinstance(piece, Word):
+                send(inputs.Synthesized(job.id, b"", word=piece))
+            elif (seconds := seconds + piece.seconds) > MAX_SENTENCE_S:
                 raise ProviderError(f"Speech for one sentence ran past {MAX_SENTENCE_S} s.")
-            send(inputs.Synthesized(job.id, encoder.push(piece)))
+            else:
+                send(inputs.Synthesized(job.id, encoder.push(piece)))
     send(inputs.Synthesized(job.id, encoder.flush(), last=True))
 
 
-async def _speech(job: effects.Synthesize, services: Services) -> AsyncGenerator[Pcm, None]:
+async def _speech(
+    job: effects.Synthesize, text: TextStream, services: Services
+) -> AsyncGenerator[Pcm | Word, None]:
+    piece: Pcm | Word
     cache, fixed = services.lines, job.fixed
     if cache and fixed and (rendered := cache.get(fixed.agent, job.text, job.voice)):
         for piece in rendered:
             yield piece
         return
-    async with aclosing(services.providers.speak(job.text, job.voice, job.language)) as pieces:
+    async with aclosing(services.providers.synthesize(text, job.voice, job.language)) as pieces:
         if cache and fixed and fixed.apology and (other_voice := cache.in_any_voice(job.text)):
             try:
                 async with asyncio.timeout(APOLOGY_WAIT_S):

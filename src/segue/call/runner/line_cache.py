@@ -64,6 +64,7 @@ def _sentences(agent: Agent) -> Iterator[tuple[str, Voice, str | None]]:
     apologies = [agent.apology, *(hook.say for hook in hooks if hook.say)]
     by_voice = list({stage.voice: stage for stage in stages}.values())[:MAX_VOICES]
     lines = [(line, stage) for stage in by_voice for line in apologies]
+    lines += [(agent.holding_line, stage) for stage in by_voice if cascade]
     lines += [(line, stage) for stage in stages for line in fixed_lines(stage) if cascade]
     for line, stage in lines:
         language = tag_for(stage.language, (stage.voice or Voice()).name)

@@ -153,7 +153,8 @@ class Listener:
             utterance.interim = self._spawn(self._call.new_id("stt"), self._interim(utterance))
         elif isinstance(effect, effects.DiscardInterim):
             utterance.discard_interim()
-        else:
+        elif isinstance(effect, effects.CloseUtterance):
+            utterance.silent_ms = effect.silent_ms
             # The end of the call closes an utterance while the caller may still be speaking.
             self._muted |= bool(utterance.private) and self._engine.ending
             self._close(utterance)
@@ -201,7 +202,10 @@ class Listener:
     def _new_utterance(self, item_id: str, *, detected: bool = False) -> Utterance:
         hints = hints_of(self._call.state, self._call.active, item_id)
         kept: list[Samples] | None = [] if self._call.active.stage.collect else None
-        return Utterance(item_id, self._transcriber.listen(hints), detected, kept=kept)
+        utterance = Utterance(item_id, self._send, detected, kept=kept)
+        hints = replace(hints, private=self._call.active.privacy)
+        utterance.stream = self._transcriber.listen(hints, utterance)
+        return utterance
 
     async def _commit(self, utterance: Utterance, *, manual: bool) -> None:
         self._close(utterance)

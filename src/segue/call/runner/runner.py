@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from segue.audio.text_stream import TextStream
 from segue.call import effects, inputs, log
 from segue.call.engine.engine import Engine
 from segue.call.events import Ended, Event, Refusal, SessionUpdated
@@ -51,6 +52,7 @@ class Runner:
         self._loop = asyncio.get_running_loop()
         self._origin = self._loop.time() - self._call.now / 1000
         self._tasks: dict[str, asyncio.Task[Any]] = {}
+        self._texts: dict[str, TextStream] = {}
         self._timer: asyncio.TimerHandle | None = None
         self._timer_deadline: float | None = None
         self._queued: deque[inputs.Input] = deque()
@@ -162,7 +164,10 @@ class Runner:
                 if self._services.journal:
                     self._services.journal.append(redact(effect))
             elif isinstance(effect, effects.Job):
-                self._spawn(effect.id, self._run_job(effect))
+                self._start_job(effect)
+            elif isinstance(effect, effects.MoreText):
+                if text := self._texts.get(effect.job):
+                    text.write(effect.text)
             elif isinstance(effect, effects.UtteranceEffect):
                 self._listener.perform(effect)
             elif task := self._tasks.get(effect.job):
@@ -198,10 +203,18 @@ class Runner:
         task.add_done_callback(lambda _: self._tasks.pop(name))
         return task
 
+    def _start_job(self, job: effects.Job) -> None:
+        task = self._spawn(job.id, self._run_job(job))
+        if isinstance(job, effects.Synthesize):
+            self._texts[job.id] = TextStream(job.text, closed=not job.more)
+            task.add_done_callback(lambda _: self._texts.pop(job.id))
+
     async def _run_job(self, job: effects.Job) -> None:
         try:
             if isinstance(job, effects.RunDelegate):
                 await self._run_delegate(job, self._services, self.send)
+            elif isinstance(job, effects.Synthesize):
+                await jobs.synthesize(job, self._texts[job.id], self._services, self.send)
             elif isinstance(job, effects.TranscribeAgain):
                 words = await self._listener.transcribe_again(job.item_id, job.expected)
                 self.send(inputs.JobDone(job.id, Outcome(words)))

@@ -1,11 +1,13 @@
 """The caller's speech in progress, on its way to a transcriber."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from segue.audio.pcm import SPEECH_RATE, Samples
-from segue.call.ports import Transcription
+from segue.call.inputs import LiveTranscript
+from segue.call.ports import Transcript, Transcription
 
 MAX_KEPT_S = 30
 
@@ -15,7 +17,8 @@ class Utterance:
     """One stream to the transcriber. It is fed until it is closed, and then read."""
 
     id: str
-    stream: Transcription
+    send: Callable[[LiveTranscript], None]
+    stream: Transcription = field(init=False)
     detected: bool = False
     """The turn detector opened it. Otherwise it waits for the client's commit."""
     private: str | None = None
@@ -25,6 +28,10 @@ class Utterance:
     """The transcript begun in the current pause. It gives None if that failed."""
     kept: list[Samples] | None = None
     """Its audio, while it may answer a field and is short enough for a second pass."""
+    silent_ms: int = 0
+
+    def on_transcript(self, so_far: Transcript) -> None:
+        self.send(LiveTranscript(self.id, so_far))
 
     def push(self, samples: Samples) -> None:
         self.stream.push(samples)

@@ -1,16 +1,20 @@
 """Transcribes a caller turn on any recogniser, with timeouts and fallback."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from segue.audio.pcm import SPEECH_RATE, Samples
-from segue.call.ports import Hints, SpeechToText, Transcription
+from segue.call.ports import Hints, Transcription
 from segue.errors import ProviderError
 from segue.providers.buffered_turn import MAX_TURN_S
 from segue.providers.guarded.errors import close_quietly, provider_errors, provider_timeout
 from segue.providers.guarded.fallback import Fallback
 from segue.providers.pool import Pool
 from segue.providers.selection.targets import Target
+
+Listen = Callable[[Target, Any, Hints], Transcription]
+"""Starts a turn on a provider that is loaded."""
 
 
 class GuardedTurn:
@@ -19,8 +23,8 @@ class GuardedTurn:
     A failure in `push` is kept, and raised by `transcript`.
     """
 
-    def __init__(self, pool: Pool, target: Target, hints: Hints) -> None:
-        self._pool = pool
+    def __init__(self, pool: Pool, target: Target, hints: Hints, listen: Listen) -> None:
+        self._pool, self._listen = pool, listen
         self._target = target
         self._hints = replace(hints, model=target.name)
         self._turn: Transcription | None = None
@@ -31,11 +35,11 @@ class GuardedTurn:
         if (provider := pool.peek(target)) is not None:
             self._open(provider)
 
-    def _open(self, provider: SpeechToText) -> None:
+    def _open(self, provider: Any) -> None:
         early, self._early = self._early, []
         try:
             with provider_errors(self._target):
-                self._turn = provider.listen(self._hints)
+                self._turn = self._listen(self._target, provider, self._hints)
         except ProviderError as error:
             self._failure = error
         for samples in early:
@@ -80,8 +84,9 @@ class FallbackTurn:
     """Keeps all pushed audio, so that a fallback recogniser can be given the whole turn."""
 
     def __init__(
-        self, pool: Pool, fallback: Fallback, chain: Sequence[Target], hints: Hints
+        self, pool: Pool, fallback: Fallback, chain: Sequence[Target], hints: Hints, listen: Listen
     ) -> None:
+        self._listen = listen
         self._pool, self._fallback, self._chain, self._hints = pool, fallback, chain, hints
         self._pieces: list[Samples] = []
         self._length = 0
@@ -90,7 +95,7 @@ class FallbackTurn:
 
     def _open(self, target: Target) -> GuardedTurn:
         if target not in self._turns:
-            self._turns[target] = GuardedTurn(self._pool, target, self._hints)
+            self._turns[target] = GuardedTurn(self._pool, target, self._hints, self._listen)
             for samples in self._pieces:
                 self._turns[target].push(samples)
         return self._turns[target]

@@ -10,6 +10,7 @@ from segue.audio.turn_endings import ending_of
 from segue.call import effects, inputs
 from segue.call.engine.collect.collector import Collector, ValueEnding
 from segue.call.engine.context import EngineContext
+from segue.call.ports import Transcript
 
 SUSTAINED_MS = 700
 """Speech that lasts this long is no cough or murmur, so it interrupts without a transcript."""
@@ -18,6 +19,10 @@ INTERIM_AFTER_MS = 96
 SHARED_CPU_INTERIM_AFTER_MS = 192
 """Longer, since a needless transcript takes the CPU from an embedded model."""
 MAX_INTERIMS = 6
+LIVE_SETTLED_MS = 192
+"""A streamed result that is not final stands for a pause once it is unchanged for this long."""
+END_OF_TURN_SLACK_MS = 256
+"""A service's end of turn still holds after this much more voice, which may be a breath."""
 STALLED_MS = 1500
 """If audio stops arriving in mid-utterance, it ends this long after its silence would have."""
 NUMBER_PAUSE_MS = 1500
@@ -46,6 +51,11 @@ class _Utterance:
     interims: int = 0
     value: ValueEnding = "pending"
     """How that transcript leaves the awaited field, if there is one."""
+    live: Transcript | None = None
+    """The latest from a streaming recogniser. Its words are then the interim transcripts."""
+    live_silent_ms: int = 0
+    live_voiced_ms: int = 0
+    """These two are the counts at which it came."""
 
 
 class TurnDetector:
@@ -99,16 +109,35 @@ class TurnDetector:
             changed = self._add_speech(utterance)
         else:
             changed = self._add_silence(utterance, detection)
-        return changed or self._is_over(utterance)
+        return changed or self._is_over(utterance) or self._live_interim(utterance) is not None
 
     def add_interim(self, interim: inputs.InterimTranscript) -> None:
         utterance = self._utterance
         if utterance and utterance.id == interim.id and utterance.interim_requested:
             utterance.interim = interim.text
 
+    def add_live(self, live: inputs.LiveTranscript) -> None:
+        if (utterance := self._utterance) and utterance.id == live.id:
+            utterance.live = live.so_far
+            utterance.live_silent_ms = utterance.silent_ms
+            utterance.live_voiced_ms = utterance.voiced_ms
+
+    def _live_interim(self, utterance: _Utterance) -> str | None:
+        """Streamed words that should now stand for the pause, in place of any that do."""
+        live = utterance.live
+        if not (live and utterance.interim_requested) or live.text == utterance.interim:
+            return None
+        in_pause = utterance.live_voiced_ms == utterance.voiced_ms
+        unchanged_ms = utterance.silent_ms - (utterance.live_silent_ms if in_pause else 0)
+        return live.text if (live.final and in_pause) or unchanged_ms >= LIVE_SETTLED_MS else None
+
     def advance(self) -> bool:
         if (utterance := self._utterance) is None:
             return False
+        if (text := self._live_interim(utterance)) is not None:
+            utterance.value = "pending"
+            self._report(inputs.InterimTranscript(utterance.id, text))
+            return True
         if utterance.interim is not None and utterance.value == "pending":
             awaited = self._collector.awaited_type()
             utterance.value = self._collector.ending_of(utterance.interim) if awaited else "none"
@@ -121,7 +150,7 @@ class TurnDetector:
     def end_utterance(self) -> None:
         if utterance := self._utterance:
             self._utterance = None
-            self._call.effects.append(effects.CloseUtterance(utterance.id))
+            self._call.effects.append(effects.CloseUtterance(utterance.id, utterance.silent_ms))
             self._report(inputs.SoundEnded(utterance.id, self._audio_ms, utterance.duration_ms))
 
     def forget(self, sound_id: str | None) -> None:
@@ -161,7 +190,8 @@ class TurnDetector:
         if self._call.active.traits.hears or not (early or needed):
             return False
         utterance.interim_requested, utterance.interims = True, utterance.interims + 1
-        self._call.effects.append(effects.TranscribeInterim(utterance.id))
+        if not utterance.live:
+            self._call.effects.append(effects.TranscribeInterim(utterance.id))
         return True
 
     @property
@@ -191,10 +221,16 @@ class TurnDetector:
         return max(usual, NUMBER_PAUSE_MS) if utterance.value == "unclear" else usual
 
     def _usual_silence(self, utterance: _Utterance, detection: TurnDetection) -> int:
-        if detection.type != "semantic_vad":
-            return detection.silence_duration_ms
+        semantic = detection.type == "semantic_vad"
+        timed = "silence_duration_ms" in detection.model_fields_set
         least, most = _SEMANTIC_MS[detection.eagerness]
-        if "silence_duration_ms" in detection.model_fields_set:
+        live = utterance.live
+        if live and live.text and live.end_of_turn is not None and (semantic or not timed):
+            recent = utterance.voiced_ms - utterance.live_voiced_ms <= END_OF_TURN_SLACK_MS
+            return INTERIM_AFTER_MS if live.end_of_turn and recent else most
+        if not semantic:
+            return detection.silence_duration_ms
+        if timed:
             least = detection.silence_duration_ms
         if utterance.interim is None:
             return max(least, most) if utterance.interim_requested else least

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from segue.call import events, inputs, log
 from segue.call.engine.agenda import Agenda
 from segue.call.engine.context import EngineContext
+from segue.call.engine.input.transcript_deltas import TranscriptDeltas
 
 UNTRANSCRIBED = "[not transcribed]"
 _BACKCHANNEL = re.compile(
     r"(?:(?:m+(?:h+m*)?|h+m+|u+h+|u+m+|a+h+a?|o+h+|huh|ok(?:ay)?|ye(?:s|ah|p)|yup|right|sure|"
     r"alright|all right|i see|got it|cool|great)(?: |$)){1,3}"
 )
+_BACKCHANNEL_START = re.compile(rf"(?:{_BACKCHANNEL.pattern})?(?:all|i|got)")
 
 
 def words_in(text: str) -> str:
@@ -42,6 +44,7 @@ class _Sound:
     cut_off_answer: bool = False
     interim: str | None = None
     private: str | None = None
+    deltas: TranscriptDeltas = field(default_factory=TranscriptDeltas)
 
 
 class AgentSpeech(Protocol):
@@ -106,6 +109,18 @@ class Turns:
             sound.interim = interim.text
             if not self._ignores(text := interim.text or ""):
                 self._confirm(sound, aborts_handoff=_is_more_than_backchannel(text))
+
+    def live(self, live: inputs.LiveTranscript) -> None:
+        if sound := self._sounds.get(live.id):
+            text = live.so_far.text
+            if not (self._ignores(text) or _BACKCHANNEL_START.fullmatch(words_in(text))):
+                self._confirm(sound, aborts_handoff=_is_more_than_backchannel(text))
+            sound.deltas.revise(text, final=live.so_far.final)
+            self._send_delta(sound)
+
+    def _send_delta(self, sound: _Sound) -> None:
+        if sound.announced and (text := sound.deltas.take()):
+            self._call.emit(events.TranscriptDelta(sound.id, text))
 
     def sustained(self, sound_id: str) -> None:
         if sound := self._sounds.get(sound_id):
@@ -212,6 +227,8 @@ class Turns:
         # A model that heard the turn itself must keep it, whether or not there are words for it.
         kept = text or (UNTRANSCRIBED if sound.answered and heard.error else "")
         call.record(log.TurnRevised(sound.id, kept))
+        sound.deltas.revise(text, final=True)
+        self._send_delta(sound)
         call.emit(events.TranscriptReady(sound.id, text, ended.duration_ms, heard.error))
 
     def _react(self, sound: _Sound, ended: inputs.SoundEnded, heard: inputs.Transcribed) -> None:

@@ -1,71 +1,16 @@
-"""A draft that has been promoted to a response, and the pacing of its audio."""
+"""A draft that has been promoted to a response."""
 
 from segue.call import events, log
 from segue.call.engine.agenda import QueuedLine
 from segue.call.engine.context import EngineContext
 from segue.call.engine.output.drafts import Draft
-from segue.call.engine.output.synthesis import Synthesis, heard_text
-from segue.call.events import AudioSent, TextSent
+from segue.call.engine.output.message import Message
 from segue.call.inputs import CreateResponse
 from segue.call.ports import Usage
 
-CHUNK_MS = 100
-LEAD_MS = 150
-"""The client's buffer is topped up when it holds this much. A pause takes as long to be heard."""
-
-
-class Playback:
-    """Sends audio at the pace at which it is heard. It holds how much has been sent and played."""
-
-    def __init__(self, call: EngineContext, speech: Synthesis) -> None:
-        self.sent_ms = 0.0
-        self._call, self._speech = call, speech
-        self._plays_until = 0.0
-        self._segment = self._shown = 0
-        self._segment_start = 0.0
-
-    @property
-    def heard_ms(self) -> float:
-        return self.sent_ms - max(0.0, self._plays_until - self._call.now)
-
-    @property
-    def unheard_ms(self) -> float:
-        return self.sent_ms - self.heard_ms + len(self._speech.unsent) / self._speech.bytes_per_ms
-
-    def drained(self) -> bool:
-        return not self._speech.unsent and self._call.reached(self._plays_until)
-
-    def pump(self) -> None:
-        call, speech = self._call, self._speech
-        size = int(CHUNK_MS * speech.bytes_per_ms) // speech.width * speech.width
-        while speech.unsent and call.reached(self._plays_until - LEAD_MS):
-            audio = bytes(speech.unsent[:size])
-            del speech.unsent[:size]
-            duration = len(audio) / speech.bytes_per_ms
-            self._plays_until = max(self._plays_until, call.now) + duration
-            self.sent_ms += duration
-            self._show_text()
-            call.emit(AudioSent(audio))
-        self._show_text()
-
-    def _show_text(self) -> None:
-        """Send each sentence's words along with the start of its audio."""
-        segments = self._speech.segments
-        while self._segment < len(segments):
-            segment = segments[self._segment]
-            sent = self.sent_ms - self._segment_start
-            over = segment.done and sent + 0.01 >= segment.duration_ms
-            if (over or sent > 0.01) and (text := segment.text[self._shown :]):
-                self._call.emit(TextSent(text))
-                self._shown = len(segment.text)
-            if not over:
-                return
-            self._segment, self._shown = self._segment + 1, 0
-            self._segment_start += segment.duration_ms
-
 
 class Response:
-    """Holds what the client has been sent of one draft, from `response.created` to its end."""
+    """Holds one draft from `response.created` to its end, and any holding line said before it."""
 
     def __init__(
         self,
@@ -76,53 +21,61 @@ class Response:
     ) -> None:
         self.id = call.new_id("resp")
         self.draft, self.request = draft, request
-        self.item_id: str | None = None
         self.dispatched = False
         """Its tool calls have been dispatched."""
-        self.playback = Playback(call, draft.speech) if draft.speech else None
         self.line = line
         self.aside = bool(line and line.aside)
+        self.message = Message(call, draft, aside=self.aside)
+        self.playback = self.message.playback
+        self.holding_line: Message | None = None
+        self.holding = False
+        """The holding line is not over, so the draft's own words and tool calls wait."""
+        self.started = call.now
         ask = draft.plan.ask
         self._call = call
         self._sent = log.Sent(call.state.seq, ask, call.active.traits) if ask else None
-        self._shown = 0
-        self._started = call.now
         self._first_output: int | None = None
         settings = draft.plan.speech_settings
         metadata = request.metadata if request else None
         form, voice = (settings.format, settings.voice.name) if settings else (None, None)
         call.emit(events.ResponseStarted(self.id, form, voice, metadata))
 
+    @property
+    def item_id(self) -> str | None:
+        return self.message.item_id
+
+    @property
+    def playing(self) -> Message:
+        return self.holding_line if self.holding and self.holding_line else self.message
+
+    def hold(self, line: Draft) -> None:
+        self.holding_line, self.holding = Message(self._call, line, aside=True), True
+
     def deliver(self, *, paused: bool) -> None:
         """Send whatever is ready and due."""
-        call, draft = self._call, self.draft
-        self._log_drops(ended=draft.generated)
-        if self.item_id is None and (draft.text.strip() or (draft.speech and draft.speech.unsent)):
-            self.item_id, previous = call.new_id("item"), call.last_item_id()
-            spoken = self.playback is not None
-            call.record(log.TurnAdded(self.item_id, "assistant", None, spoken, self.aside))
-            call.emit(events.MessageStarted(call.turn(self.item_id), previous))
-        if self.item_id and not self.playback and self._shown < len(draft.text):
-            call.emit(events.TextSent(draft.text[self._shown :]))
-            self._shown = len(draft.text)
-        draft.advance()
-        if self.item_id and self.playback and not paused:
-            self.playback.pump()
-            draft.advance()
-        if self._first_output is None and (self.playback.sent_ms if self.playback else self._shown):
-            self._first_output = round(call.now - self._started)
+        self._log_drops(ended=self.draft.generated)
+        if self.holding:
+            self.draft.advance()
+            line = self.playing
+            needless = not line.item_id and (self.message.ready or self.message.over())
+            if not needless:
+                line.deliver(paused=paused)
+            if not (needless or line.over()):
+                return
+            self._end_holding("completed")
+        self.message.deliver(paused=paused)
+        if self._first_output is None and self.message.begun:
+            self._first_output = round(self._call.now - self.started)
+
+    def _end_holding(self, status: log.ResponseStatus, heard_ms: float | None = None) -> None:
+        self.playing.draft.cancel()
+        self.playing.end(status, heard_ms)
+        self.holding = False
 
     def _log_drops(self, *, ended: bool) -> None:
         if screen := self.draft.screen:
             for text, figure in screen.take_dropped(ended=ended):
                 self._call.record(log.TextDropped(self.id, text.strip(), figure))
-
-    def over(self) -> bool:
-        """Whether all of it that will ever be heard has been."""
-        draft, speech = self.draft, self.draft.speech
-        if not (speech and self.playback):
-            return draft.generated
-        return bool(speech.error or (draft.generated and speech.made)) and self.playback.drained()
 
     def end(
         self,
@@ -134,16 +87,9 @@ class Response:
         call, draft = self._call, self.draft
         draft.cancel()
         self._log_drops(ended=True)
-        if self.item_id:
-            text = draft.text[: self._shown]
-            if draft.speech and self.playback:
-                if status in ("completed", "incomplete"):
-                    self.playback.pump()
-                heard = self.playback.heard_ms if heard_ms is None else heard_ms
-                text = heard_text(draft.speech.segments, min(heard, self.playback.sent_ms))
-            attachment = draft.finish.attachment if draft.finish else None
-            call.record(log.TurnRevised(self.item_id, text, status != "completed", attachment))
-            call.emit(events.MessageEnded(call.turn(self.item_id)))
+        if self.holding:
+            self._end_holding(status, heard_ms)
+        self.message.end(status, heard_ms)
         usage = draft.finish.usage if draft.finish else Usage()
         logged = log.ResponseLogged(
             self.id,
@@ -152,7 +98,7 @@ class Response:
             error,
             self._first_output,
             self.item_id,
-            round(self._started),
+            round(self.started),
             round(draft.made_at) if draft.view else None,
             None if draft.first_token_at is None else round(draft.first_token_at),
             self._sent,

@@ -1,48 +1,24 @@
-"""Speech synthesis for a draft: its sentences, their audio, and which words have been heard."""
+"""Speech synthesis for a draft: its sentences and their audio."""
 
-import re
 from dataclasses import dataclass
 
 from segue.agent.model import AudioFormat, Voice
+from segue.audio.alignment import Alignment
 from segue.audio.codec import sample_width
 from segue.audio.sentences import splitter_for
 from segue.audio.speakable import speakable
 from segue.audio.spoken.language import tag_for
-from segue.call.effects import FixedLine, Synthesize
+from segue.call.effects import FixedLine, MoreText, Synthesize
 from segue.call.engine.context import EngineContext
+from segue.call.engine.output.segments import Segment
 from segue.call.inputs import Failed, Synthesized
 
 AHEAD_MS = 6000
 """Synthesis stops this far ahead of playback, since an interruption would waste the rest."""
 
-_MS_PER_CHARACTER = 60
-
-
-@dataclass(slots=True)
-class Segment:
-    """One sentence, and the length of its audio so far."""
-
-    text: str
-    duration_ms: float = 0.0
-    done: bool = False
-
-
-def heard_text(segments: list[Segment], heard_ms: float) -> str:
-    """The whole words that end before `heard_ms`, taking a sentence to be evenly paced."""
-    heard = []
-    for segment in segments:
-        if segment.done and heard_ms + 1 >= segment.duration_ms:
-            heard.append(segment.text)
-            heard_ms -= segment.duration_ms
-            continue
-        expected = 0 if segment.done else len(segment.text) * _MS_PER_CHARACTER
-        share = max(heard_ms, 0) / max(segment.duration_ms, expected, 1)
-        end = int(len(segment.text) * share)
-        spaces = [match.start() for match in re.finditer(r"\s", segment.text)]
-        if spaces and end < len(segment.text):
-            end = max((space for space in spaces if space <= end), default=0)
-        return "".join([*heard, segment.text[:end]]).rstrip()
-    return "".join(heard)
+MAX_STREAMED_CHARACTERS = 400
+MORE_TEXT_MS = 500
+"""A stream is closed if no text comes for this long. Cartesia's would expire after a second."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +32,10 @@ class SpeechSettings:
 
 
 class Synthesis:
-    """Holds a draft's sentences and unsent audio. It synthesizes one sentence at a time."""
+    """Holds a draft's sentences and unsent audio. It runs one synthesis job at a time.
+
+    A job has one sentence. With a streaming voice, it also takes those that follow while it runs.
+    """
 
     def __init__(
         self,
@@ -78,6 +57,12 @@ class Synthesis:
         self._splitter = splitter_for(self._language, first_clause=streamed)
         self._next = 0
         self._job: str | None = None
+        self._streams = streamed and call.active.traits.streams_speech
+        self._open_until: float | None = None
+        """Set while the job may be given more text."""
+        self._closed = False
+        self._alignment = Alignment()
+        self._unaligned: list[tuple[str, str]] = []
 
     @property
     def made(self) -> bool:
@@ -100,6 +85,7 @@ class Synthesis:
 
     def close(self, *, whole: bool) -> None:
         """No more text will come. Unless it is `whole`, the unfinished sentence is left unsaid."""
+        self._closed = True
         if self._own_voice:
             self.segments[0].done, self._next = whole, 1
         elif whole:
@@ -107,8 +93,14 @@ class Synthesis:
 
     def cancel(self) -> None:
         self._call.cancel(self._job)
+        self._open_until = None
 
     def advance(self, *, opening_only: bool) -> None:
+        self._start_job(opening_only=opening_only)
+        if self._job and self._open_until is not None:
+            self._add_to_job(self._job, self._open_until, opening_only=opening_only)
+
+    def _start_job(self, *, opening_only: bool) -> None:
         if self._own_voice or self._job or self.error or (opening_only and self.unsent):
             return
         while not self.made and len(self.unsent) < AHEAD_MS * self.bytes_per_ms:
@@ -121,16 +113,42 @@ class Synthesis:
                     settings.language,
                     settings.format,
                     settings.fixed,
+                    more=self._streams,
                 )
+                self._open_until = self._call.now + MORE_TEXT_MS if self._streams else None
+                self._alignment = Alignment()
+                self._unaligned = [(self.segments[self._next].text, words)]
                 self._call.start(job, self._on_audio)
                 return
             self._finish_segment()
+
+    def _add_to_job(self, job: str, until: float, *, opening_only: bool) -> None:
+        call, segment = self._call, self.segments[self._next]
+        while len(segment.text) < MAX_STREAMED_CHARACTERS:
+            if opening_only or len(self.segments) == self._next + 1:
+                if (opening_only or not self._closed) and not call.reached(until):
+                    self._open_until = until
+                    return
+                break
+            text = self.segments.pop(self._next + 1).text
+            segment.text += text
+            self._unaligned.append((text, words := speakable(text, self._language)))
+            if words:
+                call.effects.append(MoreText(job, words))
+                until = call.now + MORE_TEXT_MS
+        self._open_until = None
+        call.effects.append(MoreText(job, None))
 
     def _on_audio(self, answer: Synthesized | Failed) -> None:
         if isinstance(answer, Failed):
             self._job, self.error = None, answer.error
             return
         self.add_audio(answer.audio)
+        if answer.word:
+            while self._unaligned:  # Most voices give no timings, so this waits for the first.
+                self._alignment.add(*self._unaligned.pop(0))
+            if end := self._alignment.locate(answer.word.text):
+                self.segments[self._next].word_ends.append((answer.word.end_s * 1000, end))
         if answer.last:
             self._job = None
             self._finish_segment()

@@ -135,6 +135,9 @@ class Outbound:
                 self._added(server_objects.item(item), previous)
             case events.ResultAdded():
                 self._added(server_objects.result(event.use), event.use.id)
+            case events.TranscriptDelta():
+                part = {"item_id": event.item_id, "content_index": 0, "delta": event.text}
+                self.send("conversation.item.input_audio_transcription.delta", **part)
             case events.TranscriptReady():
                 kind = "conversation.item.input_audio_transcription"
                 part = {"item_id": event.item_id, "content_index": 0}
@@ -142,8 +145,6 @@ class Outbound:
                     error = _failure("transcription_failed", event.error)
                     self.send(f"{kind}.failed", **part, error=error)
                     return
-                if event.text:
-                    self.send(f"{kind}.delta", **part, delta=event.text)
                 used = {"type": "duration", "seconds": event.duration_ms / 1000}
                 self.send(f"{kind}.completed", **part, transcript=event.text, usage=used)
             case events.ItemTruncated():
