@@ -338,3 +338,79 @@ def test_the_turn_waits_inside_a_value_and_ends_as_soon_as_it_is_whole(kind):
         return silence_until_the_end(sim, interim)
 
     assert silence_after("042 117") < 400 < 2000 < silence_after("042")
+
+
+def test_an_okay_to_take_your_time_is_no_yes():
+    sim = start()
+    assert (say(sim, ALL, "Hold on.", "Okay."), requests(sim)) == (READ_BACK, [])
+    say(sim, "Okay.")
+    assert (len(requests(sim)), sim.facts(log.FieldMissed)) == (1, [])
+
+
+@pytest.mark.parametrize("line", ["Yes.", "No."])
+def test_an_answer_to_are_you_still_there_says_nothing_of_the_values(line):
+    silence = {"after_s": 10, "say": "Are you still there?"}
+    sim = start(booking(hooks={"on_collected": [BOOK], "on_silence": silence}))
+    say(sim, ALL)
+    sim.wait(8000)
+    assert sim.said()[-1] == silence["say"]
+    assert (say(sim, line), requests(sim)) == (READ_BACK, [])
+
+
+def test_a_yes_to_the_models_own_question_books_nothing():
+    sim = start()
+    say(sim, ALL, "Is there parking?")
+    sim.model("There is. Would you like directions to it?")
+    sim.wait(1900)
+    assert (say(sim, "Yes please."), requests(sim)) == (READ_BACK, [])
+
+
+def test_a_yes_to_another_line_fills_no_field():
+    sim = start(one_field({"cover": {"type": "yes_no", "ask": "Insurance?"}}))
+    assert (say(sim, "Hang on.", "Okay."), held(sim)) == ("Insurance?", {})
+    say(sim, "No.")
+    assert held(sim) == {"cover": False}
+
+
+def test_a_yes_answers_a_question_that_a_model_worded_after_a_preface():
+    sim = start(one_field({"cover": "yes_no"}), Traits())
+    for line in ("I'd rather not say.", "Yes."):
+        while sim.open(effects.Generate):
+            sim.model("Would you like insurance?")
+            sim.wait(5000)
+        say(sim, line)
+    assert held(sim) == {"cover": True}
+
+
+def test_a_no_beside_an_unchanged_value_asks_which_is_wrong():
+    assert say(start(), ALL, "No, Friday.") == field_lines.WHICH_IS_WRONG
+
+
+OPTIONAL = {"day": {"type": "date", "ask": DAY}, "email": {"type": "email", "required": False}}
+EMAIL = "Could you tell me the email?"
+
+
+@pytest.mark.parametrize("line", ["Friday, jo@example.com", "Friday."])
+def test_clearing_an_optional_field_asks_for_it_and_runs_the_hook_no_more(line):
+    hooks = {"on_collected": [BOOK, {"clear": ["email"]}]}
+    sim = start(booking(collect=OPTIONAL, confirm=None, hooks=hooks))
+    say(sim, line)
+    sim.returns({})
+    sim.wait(5000)
+    assert (sim.said()[-1], len(requests(sim))) == (EMAIL, 1)
+
+
+def test_an_optional_value_that_is_called_wrong_is_asked_for():
+    sim = start(booking(collect=OPTIONAL, confirm="{{collected.day}}, {{collected.email}}?"))
+    assert say(sim, "Friday, jo@example.com", "The email is wrong.") == EMAIL
+
+
+@pytest.mark.parametrize(
+    ("agents", "clients", "read_back"),
+    [("en-US", "en-GB", "Tuesday 4 May?"), ("en-GB", "en", "Tuesday 4 May?")],
+)
+def test_values_are_read_and_said_in_one_language(agents, clients, read_back):
+    document = booking(collect={"day": {"type": "date", "ask": DAY}}, confirm="{{collected.day}}?")
+    sim = start({**document, "language": agents})
+    sim.feed(inputs.Configure(sim.engine.call.audio, log.Overrides(language=clients)))
+    assert say(sim, "4/5/2027") == read_back

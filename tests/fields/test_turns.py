@@ -275,3 +275,16 @@ def test_importing_the_reader_loads_no_library():
     subprocess.run(
         [sys.executable, "-c", f"{code} and 'segue.fields.dates' not in sys.modules"], check=True
     )
+
+
+async def test_each_type_is_warmed_once_for_each_language(monkeypatch):
+    queries = []
+    monkeypatch.setattr("segue.fields.reader.read", queries.append)
+    dates = {"collect": {"start": "date", "end": "date"}}
+    stages = {"a": dates, "b": dates, "c": {**dates, "language": "fr"}}
+    agent = Agent.model_validate({"name": "a", "language": "en", "stages": stages})
+    reader = Reader()
+    await reader.warm([agent])
+    await reader.warm([agent])
+    reader.close()
+    assert [query.language for query in queries] == ["en", "en", "fr", "fr"]

@@ -26,20 +26,21 @@ class Reader:
 
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="segue-fields")
+        self._rehearsed: set[tuple[str, str | None]] = set()
+        """Each type and language that has been warmed."""
 
     async def read(self, query: FieldQuery) -> FieldReading:
         return await asyncio.get_running_loop().run_in_executor(self._thread, read, query)
 
     async def warm(self, agents: Sequence[Agent]) -> None:
         """Load what these agents' fields need. Live turns get their place between the steps."""
-        for agent in agents:
-            for name in agent.stage_names:
-                stage = agent.stage(name)
-                for field in stage.collect:
-                    for text in _REHEARSAL:
-                        await self.read(
-                            FieldQuery(stage.collect, text, stage.language, asked=(field,))
-                        )
+        for stage in (agent.stage(name) for agent in agents for name in agent.stage_names):
+            for name, field in stage.collect.items():
+                if (field.type, stage.language) in self._rehearsed:
+                    continue
+                for text in _REHEARSAL:
+                    await self.read(FieldQuery(stage.collect, text, stage.language, asked=(name,)))
+                self._rehearsed.add((field.type, stage.language))
 
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)

@@ -32,11 +32,19 @@ def start_date(state: CallState) -> str:
     return str(state.system_vars.get("now", ""))[:10]
 
 
+def language_of(state: CallState, active: ActiveStage) -> str | None:
+    """The language in which values are both read and said."""
+    own, agents = active.agent.stages.get(active.position.stage), active.stage.language
+    chosen = (own and own.language) or state.overrides.language or agents
+    # A client's "en" must not take the country, and so the currency, from an agent's "en-GB".
+    return agents if agents and agents.startswith(f"{chosen}-") else chosen
+
+
 def worded_values(state: CallState, active: ActiveStage, *, aloud: bool) -> dict[str, str]:
     """The `collected` root, as a person would say each value."""
-    today = start_date(state)
+    language, today = language_of(state, active), start_date(state)
     return {
-        name: display(field, value, active.stage.language, today, aloud=aloud)
+        name: display(field, value, language, today, aloud=aloud)
         for name, field, value in _visible(state, active)
     }
 

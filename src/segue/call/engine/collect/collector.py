@@ -12,6 +12,7 @@ each that needs a job returns `WAITING` and is entered again when the result com
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, Literal
 
@@ -57,18 +58,27 @@ class Collector:
         self._drafts, self._planner = drafts, planner
         self._readings, self._questions = Readings(call), Questions(call, agenda, hooks)
         self._silent_start = caller_speaks_first
-        self._visit = self._turns_seen = 0
-        self._read_seq = self._changed_seq = 0
+        self._visit = self._turns_seen = self._changed_seq = 0
+        """The stage visit, the count of turns and the change of values that were last noticed."""
+        self._read_seq = 0
+        """The last turn that was read."""
         self._partly_heard: dict[str, str] = {}
         self._reset()
 
     def _reset(self) -> None:
-        self._ask_due = self._model_due = self._check_due = False
+        self._ask_due = False
+        """The next question is to be put, even if no reply is pending."""
+        self._model_due = False
+        """A model is to answer aloud before that."""
+        self._check_due = False
+        """A model is to see the turn in silence, in case it was for a route."""
         self._unconfirmed: dict[str, Value] = {}
         """Free text, which is a value only if the model takes no route on the turn."""
         self._missed: str | None = None
+        """The question that loses an attempt, unless a model finds a value in the turn."""
         self._proposed: Mapping[str, Any] | None = None
         self._wordless: str | None = None
+        """A turn whose transcript was empty, and whose audio is to be read again."""
         self._questions.reset()
 
     @property
@@ -175,7 +185,8 @@ class Collector:
             return Progress.WAITING
         fields, led_here = self._call.active.stage.collect, not self._new_turns()
         free_text = any(fields[name].type in FREE_TEXT for name in reading.values)
-        agrees = self._agrees(reading)
+        in_reply = self._questions.came_just_before(turns[-1])
+        agrees = in_reply and self._agrees(reading)
         plain = reading.plain
         if not (led_here or agrees or (plain and not free_text)):
             if not routing.stays():
@@ -198,8 +209,16 @@ class Collector:
             self._agenda.route_again(() if plain else unrouted)
             self._questions.confirm()
         else:
-            self._apply(reading, turns, plain=plain)
+            self._apply(reading if in_reply else self._without_answer(reading), turns, plain=plain)
         return Progress.MOVED
+
+    def _without_answer(self, reading: FieldReading) -> FieldReading:
+        """A yes or no to some other line does no more than a greeting: the question comes again."""
+        if reading.answer is None:
+            return reading
+        asked = self._call.state.collection.asked
+        values = {n: v for n, v in reading.values.items() if n != asked or v is not reading.answer}
+        return replace(reading, values=values, answer=None, act=reading.act or "greeting")
 
     def _agrees(self, reading: FieldReading) -> bool:
         """Whether the turn is a yes to values that were heard, and changes none of them."""
@@ -251,9 +270,11 @@ class Collector:
             return
         optional = asked in fields and not fields[asked].required
         declined = reading.act == "skip" or (reading.answer is False and optional)
+        # "No, Friday", when Friday was read back, leaves open what is wrong.
+        objects = self._readings.confirming and reading.answer is False
         if reading.act == "question":
             self._model_due = True
-        elif changed or held or reading.rejected or reading.values:
+        elif changed or held or reading.rejected or (reading.values and not objects):
             self._check_due = routable or self._routing.opened_for_model()
         elif reading.act == "wait":
             self._ask_due = False

@@ -11,8 +11,7 @@ from segue.call.engine.steps.interpreter import StepRun
 from segue.call.log.state import Turn
 from segue.call.ports import Rejection
 from segue.call.prompt import field_lines
-from segue.call.prompt.fields import start_date
-from segue.call.prompt.view import hints_of
+from segue.call.prompt.fields import language_of, start_date
 
 READ_BACK_ATTEMPTS = 3
 FAILED_NOTE = "The caller confirmed the details, but acting on them {}. Do not say that it is done."
@@ -30,6 +29,9 @@ class Questions:
         self.hook_spoke: bool | None = None
         """Set when a hook has ended the collection, and the reply to that has yet to start."""
         self._again: str | None = None
+        """The question to put next, ahead of the usual order."""
+        self._question_lines = 1
+        """How many lines the last question took, with its preface."""
 
     def reset(self) -> None:
         self.preface, self.hook_spoke, self._again = [], None, None
@@ -44,7 +46,7 @@ class Questions:
     def reject(self, name: str, why: Rejection) -> None:
         """A value has failed its check, so the caller is told why and asked for it again."""
         call = self._call
-        language = hints_of(call.state, call.active, "").language
+        language = language_of(call.state, call.active)
         today = start_date(call.state)
         self.set_values({name: None})
         call.record(log.FieldMissed(name, why))
@@ -62,14 +64,15 @@ class Questions:
             self._again = log.WHICH_IS_WRONG
 
     def open_field(self) -> str | None:
-        """The field to ask for next. An optional one is asked only if it has an `ask`."""
+        """The field to ask for next. An optional one needs an `ask`, or a value that went wrong."""
         collection, fields = self._call.state.collection, self._call.active.stage.collect
+        reopened = {self._again, *collection.cleared}
         waiting = [
             name
             for name, field in fields.items()
             if name not in collection.values
             and name not in collection.skipped
-            and (field.required or ((field.ask or name == self._again) and not self._spent(name)))
+            and (field.required or ((field.ask or name in reopened) and not self._spent(name)))
         ]
         return self._again if self._again in waiting else next(iter(waiting), None)
 
@@ -87,17 +90,28 @@ class Questions:
             self._give_up(name)
             return
         call.record(log.FieldAsked(name))
-        field = stage.collect.get(name)
+        field, self._question_lines = stage.collect.get(name), 1
         if field is None:
             which = name == log.WHICH_IS_WRONG
             text = field_lines.WHICH_IS_WRONG if which else call.render(stage.confirm or "")
         elif field.ask or call.active.traits.starter:
             text = call.render(field.ask) if field.ask else field_lines.question(name, field)
         else:
+            self._question_lines += bool(preface)
             self._agenda.say(" ".join(preface))
             self._agenda.answer_with(field_lines.question_cue(name, field), generated=True)
             return
         self._agenda.answer_with(" ".join([*preface, text]))
+
+    def came_just_before(self, turn: Turn) -> bool:
+        """Whether the question was the last thing said, unlike "Are you still there?"."""
+        state = self._call.state
+        lines = sum(
+            isinstance(item, Turn) and item.role == "assistant" and item.text != ""
+            for item in state.history.values()
+            if state.collection.asked_seq < item.seq < turn.seq
+        )
+        return 0 < lines <= self._question_lines
 
     def values_were_heard(self, partly_heard: Mapping[str, str]) -> bool:
         """Whether a read-back of the present values got at least as far as the last of them.
@@ -127,11 +141,8 @@ class Questions:
         self._hooks.start("on_collected", steps, args=values, finished=self._collected)
 
     def _spent(self, name: str) -> bool:
-        misses, field = (
-            self._call.state.collection.misses,
-            self._call.active.stage.collect.get(name),
-        )
-        if field:
+        misses = self._call.state.collection.misses
+        if field := self._call.active.stage.collect.get(name):
             return misses.get(name, 0) >= field.attempts
         return misses.get(log.READ_BACK, 0) >= READ_BACK_ATTEMPTS
 

@@ -11,7 +11,7 @@ from segue.call.inputs import Failed, FieldsRead, JobDone
 from segue.call.log.state import Turn
 from segue.call.ports import Expected, FieldQuery, FieldReading
 from segue.call.prompt.context_policy import visible
-from segue.call.prompt.view import hints_of
+from segue.call.prompt.fields import language_of
 
 MAX_TURNS = 8
 
@@ -74,7 +74,7 @@ class Readings:
         query = FieldQuery(
             fields,
             text,
-            hints_of(call.state, call.active, "").language,
+            language_of(call.state, call.active),
             call.active.agent.timezone,
             (collection.asked,) if collection.asked in fields else (),
             last or "",
