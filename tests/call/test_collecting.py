@@ -414,3 +414,12 @@ def test_values_are_read_and_said_in_one_language(agents, clients, read_back):
     sim = start({**document, "language": agents})
     sim.feed(inputs.Configure(sim.engine.call.audio, log.Overrides(language=clients)))
     assert say(sim, "4/5/2027") == read_back
+
+
+@pytest.mark.parametrize(("first", "booked"), [("Yet.", 1), ("Yes, if it is free.", 0)])
+def test_a_second_transcript_cannot_make_a_yes_by_leaving_words_out(first, booked):
+    sim = start(hold=[effects.TranscribeAgain])
+    say(sim, ALL, first)
+    (job,) = sim.open(effects.TranscribeAgain)
+    sim.answer(job, inputs.JobDone(job.id, Outcome("Yes.")))
+    assert len(requests(sim)) == booked

@@ -239,7 +239,8 @@ def test_a_pattern_cannot_hang_the_reader():
 
 
 @pytest.mark.parametrize(
-    "piece", ["1 ", "a ", "a-", "at ", "monday ", "3 pm ", "no ", "Al, ", "a@", "red ", "1a "]
+    "piece",
+    ["1 ", "a ", "a-", "at ", "monday ", "3 pm ", "no ", "Al, ", "a@", "red ", "1a ", "um, "],
 )
 def test_a_long_turn_is_read_quickly(piece):
     for asked in EVERY_TYPE:
@@ -252,7 +253,8 @@ def test_a_long_turn_is_read_quickly(piece):
 def test_no_mixture_of_words_raises():
     words = """not the 31st 0 00 99 2.30 1,000 1.2.3 12:75 9999 half past at to of may monday next a
     double oh b for , . ? - / @ $ + ' my name is no pm dot million in weeks red ² İ ß 王 twenty
-    first point it's I'll Dana street and 31/02 hundred zero""".split()  # noqa: SIM905
+    first point it's I'll Dana street and 31/02 hundred zero um er sorry after before week last
+    following ends 1985 9999-12-31 grand then""".split()  # noqa: SIM905
     chance = random.Random(1)
     held = {"date": "2027-03-31", "time": "09:00", "name": "Dana Lee"}
     for _ in range(3000):

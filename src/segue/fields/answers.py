@@ -12,6 +12,14 @@ def yes_or_no(text: str) -> bool | None:
     return take_answer(Turn(text)) if len(text) <= LONGEST else None
 
 
+def last_answer(turn: Turn) -> bool | None:
+    """The answer after a second thought, as in "no, I mean yes"."""
+    cues = list(turn.find(english.SECOND_THOUGHT, claimed_too=True))
+    rest = turn.words[cues[-1].end :] if cues else []
+    # "That's fine" will not do, since "no, sorry, that's fine" declines.
+    return yes_or_no(" ".join(rest)) if {"yes", "yeah", "no"} & set(rest[:2]) else None
+
+
 def take_answer(turn: Turn) -> bool | None:
     """Claims the words of agreement and refusal, and says what they come to."""
     doubts = turn.take(english.DOUBT)

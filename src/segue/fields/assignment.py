@@ -1,10 +1,11 @@
 """Decides which field each mention is for, and which mentions are taken back or ruled out."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from segue.agent.fields import FREE_TEXT, Value
-from segue.fields import english, free_text, vocabulary
+from segue.fields import english, free_text, name_parts, vocabulary
 from segue.fields.mention import Mention, Outcome, Refused, Setting
 from segue.fields.turn import Turn
 
@@ -27,58 +28,113 @@ class Assignment:
 def assign(turn: Turn, mentions: list[Mention], setting: Setting) -> Assignment:
     result = Assignment()
     mentions = sorted(mentions, key=lambda each: each.start)
-    negated = [_is_ruled_out(turn, mentions, i, setting) for i in range(len(mentions))]
+    negated = _negated(turn, mentions)
     for i, mention in enumerate(mentions):
-        for j in range(i + 1, min(i + 2, len(mentions))):
-            # "Not Monday or Tuesday" rules out both.
-            if negated[i] and turn.words[mention.end : mentions[j].start] in (["or"], ["nor"]):
-                negated[j] = True
         if negated[i]:
             _rule_out(mention, setting, result)
     previous: dict[str, tuple[Mention, str]] = {}
     for i, mention in enumerate(mentions):
         names = list(mention.only) or setting.named(mention.type)
         result.strays |= not names
-        if negated[i] or not names:
+        if negated[i] or not names or _is_in_passing(turn, mention, names, setting):
             continue
         since = mentions[i - 1].end if i and mentions[i - 1].type == mention.type else 0
         earlier, its_field = previous.get(mention.type, (None, ""))
-        between = set(turn.words[earlier.end : mention.start][-_REACH:]) if earlier else set()
-        cues = english.REPAIR | (english.WISHES if len(names) == 1 else set())
-        repairs = bool(between & cues) and "if" not in between and its_field in names
+        repairs = earlier and its_field in names and _replaces(turn, earlier, mention, names)
         name = _best_field(
             turn, mention, since, names, its_field if repairs else "", setting, result
         )
         old = result.outcomes.get(name)
         if old is None or repairs or isinstance(old, Refused):
-            held = (
-                setting.query.values.get(name) if old is None or isinstance(old, Refused) else old
-            )
+            held = setting.query.values.get(name)
+            # In "Monday, no, Friday" the first day does not fix the week.
+            if not (old is None or isinstance(old, Refused) or _is_weekday(turn, earlier)):
+                held = old
+            if mention.type == "name" and isinstance(old, str):
+                mention = replace(mention, value=name_parts.in_place(str(mention.value), old))
             result.outcomes[name] = _settle(mention, name, held, setting, result)
             result.sources[name] = mention
         previous[mention.type] = (mention, name)
     return result
 
 
-def _is_ruled_out(turn: Turn, mentions: list[Mention], i: int, setting: Setting) -> bool:
+def _is_weekday(turn: Turn, mention: Mention | None) -> bool:
+    if mention is None or mention.type != "date":
+        return False
+    return mention.end - mention.start == 1 and turn.word(mention.start).endswith("day")
+
+
+def _replaces(turn: Turn, earlier: Mention, mention: Mention, names: list[str]) -> bool:
+    """Whether a second value of one type takes the place of the first."""
+    between = set(turn.words[earlier.end : mention.start][-_REACH:])
+    if "if" in between:
+        return False
+    if between & english.REPAIR or turn.leads(mention.end, english.PREFERRED):
+        return True
+    if len(names) > 1:
+        return False
+    if mention.type == "name":  # "Baker. Tom Baker."
+        return set(str(earlier.value).split()) < set(str(mention.value).split())
+    # "Thursday, er, Friday" is a change of mind, unless it is the start of a list.
+    rest = {turn.free(i) for i in range(mention.end, len(turn)) if turn.free(i).isalpha()}
+    bare = between and between <= {",", "."} and rest <= english.COURTESY
+    cued = between & english.WISHES or turn.follows(mention.start, "so|said")
+    return bool(cued or (bare and mention.type in ("date", "time", "number", "money")))
+
+
+def _is_in_passing(turn: Turn, mention: Mention, names: list[str], setting: Setting) -> bool:
+    """Whether it is like the day in "Ann Lee, I called on Monday", when a day is already held."""
+    query = setting.query
+    if query.confirming or any(name in query.asked or name not in query.values for name in names):
+        return False
+    if mention.type not in ("date", "time") or (english.REPAIR | english.FAULT) & set(turn.words):
+        return False
+    return bool(turn.follows(mention.start, english.TELLS_OF_THE_PAST))
+
+
+def _negated(turn: Turn, mentions: list[Mention]) -> list[bool]:
+    """Which mentions are ruled out. Words before or after a list apply to all of it."""
+    gaps = [" ".join(turn.words[one.end : other.start]) for one, other in pairwise(mentions)]
+    before = [_is_ruled_out_before(turn, mentions, i) for i in range(len(mentions))]
+    after = [_is_ruled_out_after(turn, each) for each in mentions]
+    for i, gap in enumerate(gaps):
+        before[i + 1] |= before[i] and bool(re.fullmatch("n?or(?: the| an?| on| at)?", gap))
+    for i, gap in reversed(list(enumerate(gaps))):
+        plural = after[i + 1] and "is" not in turn.words[mentions[i + 1].end :][:1]
+        after[i] |= plural and gap == "and" and mentions[i].type == mentions[i + 1].type
+    return [one or other for one, other in zip(before, after, strict=True)]
+
+
+def _is_ruled_out_before(turn: Turn, mentions: list[Mention], i: int) -> bool:
     mention = mentions[i]
     if mention.type in ("yes_no", "text"):
         return False
-    before = turn.follows(mention.start, rf"{english.RULES_OUT}(?: an?)?")
-    if before and not turn.follows(mention.start, "(?:why|if) not(?: on| at)?"):
-        turn.claim(mention.start - before, mention.start)
+    cue = turn.follows(mention.start, rf"{english.RULES_OUT}(?: an?)?")
+    if cue and not turn.follows(mention.start, "(?:why|if) not(?: on| at)?"):
+        turn.claim(mention.start - cue, mention.start)
         return True
-    after = turn.leads(
-        mention.end, rf"(?:{english.RULED_OUT})(?: (?:work|do|good|possible|right))?"
-    )
-    if after and not turn.leads(mention.end, r"\w+ not (?:a problem|bad)"):
-        turn.claim(mention.end, mention.end + after)
+    if mention.type == "date" and turn.follows(mention.start, "(?<!or )(?<!not )(?:after|before)"):
         return True
+    if i + 1 == len(mentions):
+        return False
+    # "No tyres, just a service"
+    if mention.type == mentions[i + 1].type == "choice" and turn.word(mention.start - 1) == "no":
+        return mention.start == 1 and mention.only == mentions[i + 1].only
     # "Change it from Monday to Tuesday"
-    onward = i + 1 < len(mentions) and turn.leads(mention.end, "to")
-    return bool(
-        onward and turn.follows(mention.start, r"(?:change|move|switch)(?: \w+){0,3}(?<! to)")
-    )
+    moved = turn.follows(mention.start, r"(?:change|move|switch)(?: \w+){0,3}(?<! to)")
+    return bool(moved and turn.leads(mention.end, "to"))
+
+
+def _is_ruled_out_after(turn: Turn, mention: Mention) -> bool:
+    if mention.type in ("yes_no", "text"):
+        return False
+    if len(turn) - mention.end < 10 and turn.leads(mention.end, rf"{english.TAKEN_BACK}(?: \W)*$"):
+        return True
+    cue = turn.leads(mention.end, rf"(?:{english.RULED_OUT})(?: (?:work|do|good|possible|right))?")
+    if cue and not turn.leads(mention.end, r"\w+ not (?:a problem|bad)"):
+        turn.claim(mention.end, mention.end + cue)
+        return True
+    return False
 
 
 def _rule_out(mention: Mention, setting: Setting, result: Assignment) -> None:

@@ -1,5 +1,6 @@
 """Turns the parts of a date that were said into a day of the calendar."""
 
+from calendar import Calendar
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,6 +17,8 @@ class Parts:
     year: int | None = None
     """Under 100 if the century was not said."""
     weekday: int | None = None
+    shift: int = 0
+    """Days to add, as in "two days before the 20th"."""
 
     @classmethod
     def of(cls, day: date) -> "Parts":
@@ -34,12 +37,27 @@ def settle(
         key=lambda day: (day > anchor if past else day < anchor, abs(day - anchor)),
     )
     if held is not None:
-        days = [*_amended(parts, str(held), today, past), *days]
+        days = [*_amended(replace(parts, shift=0), str(held), today, past), *days]
+    try:
+        days = [day + timedelta(parts.shift) for day in days]
+    except OverflowError:
+        return Refused()
     if not days:
         return Refused()
     if fitting := [day for day in days if low <= day <= high]:
         return fitting[0].isoformat()
     return Refused("below_min" if days[0] < low else "above_max")
+
+
+def nth_weekday(n: int, weekday: int, month: int, today: date) -> Parts:
+    """The next day that is, say, the first Monday in April. The last in a month has `n` of -1."""
+    for year in (today.year, today.year + 1):
+        days = [week[weekday] for week in Calendar().monthdayscalendar(year, month)]
+        days = [day for day in days if day]
+        day = days[n - (n > 0)]
+        if date(year, month, day) >= today:
+            break
+    return Parts(day, month, year)
 
 
 def _bound(written: object, today: date) -> date | None:

@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 
 from babel import Locale, UnknownLocaleError
 
+from segue.agent.fields import TODAY
 from segue.fields import calendar_days, english, vocabulary
 from segue.fields.calendar_days import Parts
 from segue.fields.mention import Mention, Setting
@@ -22,7 +23,8 @@ _Span = tuple[int, int, Parts]
 
 def find_dates(turn: Turn, setting: Setting) -> list[Mention]:
     spans: list[_Span] = []
-    for finder in (_written, _named, _relative, _in_digits, _days_alone, _amendments, _foreign):
+    finders = (_written, _nth, _named, _relative, _in_digits, _days_alone, _amendments, _foreign)
+    for finder in finders:
         for start, end, parts in finder(turn, setting):
             turn.claim(start, end)
             spans.append((start, end, parts))
@@ -31,7 +33,8 @@ def find_dates(turn: Turn, setting: Setting) -> list[Mention]:
     births = [n for n in setting.named("date") if "birth" in vocabulary.of_field(n, setting)]
     past = bool(births) and set(setting.asked("date") or setting.named("date")) <= set(births)
     past = past or (bool(births) and "born" in turn.words)
-    for start, end, parts in spans:
+    for start, end, parts in (_widened(turn, span, setting, past) for span in spans):
+        turn.claim(start, end)
         value = partial(calendar_days.settle, parts, setting.today, past)
         mentions.append(Mention("date", start, end, value, partial=past and parts.year is None))
     return mentions
@@ -83,13 +86,25 @@ def _written(turn: Turn, setting: Setting) -> Iterator[_Span]:
             yield found.start, found.end, parts
 
 
+def _nth(turn: Turn, setting: Setting) -> Iterator[_Span]:
+    """Reads "the first Monday in April" and "the last Friday of next month"."""
+    months, weekdays, _ = _calendar(setting.language, setting.country)
+    this = setting.today.month
+    months = {**months, "this month": this, "the month": this, "next month": this % 12 + 1}
+    for found in turn.find(
+        rf"(?:the )?(?:([1-4]){_TH}|last) ({_either(weekdays)}) (?:in|of) ({_either(months)})"
+    ):
+        n, weekday, month = int(found[1] or -1), weekdays[found[2]], months[found[3]]
+        yield found.start, found.end, calendar_days.nth_weekday(n, weekday, month, setting.today)
+
+
 def _named(turn: Turn, setting: Setting) -> Iterator[_Span]:
     months = _calendar(setting.language, setting.country)[0]
     month, day = rf"(?P<month>{_either(months)})", rf"(?P<day>\d\d?{_TH}?)"
     year = f"(?:{_ANY_YEAR}| (?P<which>this|next|last) year)?"
     for pattern in (
         rf"(?:the )?(?P<day>\d\d?{_TH})(?: day)?(?: of| in| ,)? {month}(?! \d\d?{_TH}){year}",
-        rf"{month}(?: \.| ,)?(?: the)? (?P<day>\d\d?{_TH}){year}",
+        rf"{month}(?: \.| ,)?(?: on)?(?: the)? (?P<day>\d\d?{_TH}){year}",
         rf"(?<!at )(?<!for )(?:the )?{day}(?: of| de| \.| -)? {month}(?! i| we)(?: de| -)?{year}",
         rf"{month}(?: \.)?(?: the)? {day}{_NOT_TIME}{year}",
         rf"(?:the )?{day} (?:of the|of|the) (?P<month>\d\d?{_TH}){year}",
@@ -100,10 +115,14 @@ def _named(turn: Turn, setting: Setting) -> Iterator[_Span]:
             if found["which"]:
                 said = setting.today.year + ("last", "this", "next").index(found["which"]) - 1
             yield found.start, found.end, Parts(_number(found["day"]), number, said)
-    for found in turn.find(rf"(?:the )?{day}(?: day)?(?: of| in)? (this|the|next) month"):
-        step = setting.today.month - 1 + (found[2] == "next")
-        parts = Parts(_number(found["day"]), step % 12 + 1, setting.today.year + step // 12)
-        yield found.start, found.end, parts
+    for pattern in (
+        rf"(?:the )?{day}(?: day)?(?: of| in)? (?P<which>this|the|next) month",
+        rf"(?P<which>this|next) month(?: ,)?(?: on)? the {day}",
+    ):
+        for found in turn.find(pattern):
+            step = setting.today.month - 1 + (found["which"] == "next")
+            parts = Parts(_number(found["day"]), step % 12 + 1, setting.today.year + step // 12)
+            yield found.start, found.end, parts
 
 
 def _relative(turn: Turn, setting: Setting) -> Iterator[_Span]:
@@ -123,6 +142,8 @@ def _relative(turn: Turn, setting: Setting) -> Iterator[_Span]:
     for found in turn.find(
         rf"(?:in )?{count} (?:from|on|after) (?:now|(?P<near>{near})|{weekday})"
     ):
+        if turn.word(found.start - 1) == "for" and _counts_days(setting):
+            continue  # "For three days from Monday" starts on Monday.
         base = ahead(found["weekday"]) if found["weekday"] else 0
         yield at(found, length(found) + base + english.DAYS_AWAY.get(found["near"], 0))
     for found in turn.find(rf"(?<!check )(?<!checking )in {count}(?: ' time| time)?"):
@@ -143,6 +164,10 @@ def _relative(turn: Turn, setting: Setting) -> Iterator[_Span]:
             yield at(found, choices[found["which"]])
     for found in turn.find(rf"(?:coming )?{weekday}"):
         yield found.start, found.end, Parts(weekday=weekdays[found["weekday"]])
+
+
+def _counts_days(setting: Setting) -> bool:
+    return any("day" in vocabulary.of_field(name, setting) for name in setting.named("number"))
 
 
 def _in_digits(turn: Turn, setting: Setting) -> Iterator[_Span]:
@@ -203,15 +228,25 @@ def _days_alone(turn: Turn, setting: Setting) -> Iterator[_Span]:
 
 
 def _amendments(turn: Turn, setting: Setting) -> Iterator[_Span]:
-    """A month or a year alone, which can only correct a date already given."""
-    if not (setting.awaited("date") and setting.held("date")):
+    """A month or a year alone, which can only correct a date of this turn or an earlier one."""
+    if not setting.awaited("date"):
         return
+    held = [date.fromisoformat(str(each)) for each in setting.held("date")]
+
+    def repairs(found: Found) -> bool:
+        cue = turn.follows(found.start, rf"(?:no|{english.SECOND_THOUGHT})(?: ,)?")
+        return bool(cue and setting.asked("date") and any(turn.claimed[: found.start]))
+
     months = _calendar(setting.language, setting.country)[0]
     for found in turn.find(rf"({_either(months)})(?: ({_YEAR}))?(?= [.,!]| not| please|$)"):
-        yield found.start, found.end, Parts(month=months[found[1]], year=_year(found[2]))
-    if not setting.named("digits", "number", "money", "time"):
-        for found in turn.find(_YEAR):
-            yield found.start, found.end, Parts(year=_year(found[0]))
+        if held or repairs(found):
+            yield found.start, found.end, Parts(month=months[found[1]], year=_year(found[2]))
+    rivals = setting.named("digits", "number", "money", "time")
+    for found in turn.find(_YEAR):
+        year = _year(found[0]) or 0
+        near = any(day < setting.today and abs(day.year - year) <= 10 for day in held)
+        if (held and not rivals) or near or repairs(found):
+            yield found.start, found.end, Parts(year=year)
 
 
 def _foreign(turn: Turn, setting: Setting) -> Iterator[_Span]:
@@ -234,6 +269,38 @@ def _foreign(turn: Turn, setting: Setting) -> Iterator[_Span]:
             yield 0, len(turn), Parts.of(date(read.year, read.month, read.day))
 
 
+def _widened(turn: Turn, span: _Span, setting: Setting, past: bool) -> _Span:
+    """Takes in the words around a date that move it, or that give its year."""
+    start, end, parts = span
+
+    def words_before(pattern: str) -> list[str]:
+        first = start - turn.follows(start, pattern)
+        return [] if any(turn.claimed[first:start]) else turn.words[first:start]
+
+    if words := words_before(r"(?:the|a|\d{1,2}) (?:day|week|fortnight)s? (?:after|before)"):
+        count = int(words[0]) if words[0].isdecimal() else 1
+        days = count * english.DAYS_IN[singular(words[1])] * (-1 if words[2] == "before" else 1)
+        return start - len(words), end, replace(parts, shift=days)
+    # "A week tomorrow", unlike "for a week tomorrow".
+    if words := words_before("(?<!for )a (?:week|fortnight)"):
+        return start - len(words), end, replace(parts, shift=english.DAYS_IN[words[1]])
+    if parts == Parts(weekday=parts.weekday):
+        if turn.leads(end, "week(?= [.,!]| please| at|$)"):
+            return start, end + 1, replace(parts, shift=7)
+        if setting.held("date") and turn.leads(end, "after(?= [.,!]| that| please|$)"):
+            return start, end + 1, replace(parts, shift=7)
+        if setting.held("date") and words_before("following"):
+            return start - 1, end, replace(parts, shift=7)
+    # Elsewhere, "1930" beside a day is likelier to be a time.
+    past = past or any(setting.query.fields[name].max == TODAY for name in setting.asked("date"))
+    if past and parts.day and parts.year is None:
+        if words := words_before(r"(?:19|20)\d\d(?: ,)?"):
+            return start - len(words), end, replace(parts, year=int(words[0]))
+        if not parts.month and (length := turn.leads(end, r"(?:, )?(?:19|20)\d\d")):
+            return start, end + length, replace(parts, year=int(turn.word(end + length - 1)))
+    return span
+
+
 def _merged(turn: Turn, spans: list[_Span]) -> list[_Span]:
     """Joins "Tuesday" to "the 9th", and lends a month across "the 9th to the 12th of May"."""
     result: list[_Span] = []
@@ -243,6 +310,11 @@ def _merged(turn: Turn, spans: list[_Span]) -> list[_Span]:
             between = " ".join(turn.words[last:start]) if start - last < 4 else "..."
             if between in ("", ",") and old.day is None and parts.day is not None:
                 result[-1] = (first, end, replace(parts, weekday=old.weekday))
+                continue
+            listed = "or" in turn.words or turn.follows(first, english.RULES_OUT)
+            weekday_only = parts == Parts(weekday=parts.weekday)
+            if between in ("", ",") and old.day and weekday_only and not listed:
+                result[-1] = (first, end, replace(old, weekday=parts.weekday))
                 continue
             # "Tomorrow, the 4th" is one day.
             if between in ("", ",") and old.day is not None and old.day == parts.day:

@@ -9,9 +9,10 @@ from phonenumbers import ValidationResult
 from segue.fields import english, spelling, vocabulary
 from segue.fields.mention import Mention, Outcome, Refused, Setting
 from segue.fields.spelling import Sound
-from segue.fields.turn import Turn
+from segue.fields.turn import Turn, is_word
 
 _SHORTEST_PHONE = 7
+_USUAL_PHONE = 11
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +30,7 @@ def find_digits(turn: Turn, setting: Setting) -> list[Mention]:
     runs = list(_runs(turn, guess=bool(setting.asked("digits", "phone"))))
     lengths = {setting.query.fields[name].length for name in setting.asked("digits")}
     runs = [_completed(turn, run) if len(run.digits) + 1 in lengths else run for run in runs]
+    runs = _combined(turn, runs, setting)
     longest = max((len(run.digits) for run in runs), default=0)
     for run in runs:
         if turn.follows(run.start, "last|first") or turn.leads(run.end, "digits?"):
@@ -44,9 +46,8 @@ def find_digits(turn: Turn, setting: Setting) -> list[Mention]:
             name = next((each for each in fitting if each in setting.query.asked), fitting[0])
             field = setting.query.fields[name]
             same = tuple(each for each in fitting if outcomes[each] == outcomes[name])
-            short = len(run.digits) < (field.length or 0) or _is_short(
-                run, outcomes[name], name, setting
-            )
+            refused = field.type == "phone" and isinstance(outcomes[name], Refused)
+            short = len(run.digits) < (_USUAL_PHONE if refused else field.length or 0)
             start = run.start - turn.follows(run.start, r"\+|plus")
             mentions.append(
                 Mention(field.type, start, run.end, outcomes[name], same, partial=short)
@@ -62,6 +63,31 @@ def _completed(turn: Turn, run: _Run) -> _Run:
     return _Run(0, run.end, digit + run.digits) if digit and opens else run
 
 
+def _combined(turn: Turn, runs: list[_Run], setting: Setting) -> list[_Run]:
+    """Joins "44 and then 17", and replaces the last digits in "4418, sorry, 7"."""
+    result, awaited = runs[:1], setting.awaited("digits", "phone")
+    for run in runs[1:]:
+        old = result[-1]
+        between = {word for word in turn.words[old.end : run.start] if is_word(word)}
+        fitting = [
+            setting.query.fields[name]
+            for name in awaited or setting.named("phone")
+            if not isinstance(_outcome(turn, old, name, setting), Refused)
+        ]
+        whole = any(field.length or field.type == "phone" for field in fitting)
+        repairs = between and between <= {"no", "sorry", "i", "mean", "meant", "oops", "wait"}
+        restarts = 2 * len(run.digits) > len(old.digits) or old.digits.startswith(run.digits)
+        if not _stands_alone(turn, run) or any(turn.claimed[old.end : run.start]):
+            result.append(run)
+        elif awaited and between and between <= english.DIGIT_LINKS and not whole:
+            result[-1] = _Run(old.start, run.end, old.digits + run.digits)
+        elif repairs and fitting and not restarts:
+            result[-1] = _Run(old.start, run.end, old.digits[: -len(run.digits)] + run.digits)
+        else:
+            result.append(run)
+    return result
+
+
 def phone_number(digits: str, country: str) -> Outcome:
     try:
         number = phonenumbers.parse(digits, country)
@@ -70,21 +96,13 @@ def phone_number(digits: str, country: str) -> Outcome:
     # A number that works only within its own area has no international form.
     if phonenumbers.is_possible_number_with_reason(number) != ValidationResult.IS_POSSIBLE:
         return Refused()
-    return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
-
-
-def _is_short(run: _Run, outcome: Outcome, name: str, setting: Setting) -> bool:
-    if setting.query.fields[name].type != "phone":
-        return False
-    if isinstance(outcome, Refused):
-        return len(run.digits) < 11
     # Some countries have a few short numbers, which most of their long ones begin like.
-    number = phonenumbers.parse(str(outcome))
-    usual = phonenumbers.example_number_for_type(
-        setting.country, phonenumbers.PhoneNumberType.MOBILE
-    )
+    region = phonenumbers.region_code_for_country_code(number.country_code or 0)
+    usual = phonenumbers.example_number_for_type(region, phonenumbers.PhoneNumberType.MOBILE)
     shorter = usual and len(str(number.national_number)) < len(str(usual.national_number))
-    return bool(shorter) and not phonenumbers.is_valid_number(number)
+    if shorter and not phonenumbers.is_valid_number(number):
+        return Refused()
+    return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
 
 
 def _outcome(turn: Turn, run: _Run, name: str, setting: Setting) -> Outcome:
@@ -143,7 +161,14 @@ def _runs(turn: Turn, guess: bool) -> Iterator[_Run]:
         for i, sound in enumerate(sounds):
             if (digits := _digits(turn, sounds, i, guess)) is not None:
                 run.append((sound, digits))
-            if run and (digits is None or i == len(sounds) - 1):
+            # In "not 4418, 4417" the comma ends the number that is ruled out.
+            parted = (
+                digits is not None
+                and len(digits) > 2
+                and turn.word(sound.end) == ","
+                and turn.word(run[0][0].start - 1) == "not"
+            )
+            if run and (digits is None or parted or i == len(sounds) - 1):
                 yield _Run(run[0][0].start, run[-1][0].end, "".join(each for _, each in run))
                 run = []
 

@@ -7,7 +7,7 @@ from segue.fields.mention import Mention, Outcome, Refused, Setting
 from segue.fields.turn import Turn, is_word
 
 _SIGNS = (".", "_", "-", "+", "@")
-_EDGE = (english.CARRIERS | english.REPAIR | {"email", "mail", "address"}) - {"a", "i"}
+_EDGE = (english.CARRIERS | english.REPAIR | {"email", "mail", "address"}) - {"a", "i", "will"}
 _MOST_TOKENS = 120
 
 
@@ -52,6 +52,8 @@ def _pieces(turn: Turn) -> list[str]:
         elif is_word(word) and _is_written(turn, i):
             same = i and turn.tokens[i - 1].start == turn.tokens[i].start
             pieces[i] = "" if same else turn.said(i, i + 1).lower()
+    for found in turn.find(rf"(?:, )?(?:{english.EMAIL_ASIDES})(?: ,)?"):
+        pieces[found.start : found.end] = [""] * (found.end - found.start)
     for run in spelling.runs(turn):
         for sound in run:
             nato = len(run) > 2 and turn.word(sound.start) in english.ALPHABET
@@ -79,7 +81,9 @@ def _local_start(turn: Turn, pieces: list[str], at: int) -> int:
         if not tied and (start == at or not written or len(word) == 1):
             needed = start == at or pieces[start] in _SIGNS
             tied = needed or not piece or word not in _EDGE
-        if not tied or (word == "," and len(turn.word(start - 2)) > 1 and start < at):
+        # A comma after a whole word ends an earlier clause, once some of the address is found.
+        parted = word == "," and len(turn.word(start - 2)) > 1 and any(pieces[start:at])
+        if not tied or parted:
             break
         start -= 1
     while start < at and not pieces[start]:

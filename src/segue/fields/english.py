@@ -30,6 +30,19 @@ OPENED = {
 NOT_NUMBERS = _set("o ones twos tens seconds thirds")
 """text2num would take these for numbers."""
 FILLERS = _set("um umm uh uhh er erm ah aah eh hmm hm mm oh well so")
+HESITATION = (
+    r"(?<!uh |mm )(?!(?<=\d )(?:uh|er)\W*$|hm at )"  # A postcode's end, and an address's start.
+    r"(?:u+h+m*|u+m+|e+r+m+|h+m+|mmm+|(?:e+r+|a+h+)(?=[,.…]))(?! huh| uh| hm)"
+)
+"""Unlike the other lists, this and the next two are matched against the text as it was written."""
+NOISE_TAGS = r"inaudible|unintelligible|noise|silence|blank_audio|music|laugh\w*|cough\w*"
+MID_VALUE = (
+    r"(?:of|the|and|at|to|past|dot|point|is|double|triple|next|hundred|thousand|nineteen)\|"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty\|(?:one|two|three|four|five|six|seven|eight"
+    r"|nine|first|second|third|(?:four|fif|six|seven|eigh|nin)th)\b"
+    r"|\|(?:dot|underscore|point)\b"
+)
+"""The words around a pause, which is written as a bar, that show it to be inside a value."""
 GRAMMAR = _set("""
     a an the and or but i me my we us our you your it its this that these those they them their he
     she him her his is am are was were be been being do does did have has had will would can could
@@ -82,10 +95,12 @@ NO = (
     r"|(?:absolutely|definitely|certainly|of course|afraid|rather|better) not|i do not think so"
     r"|(?:does|will|would) not (?:work|do|suit)|i (?:do|am|have|did|would|will) not(?= [.,!]|$)"
     r"|(?:please )?do not (?:do|book) (?:it|that)|please do not|no good|i disagree"
+    r"|(?:i )?do not (?:need|want) (?:1|it|that|any)(?= [.,!]| thanks|$)"
 )
 DOUBT = (
     r"(?:not|never) (?:\w+ )?(?:sure|certain)|unsure|do not know|no idea|dunno|maybe|perhaps"
     r"|probably|possibly|i (?:guess|suppose)|let me (?:think|check|see|ask)|it depends"
+    r"|(?<!is )correct (?:the|my)"
 )
 RESERVATION = _set("""
     but wait except although though however unless if only actually instead hold hang not change
@@ -94,11 +109,24 @@ RESERVATION = _set("""
     think again what which pardon repeat
 """)
 """After a yes, any of these may take it back."""
+CHANGES = _set("""
+    earlier sooner after next other another different differently half double more less extra
+""")
+"""After a yes to a read-back, any of these may ask for another value."""
+APPROVAL = _set("""
+    appointment booking reservation order details information everything help helpful appreciate
+    bye goodbye exactly absolutely definitely kind forward send submit proceed done spelled spelt
+    super
+""")
+"""These may stand beside that yes, and add nothing to it."""
+SECOND_THOUGHT = r"i meant?|actually|sorry|no(?: ,)? wait"
 HARMLESS = (
     r"i think (?:so|that is all)|(?:is|exactly) what i (?:said|want|wanted|need|asked for)"
     r"|thanks again"
     r"|if you (?:would|could|can|do not mind)|(?:no|nothing) (?:more|else|changes?|other \w+)"
     r"|do not need anything(?: else| more)?|that (?:is|will be|would be) (?:all|everything)"
+    rf"|i am (?:all )?{_GOOD}(?! with)"
+    r"|make (?:the|that|my) (?:booking|reservation|appointment)(?= [.,!]| please|$)"
     r"|can not wait|see you(?: then| later| soon)?|all i need(?:ed)?"
 )
 
@@ -113,10 +141,11 @@ REPEAT = (
     r"|(?:i beg your )?pardon(?: me)?"
     r"|what (?:was that|did you (?:just )?(?:say|ask)|was the question)(?: again)?|1 more time"
     r"|(?:did|could|do|can) not (?:quite )?(?:catch|hear|get|understand)(?: (?:that|you|it))?"
+    r"|did you (?:just )?say(?: [^\s?.]+){1,8} \?"
     r"|i missed that|^(?:(?:i am )?sorry ,? ?)?(?:what|huh|eh)(?: \?| \.)?$"
     r"|^(?:(?:i am )?sorry|excuse me) \?$"
 )
-_WHILE = r"(?:a|1) (?:moment|minute|2nd|sec|min|tick)"
+_WHILE = r"(?:(?:a|1) (?:moment|minute|2nd|sec|min|tick)|(?:2|a few) (?:seconds|secs|ticks))"
 WAIT = (
     rf"(?:hold|hang) on(?: {_WHILE})?|(?:wait|just|give me|gimme)(?: just)? {_WHILE}"
     r"|(?<!not )(?<!to )(?<!the )(?<!long )wait"
@@ -160,13 +189,23 @@ BOOKABLE = _set("""
 
 RULES_OUT = (
     r"(?:not|except|instead of|rather than|other than|apart from|(?:any\w*|any \w+) but|never"
-    r"|(?:busy|away|unavailable))(?: (?:do|make|come|want|need|say|said|be|free|available|it|in|on"
-    r"|at|for|the|to|go|ask))*"
+    r"|neither|busy|away|unavailable|not think (?:i|we) (?:can|could))"
+    r"(?: (?:do|make|come|want|need|say|said|be|free|available|it|in|on|at|for|the|to|go|ask))*"
 )
 RULED_OUT = (
     r"(?:is|was|does|will|would|are) (?:not|no good|wrong|incorrect|bad|out|impossible|too \w+)"
     r"|i (?:can not|am (?:busy|away|not))"
 )
+TAKEN_BACK = (
+    r"(?:[,.-] )*(?:(?:no|actually)(?: ,)? (?:wait|hang on|hold on)|wait(?: ,)? no|scratch that)"
+)
+"""At the end of a turn, this withdraws the value before it."""
+TELLS_OF_THE_PAST = (
+    r"(?:i|we|it|you|they|he|she) (?:(?!need|want|hoped|wonder|prefer)\w{3,}ed|rang|came|spoke"
+    r"|broke|was here|was there)(?: \w+){0,3}"
+)
+PREFERRED = r"(?:, )?(?:i meant?(?= [.,!]|$)|instead(?! of)|(?:is|would be|works|suits me) better)"
+"""After a value, this puts it in place of the one before."""
 REPAIR = _set("no sorry mean meant actually rather wait instead correction scratch make oops not")
 WISHES = _set("want prefer like need")
 FAULT = _set("wrong incorrect not change fix mistake misspelled misspelt misheard different off")
@@ -208,7 +247,14 @@ DAY_PARTS = _table("am=morning,breakfast pm=afternoon,evening,night,tonight,dinn
 NAMED_TIMES = {"noon": 12, "midday": 12, "midnight": 0}
 CURRENCIES = r"dollars?|bucks?|pounds?|quid|euros?|rupees?|yen|usd|gbp|eur|[$£€¥₹]"
 CENTS = r"cents?|pence|p"
-SCALES = {"k": 1000, "grand": 1000, "thousand": 1000, "million": 10**6, "billion": 10**9}
+SCALES = {
+    "k": 1000,
+    "dozen": 12,
+    "grand": 1000,
+    "thousand": 1000,
+    "million": 10**6,
+    "billion": 10**9,
+}
 MEASURES = _set("year month week day night hour minute mile percent star dollar pound euro time")
 COUNTS = {
     r"(?:just|only) (?:me|myself)|(?:by|for) myself|on my own": 1,
@@ -224,6 +270,7 @@ AMOUNTS = {
 }
 
 REPEATS = {"double": 2, "triple": 3, "treble": 3}
+DIGIT_LINKS = _set("and then dash hyphen slash space")
 ZEROS = _set("oh o nil naught")
 DIGIT_SOUNDS = _table("1=won 2=to,too 3=free,tree 4=for,fore 5=v 6=sex 8=ate 9=niner")
 """What a recogniser writes for a digit that stands alone; "v" is its Roman five."""
@@ -241,6 +288,8 @@ LETTER_SOUNDS = _table("""
 CONFUSED = {"h": "8", "8": "ha", "a": "8"}
 """Characters whose names sound alike, for when the one that was heard cannot be right."""
 EMAIL_SIGNS = _table(".=dot,period,point _=underscore -=dash,hyphen,minus +=plus @=at")
+
+EMAIL_ASIDES = r"(?:(?:that is )?all (?:in )?)?(?:1 word|lower ?case)|(?:with )?no spaces?"
 
 TITLES = _set("mr mrs ms miss mister dr doctor prof professor mx")
 NAME_CUE = (
@@ -272,7 +321,8 @@ NOT_NAMES = (CARRIERS | GRAMMAR | _set("""
     today tomorrow yesterday monday tuesday wednesday thursday friday saturday sunday morning
     afternoon evening tonight next new real live technical opening hours open closed out off down
     because still already ready busy late interested afraid unsure done nah yup huh english spanish
-    people hospital insurance password delivery parking prices voicemail message skip myself
+    people hospital insurance password delivery parking prices voicemail message skip myself dunno
+    after before following bad
 """)) - _set("love best free good day")  # fmt: skip
 RELATIONS = _set(
     "friend mother mom mum father dad brother sister son daughter wife husband partner"

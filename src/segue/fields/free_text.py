@@ -1,15 +1,19 @@
 """Finds addresses and free text, and holds free text to its author's pattern."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import regex
+from rapidfuzz import fuzz
 
+from segue.agent.fields import CollectedField, Value
 from segue.fields import english, spelling, vocabulary
 from segue.fields.mention import Mention, Setting
 from segue.fields.turn import Turn, is_word
 
 _PATTERN_SECONDS = 0.02
 _MOST_WORDS = 30
+_ALIKE = 40
 _LEAD = (
     rf"{'|'.join(english.FILLERS)}|yes|yeah|no|sure|okay|sorry|actually|it is|that is"
     r"|it should be|that would be|(?:i am|we are) (?:at|on|in)|at|[,.]"
@@ -37,8 +41,9 @@ def find_addresses(turn: Turn, setting: Setting) -> list[Mention]:
         while step := turn.leads(start, _LEAD):
             start += step
         starts = [(0, start, False)]
-    for first, start, cued in starts:
-        end = _address_end(turn, start, setting)
+    for first, opening, cued in starts:
+        start = _after_false_start(turn, opening)
+        end = _address_end(turn, start)
         words = [word for word in turn.words[start:end] if is_word(word)]
         street = bool(set(words[1:]) & english.STREETS)
         numbered = len(words) > 1 and words[0][0].isdigit() and any(map(str.isalpha, words))
@@ -51,11 +56,27 @@ def find_addresses(turn: Turn, setting: Setting) -> list[Mention]:
         if street or ((cued or setting.asked("address")) and (numbered or not common)):
             turn.claim(first, end)
             sure = street and len(common) < 2
-            return [Mention("address", first, end, _address(turn, start, end), sure=sure)]
+            value = partial(_with_house_number, _address(turn, start, end))
+            return [Mention("address", first, end, value, sure=sure)]
     return []
 
 
-def _address_end(turn: Turn, start: int, setting: Setting) -> int:
+def _after_false_start(turn: Turn, start: int) -> int:
+    """Where the address begins again in "12 Elm Road, sorry, 14 Elm Road"."""
+    for cue in turn.find(rf"(?:no|{english.SECOND_THOUGHT})(?: ,)?(?: it is)?(?= \d)"):
+        if cue.end > start and english.STREETS.intersection(turn.words[cue.end : cue.end + 6]):
+            start = cue.end
+    return start
+
+
+def _with_house_number(said: str, field: CollectedField, held: Value | None) -> str:
+    """The street alone, in "no, Elm Street", leaves the number that was given before."""
+    number, _, street = str(held or "").partition(" ")
+    same = regex.match(r"\d", number) and fuzz.ratio(said.lower(), street.lower()) >= _ALIKE
+    return f"{number} {said}" if same and not regex.search(r"\d", said) else said
+
+
+def _address_end(turn: Turn, start: int) -> int:
     end = start
     while end < len(turn) and not turn.leads(end, _ENDS_ADDRESS) and not turn.claimed[end]:
         short = len(turn.word(end - 1)) <= 3 and not turn.leads(end + 1, "|".join(english.GRAMMAR))

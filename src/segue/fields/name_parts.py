@@ -19,6 +19,15 @@ def part_named(turn: Turn) -> int | None:
     return named[0] if len(named) == 1 else None
 
 
+def in_place(said: str, held: str) -> str:
+    """One word that resembles a part of the name held corrects only that part."""
+    words = held.split()
+    score, at = max((fuzz.ratio(said, word), i) for i, word in enumerate(words or [""]))
+    if " " in said or score < _ALIKE:
+        return said
+    return " ".join([*words[:at], said, *words[at + 1 :]])
+
+
 def with_first_letter(turn: Turn, said: list[str], letters: str) -> str:
     """A recogniser may run the first letter into the word before: "Brooks Selby R-O-O-K-S"."""
     word = said[0].lower() if said else ""

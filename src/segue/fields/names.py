@@ -49,7 +49,8 @@ def find_names(turn: Turn, setting: Setting, cued: list[Mention]) -> list[Mentio
     if held and not said and not _is_meant(turn, str(held[0]), spelled):
         return []
     if not spelled:
-        return [_in_place(each, str(held[0])) for each in said] if held else said
+        whole = not held or "just" in turn.words  # "No, just Dana" drops the rest.
+        return said if whole else [_in_place(each, str(held[0])) for each in said]
     turn.take("|".join(english.SPELLING_WORDS | english.NAME_BREAKS))
     known = [str(each.value) for each in said] or [str(each) for each in held]
     words = " ".join(known[-1:]).split()
@@ -58,8 +59,8 @@ def find_names(turn: Turn, setting: Setting, cued: list[Mention]) -> list[Mentio
             words, letters, add=bool(said) or not held or len(spelled) > 1
         )
     start = min(spelled[0][0], *(each.start for each in said), len(turn))
-    whole = spelled[-1][2] in " ".join(known).lower().split()
-    going = spelled[-1][1] >= len(turn) - 1 and not whole
+    finished = spelled[-1][2] in " ".join(known).lower().split()
+    going = spelled[-1][1] >= len(turn) - 1 and not finished
     return [Mention("name", start, spelled[-1][1], " ".join(words), partial=going)]
 
 
@@ -99,12 +100,8 @@ def _joined(turn: Turn, mentions: list[Mention]) -> list[Mention]:
 
 
 def _in_place(mention: Mention, held: str) -> Mention:
-    """One word that resembles a part of the name held corrects only that part."""
-    said, words = str(mention.value), held.split()
-    score, at = max((fuzz.ratio(said, word), i) for i, word in enumerate(words or [""]))
-    if " " in said or not 60 <= score < 100:
-        return mention
-    return replace(mention, value=" ".join([*words[:at], said, *words[at + 1 :]]), sure=True)
+    name = name_parts.in_place(str(mention.value), held)
+    return mention if name == mention.value else replace(mention, value=name, sure=True)
 
 
 def _uncued(turn: Turn, setting: Setting) -> Iterator[Mention]:
@@ -204,6 +201,7 @@ def _is_name_word(turn: Turn, i: int, first: int, cued: bool) -> bool:
         return False
     # In a transcript with capitals, the name ends where they do.
     lower = turn.said(i, i + 1).islower() and word not in english.NAME_PARTICLES
+    lower = lower and turn.word(i - 1) != "-"
     return not (lower and i > first + 1 and turn.said(first, first + 1).istitle())
 
 

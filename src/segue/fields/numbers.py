@@ -32,12 +32,12 @@ def find_money(turn: Turn, setting: Setting) -> list[Mention]:
                 amount += Decimal(found["cents"] or found["bare"] or 0) / 100
             mentions.append(Mention("money", found.start, found.end, partial(_check, amount)))
     if setting.named("money"):
-        for found in turn.take(rf"(\d\d?) (?:{cents})|a (grand|{unit})"):
-            amount = (
-                Decimal(found[1]) / 100 if found[1] else Decimal(english.SCALES.get(found[2], 1))
-            )
+        for found in turn.take(rf"(\d\d?) (?:{cents})|(half )?a (grand|{unit})"):
+            whole = Decimal(english.SCALES.get(found[3], 1)) / (2 if found[2] else 1)
+            amount = Decimal(found[1]) / 100 if found[1] else whole
             mentions.append(Mention("money", found.start, found.end, partial(_check, amount)))
-    if setting.asked("money") and not setting.asked("number"):
+    rivals = setting.awaited("number") or (setting.query.confirming and setting.named("time"))
+    if setting.awaited("money") and not rivals:
         for found in turn.take(r"(?<!\d )(\d\d?) (\d\d)(?! \d)"):
             amount = Decimal(f"{found[1]}.{found[2]}")
             mentions.append(Mention("money", found.start, found.end, partial(_check, amount)))
@@ -64,6 +64,8 @@ def _number(setting: Setting) -> str:
         rf"(?:(?P<sign>minus|negative|^-) )?(?:a (?=100))?(?P<figure>{_FIGURE})"
         rf"(?P<comma>{fraction})?(?P<half> and a half)?"
         rf"(?: (?P<scale>{'|'.join(english.SCALES)}|100|1000|1000000))?"
+        r"(?:(?:(?<=000)|(?<=grand))(?: ,)? (?P<hundreds>[1-9]\d\d)"
+        rf"(?= [.,!]| please| (?:{english.CURRENCIES})|$))?"
     )
 
 
@@ -84,6 +86,7 @@ def _amount(found: Found, setting: Setting) -> Decimal | None:
         return None
     amount = Decimal(figure) + Decimal("0.5") * bool(found["half"])
     amount *= english.SCALES.get(found["scale"]) or int(found["scale"] or 1)
+    amount += int(found["hundreds"] or 0)
     return -amount if found["sign"] else amount
 
 

@@ -66,7 +66,8 @@ def _spans(turn: Turn, setting: Setting) -> Iterator[Found]:
 def _is_time(turn: Turn, found: Found, setting: Setting, ends: list[int]) -> bool:
     """Whether bare numbers are a time, rather than a count, a price or a house number."""
     after, bare = turn.free(found.end), found[0].isdigit() and len(found[0]) <= 2
-    if (found["clock"] and bare) or turn.follows(found.start, english.CURRENCIES):
+    lasts = re.fullmatch(r"\d\d? (?:hours|hrs)", found[0])
+    if lasts or turn.follows(found.start, english.CURRENCIES):
         return False
     known = english.CARRIERS | english.REPAIR | english.DAY_PARTS.keys() | {"ish", "sharp"}
     if (is_word(after) and after not in known and not after[0].isdigit()) or after == "of":
@@ -83,7 +84,7 @@ def _is_time(turn: Turn, found: Found, setting: Setting, ends: list[int]) -> boo
         return False
     near = any(-5 < found.start - end < 6 for end in ends[-3:])
     if near and turn.follows(
-        found.start, r"(?:or|to|until|till|sorry|no|mean|not|it|wait|actually)(?: ,)?"
+        found.start, r"(?:or|to|until|till|sorry|no|mean|not(?: \S+)?|it|wait|actually|so)(?: ,)?"
     ):
         return True
     if setting.asked("time"):

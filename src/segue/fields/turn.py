@@ -101,6 +101,10 @@ class Turn:
         span = range(start, len(self) if end is None else end)
         return [self.words[i] for i in span if not self.claimed[i] and is_word(self.words[i])]
 
+    def unexplained(self, start: int = 0, end: int | None = None) -> list[str]:
+        """Those of them that may say something of their own."""
+        return [word for word in self.left_over(start, end) if word not in english.CARRIERS]
+
     def parts(self, marks: str) -> Iterator[tuple[int, int]]:
         """The stretches that end with one of the marks."""
         start = 0

@@ -236,11 +236,14 @@ class Collector:
         """Put a second transcript in place of the first, if it holds an answer."""
         if (text := self._readings.second_transcript(item_id)) is None:
             return Progress.WAITING
-        if not text or text == self._call.turn(item_id).text:
+        first = self._call.turn(item_id).text or ""
+        if not text or text == first:
             return Progress.PASS
         if (reading := self._readings.read(text)) is None:
             return Progress.WAITING
-        if not self._readings.answers(reading):
+        # The words that a shorter transcript leaves out may have taken the yes back.
+        cut_short = reading.answer and len(text.split()) < len(first.split()) - 1
+        if cut_short or not self._readings.answers(reading):
             return Progress.PASS
         self._call.record(log.TurnRevised(item_id, text))
         return Progress.MOVED
