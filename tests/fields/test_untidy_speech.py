@@ -217,3 +217,8 @@ def test_a_length_of_time_does_not_move_the_first_day():
 def test_a_phone_number_that_was_not_asked_for_can_be_corrected_too():
     reading = turn(GARAGE, "Friday, on 07700 900124, sorry, 123", "day", language="en-GB")
     assert reading.values == {"day": "2027-03-05", "phone": "+447700900123"}
+
+
+def test_only_a_question_about_what_was_said_asks_for_a_repeat():
+    assert to_the_garage("Sorry, did you say 4 pm?").act == "repeat"
+    assert to_the_garage("Who did you say was calling?").act == "question"

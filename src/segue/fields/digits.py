@@ -13,6 +13,7 @@ from segue.fields.turn import Turn, is_word
 
 _SHORTEST_PHONE = 7
 _USUAL_PHONE = 11
+_LONGEST_DATE = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +129,8 @@ def _fits(turn: Turn, run: _Run, name: str, outcome: Outcome, setting: Setting) 
     if name in setting.query.asked:
         return field.length is not None or _stands_alone(turn, run)
     if field.type == "phone":
-        return len(run.digits) >= _SHORTEST_PHONE and not setting.asked("digits", "date")
+        shortest = _LONGEST_DATE + 1 if setting.asked("date") else _SHORTEST_PHONE
+        return len(run.digits) >= shortest and not setting.asked("digits")
     if _is_cued(turn, run, name, setting):
         return len(run.digits) > 2 or field.length is not None
     if setting.query.confirming:

@@ -141,7 +141,7 @@ REPEAT = (
     r"|(?:i beg your )?pardon(?: me)?"
     r"|what (?:was that|did you (?:just )?(?:say|ask)|was the question)(?: again)?|1 more time"
     r"|(?:did|could|do|can) not (?:quite )?(?:catch|hear|get|understand)(?: (?:that|you|it))?"
-    r"|did you (?:just )?say(?: [^\s?.]+){1,8} \?"
+    r"|(?<![a-z] )did you (?:just )?say(?: [^\s?.]+){1,8} \?"
     r"|i missed that|^(?:(?:i am )?sorry ,? ?)?(?:what|huh|eh)(?: \?| \.)?$"
     r"|^(?:(?:i am )?sorry|excuse me) \?$"
 )
