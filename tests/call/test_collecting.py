@@ -209,10 +209,19 @@ def test_a_field_with_no_ask_is_worded_by_a_capable_model_only(traits):
     if not traits.starter:
         sim.model("Could you tell me the day of the visit?")
         sim.wait(5000)
-    assert (sim.said(), bool(sim.views)) == (
-        ["Could you tell me the day of the visit?"],
+    assert (sim.said()[-1], bool(sim.views)) == (
+        "Could you tell me the day of the visit?",
         not traits.starter,
     )
+
+
+def test_a_yes_counts_when_a_holding_line_came_before_the_question():
+    sim = start(one_field({"parking": "yes_no"}), Traits())
+    sim.model("Do you need parking?")
+    sim.wait(5000)
+    assert sim.said() == ["One moment, please.", "Do you need parking?"]
+    say(sim, "Yes.")
+    assert held(sim) == {"parking": True}
 
 
 def test_a_clear_step_asks_again_and_needs_a_new_yes():

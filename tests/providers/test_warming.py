@@ -140,7 +140,7 @@ async def test_a_new_agent_goes_before_an_older_ones_later_stages(rig):
     rig.publish(agent("b"))
     assert await rig.next() == "read b-front"
     assert rig.running == {"read b-front"}
-    steps = [await rig.next(release=True) for _ in range(5)]
+    steps = [await rig.next(release=True) for _ in range(6)]
     assert steps[-1] == "read a-middle" and "read a-front" not in steps
 
 

@@ -13,6 +13,7 @@ from babel.core import get_global
 from livekit.agents import APIConnectOptions, APIError, APIStatusError
 
 from segue.errors import ProviderError, SegueError
+from segue.providers.buffered_turn import primary_language
 from segue.providers.credentials import is_loopback, key_of
 from segue.providers.guarded.errors import RequestRefused
 from segue.settings import Service
@@ -31,6 +32,7 @@ _NAMES = {
 }
 """What the plugins call each thing. Deepgram's voices are models."""
 _NEED_REGION = ("azure", "google")
+_TAKE_NO_REGION = ("cartesia", "elevenlabs")
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}")
 
 
@@ -66,6 +68,8 @@ class Plugin:
         tag = (tag or "").replace("_", "-")
         if not _LANGUAGE.fullmatch(tag):  # Such as `auto`, which leaves it to the options.
             return None
+        if self.name in _TAKE_NO_REGION:
+            return primary_language(tag)
         if self.name in _NEED_REGION and (likely := get_global("likely_subtags").get(tag)):
             return f"{tag}-{likely.rpartition('_')[2]}"
         return tag

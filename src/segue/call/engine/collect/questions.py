@@ -106,12 +106,15 @@ class Questions:
     def came_just_before(self, turn: Turn) -> bool:
         """Whether the question was the last thing said, unlike "Are you still there?"."""
         state = self._call.state
-        lines = sum(
-            isinstance(item, Turn) and item.role == "assistant" and item.text != ""
+        lines = [
+            item
             for item in state.history.values()
+            if isinstance(item, Turn) and item.role == "assistant" and item.text != ""
             if state.collection.asked_seq < item.seq < turn.seq
-        )
-        return 0 < lines <= self._question_lines
+        ]
+        # A holding line, which is an aside, may come before a question that a model words.
+        counted = sum(not line.aside for line in lines)
+        return 0 < counted <= self._question_lines and not lines[-1].aside
 
     def values_were_heard(self, partly_heard: Mapping[str, str]) -> bool:
         """Whether a read-back of the present values got at least as far as the last of them.
