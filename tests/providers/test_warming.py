@@ -68,7 +68,9 @@ class Rig:
 def agent(name="a"):
     stages = {stage: {"instructions": f"{name}-{stage}"} for stage in ("front", "middle", "back")}
     stages["back"]["voice"] = "en_US-john-medium"
-    return Agent.model_validate({"name": name, "apology": "Sorry.", "stages": stages})
+    return Agent.model_validate(
+        {"name": name, "apology": "Sorry.", "holding_line": "", "stages": stages}
+    )
 
 
 @pytest.fixture
@@ -140,7 +142,7 @@ async def test_a_new_agent_goes_before_an_older_ones_later_stages(rig):
     rig.publish(agent("b"))
     assert await rig.next() == "read b-front"
     assert rig.running == {"read b-front"}
-    steps = [await rig.next(release=True) for _ in range(6)]
+    steps = [await rig.next(release=True) for _ in range(5)]
     assert steps[-1] == "read a-middle" and "read a-front" not in steps
 
 
