@@ -6,7 +6,16 @@ from dataclasses import dataclass, field
 from segue.agent.model import Audio
 from segue.call.log import DelegateEnd, Overrides, Role
 from segue.call.log.end_reasons import EndReason
-from segue.call.ports import FieldReading, Finish, RouteChoice, ToolCall, Transcript, Usage, Word
+from segue.call.ports import (
+    FieldReading,
+    Finish,
+    RouteChoice,
+    ToolCall,
+    ToolCallStarted,
+    Transcript,
+    Usage,
+    Word,
+)
 from segue.call.services import Outcome
 from segue.call.stage import ActiveStage
 
@@ -177,7 +186,7 @@ class JobResult:
 
 @dataclass(frozen=True, slots=True)
 class Generated(JobResult):
-    chunk: str | bytes | ToolCall | Finish
+    chunk: str | bytes | ToolCallStarted | ToolCall | Finish
 
     @property
     def last(self) -> bool:

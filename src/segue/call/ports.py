@@ -39,6 +39,15 @@ class ToolCall:
 
 
 @dataclass(frozen=True, slots=True)
+class ToolCallStarted:
+    """A tool call that is still being written. The whole `ToolCall` follows it."""
+
+    name: str
+    arguments: str = ""
+    """As much of the JSON as has come."""
+
+
+@dataclass(frozen=True, slots=True)
 class Message:
     role: Literal["system", "user", "assistant", "tool"]
     text: str
@@ -83,7 +92,7 @@ class Finish:
     attachment: Attachment | None = field(default=None, repr=False)
 
 
-Chunk = str | Pcm | ToolCall | Finish
+Chunk = str | Pcm | ToolCallStarted | ToolCall | Finish
 
 
 class ChatModel(Protocol):
@@ -259,6 +268,10 @@ class RouteQuery:
     history: tuple[Message, ...]
     """The last few user and assistant messages before `text`."""
     text: str
+    predicting: bool = False
+    """A model decides these routes, and the answer only says which targets to draft."""
+    after_tool: bool = False
+    """The model has had a tool's result since the caller spoke."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -268,6 +281,8 @@ class RouteChoice:
     scores: Mapping[str, float] = field(default_factory=dict)
     stay: float = 0.0
     """The score that a route had to beat."""
+    likely: tuple[str, ...] | None = None
+    """For a prediction, the routes worth drafting, likeliest first. By default, only `route`."""
 
 
 class Router(Protocol):

@@ -11,6 +11,9 @@ from segue.audio.pcm import Pcm, Samples
 from segue.call.log import Entry
 from segue.call.ports import FieldReader, Providers, Router
 
+MAX_DRAFTS = 3
+"""By default, how many targets' answers are drafted beside one decision of the model."""
+
 
 @dataclass(frozen=True, slots=True)
 class AgentVersion:
@@ -119,5 +122,8 @@ class Services:
     recording_sink: RecordingSink | None = None
     lines: RenderedLines | None = None
     predict: bool = True
+    max_drafts: int = MAX_DRAFTS
+    may_guess: Callable[[], bool] = lambda: True
+    """False while guesses would take CPU or a rate limit from real answers."""
     early_start: bool = True
     keypad_pause_s: float = 2.5

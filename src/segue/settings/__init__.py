@@ -84,6 +84,8 @@ class Settings(BaseSettings):
     secrets: dict[str, SecretStr] = Field(default_factory=dict)
     predict: bool = True
     """Prepare the likely target's answer while the model is still deciding on a handoff."""
+    max_drafts: int = Field(3, ge=1, le=8)
+    """How many targets' answers may be prepared for one such decision."""
     early_start: bool = True
     """Transcribe and begin the answer during the silence that closes a caller's turn."""
 

@@ -86,6 +86,7 @@ from segue.call.engine.tools.delegates import Delegates
 from segue.call.engine.tools.dispatch import ToolCalls
 from segue.call.engine.tools.server import ServerTools
 from segue.call.log.state import replay
+from segue.call.services import MAX_DRAFTS
 from segue.call.stage import ActiveStage
 
 GREETING_GRACE_MS = 250
@@ -103,6 +104,7 @@ class Engine:
         active: ActiveStage,
         *,
         predict: bool = False,
+        max_drafts: int = MAX_DRAFTS,
         early_start: bool = True,
         client_audio: Audio | None = None,
         client_runs_tools: bool = True,
@@ -110,7 +112,7 @@ class Engine:
     ) -> None:
         self.call = call = EngineContext(call_id, active, client_audio)
         self._agenda = agenda = Agenda()
-        self._drafts, planner = Drafts(call), Planner(call)
+        self._drafts, planner = Drafts(call, max_drafts), Planner(call)
         self._handoffs = handoffs = Handoffs(call, agenda)
         self._interpreter = interpreter = StepInterpreter(call, agenda, handoffs.by_rule)
         self._hooks = Hooks(call, agenda, interpreter)
@@ -130,7 +132,13 @@ class Engine:
         self._tools = ToolCalls(call, agenda, handoffs, server, client, self._delegates, collector)
         self._responder = Responder(call, agenda, self._drafts, planner, self._tools)
         self._speculation = Speculation(
-            call, agenda, self._drafts, planner, self._routing, predict=predict
+            call,
+            agenda,
+            self._drafts,
+            planner,
+            self._routing,
+            predict=predict,
+            max_drafts=max_drafts,
         )
         self.turn_detector = TurnDetector(call, self._note, collector, early_start=early_start)
         self._keypad = Keypad(call, self._note, collector.awaited_length)

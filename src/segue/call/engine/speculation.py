@@ -11,13 +11,14 @@ from segue.call.engine.cached_query import CachedQuery
 from segue.call.engine.context import EngineContext
 from segue.call.engine.handoff.pending import PendingHandoff, Transition
 from segue.call.engine.handoff.router import RouterDecisions
-from segue.call.engine.output.drafts import Drafts
+from segue.call.engine.output.drafts import Drafts, Plan
 from segue.call.engine.output.planner import Planner
 from segue.call.engine.output.response import Response
 from segue.call.inputs import Prepared
 from segue.call.log.state import CallState
-from segue.call.ports import RouteChoice
+from segue.call.ports import ToolCallStarted, View
 from segue.call.prompt import open_routes
+from segue.call.prompt.open_routes import being_chosen
 from segue.call.prompt.view import build_view
 from segue.call.stage import ActiveStage
 
@@ -33,13 +34,20 @@ class _Guess:
     drafted: bool
     """The active stage's own answer is under way."""
     done: bool = False
+    tool_rounds: int = 0
+    routes: list[Route] | None = None
+    """The model's likely routes whose targets are still to be drafted, once they are known."""
+    targets: int = 0
+    """How many have been."""
+    named: Route | None = None
+    """The route that the model has begun to ask for."""
 
 
 class Speculation:
     """Holds the current guess at what comes next, and starts the drafts for it.
 
-    It guesses from an interim transcript, from the router's prediction of the model's handoff, and
-    from a handoff that is under way.
+    It guesses from an interim transcript, from the router's prediction of the model's handoff, from
+    the first tokens of the handoff call, and from a handoff that is under way.
     """
 
     def __init__(
@@ -51,7 +59,9 @@ class Speculation:
         routing: RouterDecisions,
         *,
         predict: bool,
+        max_drafts: int,
     ) -> None:
+        self._max_drafts = max_drafts
         self._call, self._agenda, self._drafts = call, agenda, drafts
         self._planner, self._routing, self._predict = planner, routing, predict
         self._guess: _Guess | None = None
@@ -64,12 +74,14 @@ class Speculation:
         )
 
     def response_started(self, response: Response, fresh: list[str]) -> None:
-        """The model has begun on these turns, and may yet hand them off."""
-        if fresh and self._predicts():
-            state = self._call.state.assuming()
-            self._guess = _Guess(
-                response, state, fresh, PendingReply(response.request), drafted=True
-            )
+        """The model has begun on these turns, or on a tool's result, and may yet hand off."""
+        call, view = self._call, response.draft.view
+        if not (self._predicts() and view and view.tool_choice != "none"):
+            return
+        if not fresh and view.messages[-1].role == "tool":
+            fresh = [message.id for message in view.messages if message.role == "user"][-1:]
+        reply, rounds = PendingReply(response.request), self._agenda.tool_rounds
+        self._guess = _Guess(response, call.state.assuming(), fresh, reply, True, False, rounds)
 
     def advance(
         self,
@@ -90,6 +102,8 @@ class Speculation:
             self._guess = None
             if response or not self._agenda.reply:
                 self._drafts.discard()
+        if self._guess and response and (begun := response.draft.begun_call):
+            self._narrow(self._guess, begun)
         if self._guess and not self._guess.done:
             self._guess.done = self._advance_guess(self._guess)
         elif response and not pending and self._call.active.traits.shares_cpu and self._predict:
@@ -115,13 +129,19 @@ class Speculation:
             hooked,
         )
 
+    def _narrow(self, guess: _Guess, begun: ToolCallStarted) -> None:
+        """The first tokens of a handoff call name its target, so no other need be drafted."""
+        routes = self._routing.candidates("model")
+        if not guess.named and (route := being_chosen(self._call.active, routes, begun)):
+            guess.named, guess.routes, guess.targets, guess.done = route, [route], 0, False
+
     def _advance_guess(self, guess: _Guess) -> bool:
         """Start all that the jobs' results so far allow. Says whether nothing is left to start."""
         routing = self._routing
         if not guess.drafted:
             if (choice := routing.decision(guess.state, guess.fresh)) is None:
                 return False
-            if route := _route(routing.candidates(), choice):
+            if route := _route(routing.candidates(), choice.route):
                 return self._draft_target(route, guess, 0)
             # The active stage searches its knowledge first: the target's search would cancel it.
             if not self._draft(guess.state, self._call.active, guess.reply, 0):
@@ -129,18 +149,34 @@ class Speculation:
             guess.drafted = True
         if not self._predicts():
             return True
-        if (choice := routing.prediction(guess.state, guess.fresh)) is None:
-            return False
-        route = _route(routing.candidates("model"), choice)
-        return self._draft_target(route, guess, 1) if route else True
+        if guess.routes is None:
+            after_tool = guess.tool_rounds > 0
+            if not (choice := routing.prediction(guess.state, guess.fresh, after_tool=after_tool)):
+                return False
+            likely = (choice.route,) if choice.likely is None else choice.likely
+            routes = routing.candidates("model")
+            guess.routes = [route for id in likely if (route := _route(routes, id))]
+        while guess.routes and guess.targets < self._max_drafts:
+            if not self._draft_target(guess.routes[0], guess, guess.tool_rounds + 1):
+                return False
+            del guess.routes[0]
+        return True
 
     def _draft_target(self, route: Route, guess: _Guess, tool_rounds: int) -> bool:
         """A model's handoff takes one tool round, and the router's none."""
-        transitions = self._transitions(route)
-        return transitions is not None and all(
-            self._draft_first_reply(each, guess.state, guess.reply, tool_rounds)
-            for each in transitions
-        )
+        if (transitions := self._transitions(route)) is None:
+            return False
+        for transition in transitions:
+            plans = self._first_reply(transition, guess.state, guess.reply, tool_rounds)
+            if plans is None:
+                return False
+            for plan in plans:
+                # The others' speech can wait: the model names its route before it has finished.
+                draft = self._drafts.begin(plan, speak=not guess.targets)
+                guess.targets += isinstance(plan.source, View)
+                if guess.named:
+                    self._drafts.discard(keep=draft)
+        return True
 
     def _transitions(self, options: HandoffOptions) -> list[Transition] | None:
         """The transition in a list, empty if it must not be guessed. None while it is prepared."""
@@ -152,17 +188,18 @@ class Speculation:
             return None
         return [Transition(active, options, target) for target in targets if not target.privacy]
 
-    def _draft_first_reply(
+    def _first_reply(
         self, transition: Transition, state: CallState, reply: PendingReply, tool_rounds: int
-    ) -> bool:
+    ) -> list[Plan] | None:
+        """The target's plan in a list, empty if it cannot be known. None during a search."""
         if transition.hooked or transition.options.reply == "none":
-            return True
+            return []
         state = transition.state_after(state)
-        if transition.target.stage.collect and not transition.first_reply(state, reply).greeting:
-            return True  # It opens with a field's question, which no model writes in advance.
-        return self._draft(
-            state, transition.target, transition.first_reply(state, reply), tool_rounds
-        )
+        reply = transition.first_reply(state, reply)
+        if transition.target.stage.collect and not reply.greeting:
+            return []  # It opens with a field's question, which no model writes in advance.
+        plan = self._planner.reply(state, transition.target, reply, tool_rounds)
+        return [plan] if plan else None
 
     def _draft(
         self, state: CallState, active: ActiveStage, reply: PendingReply, tool_rounds: int
@@ -187,8 +224,10 @@ class Speculation:
             if not (response.item_id and draft.finish) or (draft.calls and not response.dispatched):
                 return
             state = state.assuming(log.TurnRevised(response.item_id, draft.text))
-        if self._draft_first_reply(transition, state, agenda.carried, agenda.tool_rounds):
+        plans = self._first_reply(transition, state, agenda.carried, agenda.tool_rounds)
+        if plans is not None:
             self._done_for = pending
+            self._drafts.discard(keep=self._drafts.begin(plans[0]) if plans else None)
 
     def _preread(self, response: Response) -> None:
         """While the agent speaks, an embedded model is free to cache the next likely prompts."""
@@ -216,5 +255,5 @@ class Speculation:
             call.start(job, lambda _: None)
 
 
-def _route(candidates: list[Route], choice: RouteChoice) -> Route | None:
-    return next((route for route in candidates if route.id == choice.route), None)
+def _route(candidates: list[Route], id: str | None) -> Route | None:
+    return next((route for route in candidates if route.id == id), None)

@@ -1,6 +1,7 @@
 """Which routes are open, and how they look to a model."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,12 +9,13 @@ from segue.agent import expressions, templates
 from segue.agent.handoff_options import HandoffOptions
 from segue.agent.model import SINGLE_TOOL, Limits, Route
 from segue.call.log.state import CallState
-from segue.call.ports import ToolCall, ToolSpec
+from segue.call.ports import ToolCall, ToolCallStarted, ToolSpec
 from segue.call.prompt.variables import scope_of
 from segue.call.stage import ActiveStage
 
 SUMMARY_PROMPT = "What the caller wants, what has been done so far, and what is still open."
 
+_ROUTE_SO_FAR = re.compile(r'"route"\s*:\s*"([^"]*"?)')
 _NOTE = {"type": "string", "description": "Anything that whoever takes over should know."}
 
 
@@ -92,6 +94,19 @@ def chosen(active: ActiveStage, routes: Sequence[Route], call: ToolCall) -> Rout
         return next((route for route in routes if route.tool_name == call.name), None)
     wanted = (arguments_of(call) or {}).get("route")
     return next((route for route in routes if route.id == wanted), None)
+
+
+def being_chosen(
+    active: ActiveStage, routes: Sequence[Route], call: ToolCallStarted
+) -> Route | None:
+    """The route that an unfinished handoff call will ask for, once only one is possible."""
+    if active.agent.handoff_tool == "per_route":
+        return next((route for route in routes if route.tool_name == call.name), None)
+    if call.name != SINGLE_TOOL:
+        return None
+    written = match[1] if (match := _ROUTE_SO_FAR.search(call.arguments)) else ""
+    possible = [route for route in routes if f'{route.id}"'.startswith(written)]
+    return possible[0] if len(possible) == 1 else None
 
 
 def arguments_of(call: ToolCall) -> dict[str, Any] | None:

@@ -103,6 +103,7 @@ async def _engine(
         call_id,
         await prepare_stage(services.providers, services.tools, version, stage, speech=speech),
         predict=services.predict,
+        max_drafts=services.max_drafts,
         early_start=services.early_start,
         client_audio=client.audio,
         client_runs_tools=client.runs_tools,

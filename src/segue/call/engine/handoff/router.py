@@ -1,6 +1,7 @@
 """Asks the router about each caller turn, for the routes that it decides."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice, takewhile
 
 from segue.agent.model import Route
@@ -66,10 +67,14 @@ class RouterDecisions:
         query = self.question(state, fresh, self.candidates())
         return self._query.ask(query) if query else RouteChoice(None)
 
-    def prediction(self, state: CallState, fresh: Collection[str]) -> RouteChoice | None:
-        """The route that the model is likely to take on these turns, or None while the job runs."""
+    def prediction(
+        self, state: CallState, fresh: Collection[str], *, after_tool: bool = False
+    ) -> RouteChoice | None:
+        """The routes that the model is likely to take on these turns. None while the job runs."""
         query = self.question(state, fresh, self.candidates("model") if self._predicts else [])
-        return self._predictions.ask(query) if query else RouteChoice(None)
+        if query is None:
+            return RouteChoice(None)
+        return self._predictions.ask(replace(query, predicting=True, after_tool=after_tool))
 
     def opened_for_model(self) -> bool:
         """Whether a guard has opened on a route that the model decides, since the last turn."""

@@ -8,13 +8,12 @@ from segue.call.engine.context import EngineContext
 from segue.call.engine.output.screen import Screen
 from segue.call.engine.output.synthesis import SpeechSettings, Synthesis
 from segue.call.inputs import Failed, Generated
-from segue.call.ports import Finish, ToolCall, Usage, View
+from segue.call.ports import Finish, ToolCall, ToolCallStarted, Usage, View
 from segue.call.prompt import token_budget
 from segue.call.prompt.grounding import ReplyRules
 
 MAX_CHARACTERS = 100_000
 MAX_CALLS = 32
-MAX_AHEAD = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +36,8 @@ class Draft:
         self.text = ""
         """What may be sent, which is less than the model wrote if its rules dropped some."""
         self.calls: list[ToolCall] = []
+        self.begun_call: ToolCallStarted | None = None
+        """The latest tool call that the model has begun, or finished."""
         self.finish: Finish | None = None
         self.error: str | None = None
         self.made_at = call.now
@@ -115,7 +116,7 @@ class Draft:
         """A tool call comes after the words, so such a model is left to finish, unheard."""
         return bool(self.view and self.view.tools and self.view.tool_choice != "none")
 
-    def _add(self, chunk: str | bytes | ToolCall | Finish) -> None:
+    def _add(self, chunk: str | bytes | ToolCallStarted | ToolCall | Finish) -> None:
         if isinstance(chunk, str):
             self._written += len(chunk)
             if self.screen:
@@ -127,8 +128,11 @@ class Draft:
         elif isinstance(chunk, bytes):
             if self.speech and self._own_voice:
                 self.speech.add_audio(chunk)
+        elif isinstance(chunk, ToolCallStarted):
+            self.begun_call = chunk
         elif isinstance(chunk, ToolCall):
             self.calls.append(chunk)
+            self.begun_call = ToolCallStarted(chunk.name, chunk.arguments)
         else:
             if self.screen:
                 if self.screen.full and not self.calls:
@@ -150,37 +154,47 @@ class Draft:
 class Drafts:
     """Holds the drafts made ahead of need. One is used only if its plan proves exactly right."""
 
-    def __init__(self, call: EngineContext) -> None:
-        self._call = call
+    def __init__(self, call: EngineContext, max_drafts: int) -> None:
+        self._call, self._limit = call, max_drafts + 1  # The active stage's own is no guess.
         self._ahead: list[Draft] = []
+        self._unspoken: set[Draft] = set()
 
-    def begin(self, plan: Plan) -> Draft | None:
+    def begin(self, plan: Plan, *, speak: bool = True) -> Draft | None:
+        """Without `speak`, nothing is synthesized until it is taken, or begun again with it."""
         # A speech-to-speech model holds the conversation itself, so it cannot try alternatives.
         if self._call.active.traits.hears:
             return None
         if (draft := next((each for each in self._ahead if each.plan == plan), None)) is None:
             self._ahead.append(draft := Draft(self._call, plan))
-            if len(self._ahead) > MAX_AHEAD:
+            self._unspoken.add(draft)
+            if len(self._ahead) > self._limit:
                 self._waste(self._ahead.pop(0))
+        if speak:
+            self._unspoken.discard(draft)
         return draft
 
     def take(self, plan: Plan) -> Draft:
         draft = next((d for d in self._ahead if d.plan == plan and not d.failure), None)
         if draft:
             self._ahead.remove(draft)
+            self._unspoken.discard(draft)
         elif self._call.active.traits.shares_cpu:
             self.discard()
         return draft or Draft(self._call, plan)
 
-    def discard(self) -> None:
-        while self._ahead:
-            self._waste(self._ahead.pop())
+    def discard(self, keep: Draft | None = None) -> None:
+        wasted, self._ahead = self._ahead, [draft for draft in self._ahead if draft is keep]
+        for draft in reversed(wasted):
+            if draft is not keep:
+                self._waste(draft)
 
     def advance(self) -> None:
         for draft in self._ahead:
-            draft.advance(opening_only=True)
+            if draft not in self._unspoken:
+                draft.advance(opening_only=True)
 
     def _waste(self, draft: Draft) -> None:
         draft.cancel()
+        self._unspoken.discard(draft)
         if draft.view:
             self._call.record(log.DraftWasted(draft.usage, draft.estimated))

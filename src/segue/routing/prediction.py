@@ -1,0 +1,43 @@
+"""Ranks the routes that a model may take, so that their targets' answers can be drafted."""
+
+from dataclasses import replace
+
+from segue.agent.model import Route
+from segue.call.ports import RouteChoice, RouteQuery
+from segue.routing.conditions import condition_of
+from segue.routing.decision import decide
+from segue.routing.encoder import Encoder, likeness
+from segue.routing.precedents import Examples
+
+ENOUGH_EXAMPLES = 20
+WORTH_DRAFTING = 0.08
+"""A route with a smaller chance, by the earlier calls, is not drafted."""
+
+
+def is_topic(route: Route) -> bool:
+    """Whether the router's silence about the route is good evidence that it will not be taken."""
+    condition = condition_of(route)
+    return not (condition.states or condition.unread) and condition.readable
+
+
+def predict(encoder: Encoder, query: RouteQuery, examples: Examples | None) -> RouteChoice:
+    choice = decide(encoder, query)
+    chosen = [route for route in query.routes if route.id == choice.route]
+    others = [route for route in query.routes if not (is_topic(route) or route in chosen)]
+    # A topic that is plainly raised needs no rivals. A yes or a no may yet be a reason for one.
+    if not others or (chosen and is_topic(chosen[0])):
+        return choice
+    turn = encoder.encode([query.text])
+    chances = examples.chances(turn) if examples else {}
+
+    def rank(route: Route) -> tuple[float, float]:
+        similarity = likeness(turn, encoder.encode([route.when], remember=True))
+        return round(chances.get(route.id, 0), 1), similarity
+
+    if chosen and all(not condition_of(route).unread for route in query.routes):
+        others = []
+    others.sort(key=rank, reverse=True)
+    if examples and len(examples) >= ENOUGH_EXAMPLES:
+        chosen = [route for route in chosen if route.id in chances]
+        others = [route for route in others if chances.get(route.id, 0) >= WORTH_DRAFTING]
+    return replace(choice, likely=tuple(route.id for route in (*chosen, *others)))
