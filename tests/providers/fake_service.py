@@ -29,7 +29,7 @@ CUT = object()
 @dataclass
 class Answer:
     parts: Sequence[Any]
-    """Bytes, a dict for one server-sent event, an `asyncio.Event` to wait for, STALL or CUT."""
+    """Bytes, a server-sent event's dict, an `asyncio.Event` or seconds to wait, STALL or CUT."""
     status: int | None = 200
     """None drops the connection without any response."""
     content_type: str = "text/event-stream"
@@ -85,9 +85,11 @@ def tone(seconds: float = 0.3) -> Answer:
     return Answer([wave.astype("<i2").tobytes()], content_type="audio/pcm")
 
 
-def fails(status: int, message: str = "It went wrong.") -> Answer:
+def fails(
+    status: int, message: str = "It went wrong.", headers: dict[str, str] | None = None
+) -> Answer:
     body = json.dumps({"error": {"message": message}}).encode()
-    return Answer([body], status, "application/json")
+    return Answer([body], status, "application/json", headers or {})
 
 
 class FakeService:
@@ -183,6 +185,11 @@ async def _write(
             return
         if isinstance(part, asyncio.Event):
             await part.wait()
+            continue
+        if isinstance(part, float):
+            await asyncio.sleep(part)
+            if writer.is_closing():
+                return
             continue
         data = part if isinstance(part, bytes) else f"data: {json.dumps(part)}\n\n".encode()
         writer.write(http.send(h11.Data(data=data)))

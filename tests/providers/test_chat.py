@@ -6,6 +6,8 @@ import pytest
 
 from segue.providers import Finish, Message, ProviderError, ToolCall, ToolSpec, Usage, View
 from segue.providers.control_tokens import ControlTokenEscaper
+from segue.providers.openai_compat.chat import Chat
+from segue.settings import Service
 from tests.providers.fake_service import (
     CUT,
     DONE,
@@ -190,12 +192,47 @@ async def test_learns_which_token_limit_field_a_model_takes(fake, hosted):
 
 async def test_strict_roles(fake, hosted):
     history = (Message("assistant", "Hi"), *HELLO, Message("system", "Say goodbye."))
-    await run(hosted(), View("Be brief.", history))
-    await run(hosted(strict_roles=True), View("Be brief.", history))
-    loose, strict = ([m["role"] for m in each.body["messages"]] for each in fake.requests)
+    for setting in (False, True, None):
+        await run(hosted(strict_roles=setting), View("Be brief.", history))
+    loose, strict, unset = ([m["role"] for m in each.body["messages"]] for each in fake.requests)
     assert loose == ["system", "assistant", "user", "system"]
     assert strict == ["system", "user", "assistant", "user"]
-    assert "Say goodbye." in fake.requests[1].body["messages"][-1]["content"]
+    assert unset == ["system", "assistant", "user", "user"]
+    assert all("Say goodbye." in each.body["messages"][-1]["content"] for each in fake.requests)
+
+
+@pytest.mark.parametrize(
+    ("host", "role"),
+    [("api.openai.com", "system"), ("x.openai.azure.com", "system"), ("example.test", "user")],
+)
+async def test_hosts_known_to_take_a_late_system_message(host, role):
+    chat = Chat(Service(url=f"https://{host}/v1"))  # No request is made.
+    await chat.aclose()
+    body = chat._body(View("Be brief.", (*HELLO, Message("system", "Say goodbye."))), "")
+    assert body["messages"][-1]["role"] == role
+
+
+async def test_an_embedded_model_is_sent_nothing_extra(fake):
+    chat = Chat(Service(url=fake.url, strict_roles=False), embedded=True)
+    tool = ToolSpec("find", "", {"properties": {"all": {"type": "array"}}})
+    fake.chat.append(Answer([delta(reasoning_content="Hm."), *calls("find").parts]))
+    fake.chat.append(fails(400, "temperature is not supported"))
+    view = View("", (Message("system", "Go."),), (tool,), temperature=0.5)
+    assert [chunk.attachment for chunk in await run(chat, view) if chunk] == [None, None]
+    with pytest.raises(ProviderError, match="temperature"):
+        await run(chat, view)
+    await chat.aclose()
+    assert fake.requests[0].body["tools"][0]["function"]["parameters"] == tool.parameters
+    assert [each.body["messages"] for each in fake.requests] == [
+        [{"role": "system", "content": "Go."}]
+    ] * 2
+
+
+async def test_content_as_a_list_of_parts(fake, hosted):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
+    parts = [{"type": "reasoning", "text": "So."}, {"type": "text", "text": "Hi"}, " there"]
+    fake.chat.append(Answer([delta(content=[thinking]), delta(content=parts), delta("stop")]))
+    assert await run(hosted()) == ["Hi there", Finish()]
 
 
 @pytest.mark.parametrize(
@@ -224,7 +261,7 @@ def test_ordinary_text_is_untouched():
 async def test_broken_arguments_in_the_history_are_not_sent(fake, hosted):
     history = (Message("assistant", "", (ToolCall("c", "f", '{"a'),)), Message("tool", "", id="c"))
     await run(hosted(), View("", history))
-    assert fake.requests[0].body["messages"][0]["tool_calls"][0]["function"]["arguments"] == "{}"
+    assert fake.requests[0].body["messages"][-2]["tool_calls"][0]["function"]["arguments"] == "{}"
 
 
 @pytest.mark.parametrize(

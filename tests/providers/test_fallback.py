@@ -1,10 +1,14 @@
+import time
+from email.utils import formatdate
+
 import numpy as np
 import pytest
 
 from segue.agent.model import Agent
 from segue.errors import SegueError
 from segue.providers import Hints, Message, ProviderError, View, Voice
-from segue.providers.guarded.fallback import Health
+from segue.providers.guarded.errors import Busy
+from segue.providers.guarded.fallback import Fallback, Health
 from tests.providers.fake_service import (
     CUT,
     STALL,
@@ -118,6 +122,95 @@ def test_a_rest_doubles_and_ends_with_one_trial():
         health.failed("a")
     health.worked("a")
     assert health.admits("a") and health.admits("a")
+
+
+def busy(headers, status=429):
+    return fails(status, "Slow down.", headers)
+
+
+@pytest.mark.parametrize("fallback", [["backup"], []])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        busy({"retry-after-ms": "20", "retry-after": "60"}),
+        busy({"retry-after-ms": "soon", "retry-after": "0.02"}, 503),
+        busy({"retry-after": formatdate(0, usegmt=True)}),
+    ],
+)
+@pytest.mark.parametrize("ask", [chat, speech])
+async def test_a_short_wait_is_honoured(catalog, settings, fake, backup, ask, answer, fallback):
+    getattr(fake, ask.__name__).append(answer)
+    providers = catalog(**settings(fallback=fallback, timeout_s=60)).for_call(lambda *_: None)
+    assert await ask(providers) and await ask(providers)
+    assert (len(fake.requests), len(backup.requests)) == (3, 0)
+
+
+async def test_with_no_fallback_a_longer_wait_is_honoured(catalog, settings, fake):
+    fake.chat.append(busy({"retry-after": "1.1"}))
+    providers, began = catalog(**settings(fallback=[])).for_call(lambda *_: None), time.monotonic()
+    assert await chat(providers) == ["Okay."] and time.monotonic() - began > 1
+
+
+@pytest.mark.parametrize("hint", ["20", "1e9", "nan", "-1", "Thu, 99 Foo"])
+async def test_a_wait_that_does_not_fit_the_turn_fails_at_once(catalog, settings, fake, hint):
+    fake.chat.append(busy({"retry-after": hint}))
+    with pytest.raises(ProviderError, match="HTTP 429: Slow down"):
+        await chat(catalog(**settings(fallback=[])).for_call(lambda *_: None))
+    assert len(fake.requests) == 1
+
+
+@pytest.mark.parametrize(("hint_ms", "asked", "rests"), [("0", 4, False), ("200000", 1, True)])
+async def test_a_busy_provider_rests_for_as_long_as_it_asks(
+    catalog, settings, fake, backup, hint_ms, asked, rests
+):
+    fake.chat += [busy({"retry-after-ms": hint_ms})] * asked
+    providers = catalog(**settings()).for_call(lambda *_: None)
+    assert await chat(providers) == ["Okay."]
+    assert (len(fake.requests), len(backup.requests)) == (asked, 1)
+    await chat(providers)
+    assert len(backup.requests) == 1 + rests
+
+
+def test_a_rest_that_was_asked_for_ends_for_all_requests():
+    now = 0
+    health = Health(lambda: now)
+    Fallback(health, print).failed("a", Busy("Slow down.", 2))
+    assert not health.admits("a")
+    now = 2
+    assert health.admits("a") and health.admits("a")
+    health.failed("a")
+    now += 29
+    assert not health.admits("a")
+
+
+INAUDIBLE = {
+    "newlines": ([], delta(content="\n")),
+    "reasoning": ([], delta(reasoning_content="Hm. ")),
+    "tagged reasoning": ([delta(content="<think>")], delta(content="Hm. ")),
+    "a tool call": ([], fragment(0, "c", "find", " ")),
+}
+
+
+def endless(kind, *before):
+    opening, piece = INAUDIBLE[kind]
+    return Answer([*before, *opening, *[piece, 0.02] * 10_000])
+
+
+@pytest.mark.parametrize("kind", INAUDIBLE)
+async def test_a_reply_with_nothing_audible_gives_way(catalog, settings, fake, backup, kind):
+    fake.chat.append(endless(kind))
+    assert await chat(catalog(**settings(timeout_s=0.3)).for_call(lambda *_: None)) == ["Okay."]
+    assert len(backup.requests) == 1
+
+
+@pytest.mark.parametrize("before", [[], [delta(content="Well")]])
+@pytest.mark.parametrize("kind", ["newlines", "reasoning"])
+async def test_a_reply_with_nothing_more_audible_fails(hosted, fake, kind, before):
+    fake.chat.append(endless(kind, *before))
+    with pytest.raises(ProviderError, match="'llm' failed: it sent nothing"):
+        await chat(hosted(timeout_s=0.3))
+    for request in fake.requests:
+        await request.ended.wait()
 
 
 async def test_a_smaller_fallback_gets_the_newest_turns(catalog, settings, fake, backup):

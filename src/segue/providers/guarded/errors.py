@@ -24,14 +24,28 @@ class RequestRefused(ProviderError):
     """The provider is working, but has rejected this one request."""
 
 
+class Busy(ProviderError):
+    """The provider has asked for the request to be sent again later."""
+
+    def __init__(self, message: str, wait_s: float) -> None:
+        super().__init__(message)
+        self.wait_s = wait_s
+
+
+def timeout_of(target: Target) -> float:
+    return target.service.timeout_s or (LOCAL_TIMEOUT_S if target.local else HOSTED_TIMEOUT_S)
+
+
 @contextmanager
 def provider_errors(target: Target) -> Iterator[None]:
     try:
         yield
     except SegueError as error:
-        cause = scrub(str(error), target.service)
+        message = f"{target.label} failed: {scrub(str(error), target.service)}"
+        if isinstance(error, Busy):
+            raise Busy(message, error.wait_s) from None
         kind = RequestRefused if isinstance(error, RequestRefused) else ProviderError
-        raise kind(f"{target.label} failed: {cause}") from None
+        raise kind(message) from None
     except (Exception, SystemExit, asyncio.CancelledError) as error:
         task = asyncio.current_task()
         if isinstance(error, asyncio.CancelledError) and (task is None or task.cancelling()):
@@ -45,8 +59,7 @@ def provider_errors(target: Target) -> Iterator[None]:
 
 @asynccontextmanager
 async def provider_timeout(target: Target, seconds: float | None = None) -> AsyncIterator[None]:
-    default = LOCAL_TIMEOUT_S if target.local else HOSTED_TIMEOUT_S
-    seconds = seconds or target.service.timeout_s or default
+    seconds = seconds or timeout_of(target)
     with provider_errors(target):
         try:
             async with asyncio.timeout(seconds) as limit:

@@ -1,5 +1,6 @@
 """When a provider fails before its first output, the next one takes the same request."""
 
+import asyncio
 import math
 import time
 from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
@@ -10,7 +11,7 @@ from typing import TypeVar
 from cachetools import FIFOCache
 
 from segue.errors import ProviderError
-from segue.providers.guarded.errors import RequestRefused
+from segue.providers.guarded.errors import Busy, RequestRefused, timeout_of
 from segue.providers.selection.call_models import Warn
 from segue.providers.selection.targets import Target
 
@@ -20,6 +21,9 @@ FIRST_OUTPUT_S = 5.0
 FIRST_COOLDOWN_S = 30.0
 MAX_COOLDOWN_S = 300.0
 MAX_COOLDOWNS = 1024
+MAX_RETRIES = 3
+WAIT_BEFORE_FALLBACK_S = 1.0
+"""With a longer wait than this, the next provider is likely to answer sooner."""
 
 
 @dataclass
@@ -27,6 +31,8 @@ class _Cooldown:
     seconds: float
     until: float
     tried: bool = False
+    asked_for: bool = False
+    """The provider named the time itself, so no trial request is needed after it."""
 
 
 class Health:
@@ -46,7 +52,7 @@ class Health:
         """Whether to use the provider now. After a cooldown, one request is let through."""
         if self.cooling_down(target):
             return False
-        if cooldown := self._cooldowns.get(target):
+        if (cooldown := self._cooldowns.get(target)) and not cooldown.asked_for:
             cooldown.until, cooldown.tried = self._clock() + cooldown.seconds, True
         return True
 
@@ -57,6 +63,10 @@ class Health:
         cooldown = self._cooldowns.pop(target, _Cooldown(FIRST_COOLDOWN_S, -math.inf))
         seconds = min(cooldown.seconds * 2, MAX_COOLDOWN_S) if cooldown.tried else cooldown.seconds
         self._cooldowns[target] = _Cooldown(seconds, self._clock() + seconds)
+
+    def busy(self, target: Target, wait_s: float) -> None:
+        until = self._clock() + min(wait_s, MAX_COOLDOWN_S)
+        self._cooldowns[target] = _Cooldown(FIRST_COOLDOWN_S, until, asked_for=True)
 
 
 class Fallback:
@@ -86,8 +96,10 @@ class Fallback:
         self._health.worked(target)
 
     def failed(self, target: Target, error: ProviderError) -> None:
+        if isinstance(error, Busy):
+            self._health.busy(target, error.wait_s)
         # One call's bad request must not move every other call to the fallback.
-        if not isinstance(error, RequestRefused):
+        elif not isinstance(error, RequestRefused):
             self._health.failed(target)
 
     def announce(self, failure: ProviderError, instead: Target) -> None:
@@ -103,10 +115,10 @@ class Fallback:
         for number, target in enumerate(self.order(chain), 1):
             if failure:
                 self.announce(failure, target)
-            timeout_s = first_output_s(target) if number < len(chain) else None
             begun = False
             try:
-                async with aclosing(start(target, timeout_s)) as outputs:
+                retried = _with_retries(target, start, last=number == len(chain))
+                async with aclosing(retried) as outputs:
                     async for output in outputs:
                         begun = True
                         self.worked(target)
@@ -118,6 +130,29 @@ class Fallback:
                     raise
         assert failure is not None
         raise failure
+
+
+async def _with_retries(
+    target: Target, start: Callable[[Target, float | None], AsyncGenerator[T, None]], *, last: bool
+) -> AsyncGenerator[T, None]:
+    """Asks a busy provider again when it says to. The waits come out of its timeout."""
+    timeout_s = None if last else first_output_s(target)
+    whole_s, waited_s = timeout_s or timeout_of(target), 0.0
+    patience_s = whole_s if last else min(whole_s, WAIT_BEFORE_FALLBACK_S)
+    for retries in range(MAX_RETRIES + 1):
+        begun = False
+        try:
+            async with aclosing(start(target, timeout_s)) as outputs:
+                async for output in outputs:
+                    begun = True
+                    yield output
+            return
+        except Busy as busy:
+            waited_s += busy.wait_s
+            if begun or retries == MAX_RETRIES or waited_s > patience_s or waited_s >= whole_s:
+                raise
+            await asyncio.sleep(busy.wait_s)
+            timeout_s = whole_s - waited_s
 
 
 def first_output_s(target: Target) -> float | None:

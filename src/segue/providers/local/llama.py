@@ -85,7 +85,9 @@ class Llama:
             strict_roles=not self._starter if strict is None else strict,
         )
         try:
-            self._chat = await asyncio.to_thread(Chat, service, process.control_tokens)
+            self._chat = await asyncio.to_thread(
+                Chat, service, process.control_tokens, embedded=True
+            )
         except BaseException:
             await process.stop()
             raise

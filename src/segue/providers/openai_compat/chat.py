@@ -1,32 +1,65 @@
 """Streaming chat completions."""
 
 from collections.abc import AsyncGenerator, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
 import openai
+from cachetools import LRUCache
 
-from segue.call.ports import Chunk, View
+from segue.agent.json_schema import with_array_items
+from segue.call.ports import Chunk, Finish, View
 from segue.errors import ProviderError
 from segue.providers.control_tokens import ControlTokenEscaper
+from segue.providers.guarded.reasoning import Reasoning
+from segue.providers.openai_compat.attempts import Attempts, complaint_of
 from segue.providers.openai_compat.endpoint import Endpoint
+from segue.providers.openai_compat.message_order import Json
+from segue.providers.openai_compat.repairs import Repair
 from segue.providers.openai_compat.reply import Reply
-from segue.providers.openai_compat.request import Json, cache_key, chat_request
+from segue.providers.openai_compat.request import cache_key, chat_request
 from segue.settings import Service
 
 CACHE_KEY = "prompt_cache_key"
-_TAKE_CACHE_KEYS = (".api.openai.com", ".openai.azure.com")
+MAX_MODELS = 256
+_OPENAI_HOSTS = (".api.openai.com", ".openai.azure.com")
+"""They are known to take a cache key, and a system message anywhere."""
+_LIMIT_REACHED = "output limit was reached"
+
+
+@dataclass
+class _Learned:
+    reasoning: Reasoning
+    repairs: list[Repair] = field(default_factory=list)
 
 
 class Chat(Endpoint):
-    """A chat completions client. It remembers the request fields that the service has refused."""
+    """A chat completions client. It holds what it has learned about each of the service's models.
 
-    def __init__(self, service: Service, control_tokens: Iterable[str] = ()) -> None:
+    An `embedded` model's requests are made to fit its cache, so they go exactly as they are built.
+    """
+
+    def __init__(
+        self, service: Service, control_tokens: Iterable[str] = (), *, embedded: bool = False
+    ) -> None:
         super().__init__(service)
         self._escaper = ControlTokenEscaper(control_tokens)
-        self._new_limit_field: set[str | None] = set()
-        known = f".{urlsplit(service.url or '').hostname}".endswith(_TAKE_CACHE_KEYS)
+        self._embedded = embedded
+        self._models: LRUCache[str | None, _Learned] = LRUCache(MAX_MODELS)
+        known = f".{urlsplit(service.url or '').hostname}".endswith(_OPENAI_HOSTS)
         self._cache_key = known if service.cache_key is None else service.cache_key
+        self._strict_roles = service.strict_roles
+        if known and service.strict_roles is None:
+            self._strict_roles = False
+
+    def reasoning_of(self, model: str | None) -> Reasoning:
+        return self._learned(model).reasoning
+
+    def _learned(self, model: str | None) -> _Learned:
+        if model not in self._models:
+            self._models[model] = _Learned(Reasoning.expected_of(model))
+        return self._models[model]
 
     async def generate(
         self, view: View, extra: Mapping[str, Any] | None = None, opening: str = ""
@@ -35,49 +68,47 @@ class Chat(Endpoint):
 
         `opening` starts the reply for the model, which only llama.cpp and vLLM allow.
         """
-        body = chat_request(view, self._escaper, strict_roles=bool(self.service.strict_roles))
+        attempts = Attempts(
+            {**self.service.options, **self._body(view, opening), **(extra or {})},
+            self._learned(view.model).repairs,
+            reorder=self.service.strict_roles is not False,
+        )
+        reply, begun = Reply(attach=not self._embedded), False
+        with self.errors():
+            while True:
+                try:
+                    async with await self._post(attempts.body) as events:
+                        async for event in events:
+                            if (text := _read(reply, event)) is not None:
+                                if not begun:
+                                    attempts.accepted()
+                                begun = True
+                                yield text
+                    break
+                except openai.APIError as error:
+                    # OpenAI's way to say that reasoning has used up the limit.
+                    if _LIMIT_REACHED in complaint_of(error):
+                        attempts.accepted()
+                        yield Finish(reason="max_output_tokens")
+                        return
+                    if begun or self._embedded or not attempts.repair(error):
+                        raise
+        chunks = reply.end({call.id for m in view.messages for call in m.tool_calls})
+        attempts.accepted()
+        for chunk in chunks:
+            yield chunk
+
+    def _body(self, view: View, opening: str) -> Json:
+        body = chat_request(view, self._escaper, strict_roles=self._strict_roles)
         if self._cache_key:
             body[CACHE_KEY] = self.service.options.get(CACHE_KEY) or cache_key(view)
         if opening:
             body["messages"].append({"role": "assistant", "content": opening})
             body |= {"continue_final_message": True, "add_generation_prompt": False}
-        reply = Reply()
-        with self.errors():
-            async with await self._open(
-                {**self.service.options, **body, **(extra or {})}
-            ) as events:
-                async for event in events:
-                    try:
-                        text = reply.add(event)
-                    except (AttributeError, LookupError, TypeError, ValueError):
-                        raise ProviderError("it sent an event that is not a chat chunk") from None
-                    if text is not None:
-                        yield text
-        for chunk in reply.end({call.id for m in view.messages for call in m.tool_calls}):
-            yield chunk
-
-    async def _open(self, body: Json) -> openai.AsyncStream[Any]:
-        """Start the stream, retrying without any field that the service refuses by name."""
-        # Ollama knows only `max_tokens`, and OpenAI's reasoning models only its successor.
-        # Ollama would ignore the wrong one, whereas OpenAI says so: the old one goes first.
-        model = body.get("model")
-        renamed = model in self._new_limit_field
-        while True:
-            if renamed and "max_tokens" in body:
-                body["max_completion_tokens"] = body.pop("max_tokens")
-            try:
-                stream = await self._post(body)
-            except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-                if "max_tokens" in body and "max_completion_tokens" in error.message:
-                    renamed = True
-                elif CACHE_KEY in error.message and body.pop(CACHE_KEY, None):
-                    self._cache_key = False
-                else:
-                    raise
-            else:
-                if renamed:
-                    self._new_limit_field.add(model)
-                return stream
+        if not self._embedded:
+            for function in (tool["function"] for tool in body.get("tools", ())):
+                function["parameters"] = with_array_items(function["parameters"])
+        return body
 
     async def _post(self, body: Json) -> openai.AsyncStream[Any]:
         # Plain dicts: the typed method spends the event loop's time on a model for each token.
@@ -89,3 +120,10 @@ class Chat(Endpoint):
             stream=True,
             stream_cls=openai.AsyncStream[object],
         )
+
+
+def _read(reply: Reply, event: Any) -> str | None:
+    try:
+        return reply.add(event)
+    except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
+        raise ProviderError("it sent an event that is not a chat chunk") from None

@@ -1,8 +1,11 @@
 """The connection to one OpenAI-compatible service."""
 
 import json
+import math
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 import aiohttp
@@ -11,7 +14,7 @@ import openai
 
 from segue.errors import ProviderError
 from segue.providers.credentials import is_loopback, key_of, scrub
-from segue.providers.guarded.errors import RequestRefused
+from segue.providers.guarded.errors import Busy, RequestRefused
 from segue.settings import Service
 
 CONNECT_S = 5.0
@@ -45,6 +48,16 @@ class _Http(openai.DefaultAioHttpClient):
 def _was_dropped(cause: BaseException | None) -> bool:
     unreached = aiohttp.ClientConnectorError | aiohttp.ServerTimeoutError
     return isinstance(cause, aiohttp.ClientConnectionError) and not isinstance(cause, unreached)
+
+
+def _retry_after_s(headers: httpx2.Headers) -> float | None:
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            if 0 <= (seconds := float(headers[name]) / per_second) < math.inf:
+                return seconds
+    with suppress(KeyError, ValueError, OverflowError):
+        return max(parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(), 0)
+    return None
 
 
 class _Client(openai.AsyncOpenAI):
@@ -102,8 +115,12 @@ class Endpoint:
             status = error.status_code
             # These two are where services quote the key, often masked in a way of their own.
             detail = "check the key and what it may use" if status in (401, 403) else None
+            message = f"HTTP {status}: {detail or self._detail(error.body)}"
+            wait_s = _retry_after_s(error.response.headers)
+            if wait_s is not None and (status in (408, 429) or status >= 500):
+                raise Busy(message, wait_s) from None
             kind = RequestRefused if status in (400, 413, 422) else ProviderError
-            raise kind(f"HTTP {status}: {detail or self._detail(error.body)}") from None
+            raise kind(message) from None
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
             cause = error.__cause__ if isinstance(error, openai.APIError) else error
             detail = self._detail(str(cause or "") or type(cause).__name__)
@@ -114,6 +131,8 @@ class Endpoint:
             raise ProviderError("its answer is not valid JSON") from None
 
     def _detail(self, body: object) -> str:
+        if isinstance(body, list) and body and isinstance(body[0], dict):  # As Google sends it.
+            body = body[0].get("error") or body
         if isinstance(body, dict):
             body = body.get("message") or body.get("detail") or body
         return " ".join(scrub(str(body or "no reason given"), self.service).split())[:MAX_DETAIL]

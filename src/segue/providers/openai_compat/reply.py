@@ -1,17 +1,19 @@
 """Puts a chat completion together from its streamed events."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from segue.call.ports import Finish, ToolCall, Usage
 from segue.errors import ProviderError
+from segue.providers.openai_compat.attached_fields import AttachedFields, attachments
 from segue.providers.tool_ids import claim_id
 
 MAX_CHARACTERS = 1_000_000
 MAX_CALLS = 128
 _REASONS: dict[str, Literal["max_output_tokens", "content_filter"]] = {
     "length": "max_output_tokens",
+    "model_length": "max_output_tokens",
     "content_filter": "content_filter",
 }
 
@@ -21,6 +23,7 @@ class _Call:
     id: str = ""
     name: str = ""
     arguments: str = ""
+    attached: AttachedFields = field(default_factory=AttachedFields)
 
     def is_whole(self) -> bool:
         try:
@@ -33,7 +36,9 @@ class _Call:
 class Reply:
     """Holds the tool calls, usage and finish reason streamed so far. `add` takes each event."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, attach: bool = True) -> None:
+        self._attach = attach
+        self._attached = AttachedFields()
         self._calls: list[_Call] = []
         self._by_index: dict[int | None, _Call] = {}
         self._usage = Usage()
@@ -49,13 +54,14 @@ class Reply:
         choice = (event.get("choices") or [{}])[0]
         self._reason = choice.get("finish_reason") or self._reason
         delta = choice.get("delta") or {}
-        text: str = delta.get("content") or delta.get("refusal") or ""
-        thought = delta.get("reasoning_content") or delta.get("reasoning") or ""
+        content = delta.get("content") or delta.get("refusal") or ""
+        text = content if isinstance(content, str) else _text_of(content)
+        unsaid = self._attached.add(delta) + len(str(delta.get("reasoning") or ""))
         fragments = delta.get("tool_calls") or ()
-        self._size += len(text + str(thought)) + sum(map(self._add_fragment, fragments))
+        self._size += len(str(content)) + unsaid + sum(map(self._add_fragment, fragments))
         if self._size > MAX_CHARACTERS or len(self._calls) > MAX_CALLS:
             raise ProviderError("its answer does not end")
-        return text if text or thought or fragments else None
+        return text if content or unsaid or fragments else None
 
     def _add_fragment(self, fragment: dict[str, Any]) -> int:
         function = fragment.get("function") or {}
@@ -77,7 +83,7 @@ class Reply:
             self._calls.append(call)
         call.id, call.name = call.id or call_id, call.name or name
         call.arguments += arguments
-        return 1 + len(arguments)
+        return 1 + len(arguments) + call.attached.add(fragment)
 
     def end(self, taken_ids: set[str]) -> list[ToolCall | Finish]:
         if self._reason is None:
@@ -88,7 +94,25 @@ class Reply:
         calls = [call for call in self._calls if not cut or call.is_whole()]
         if not all(call.name for call in calls):
             raise ProviderError("it sent a tool call with no name")
+        found = attachments(self._attached.joined(), [call.attached.joined() for call in calls])
+        *of_calls, of_text = found if self._attach else [None] * len(found)
         return [
-            *(ToolCall(claim_id(c.id, taken_ids), c.name, c.arguments or "{}") for c in calls),
-            Finish(self._usage, cut or "stop"),
+            *(
+                ToolCall(claim_id(call.id, taken_ids), call.name, call.arguments or "{}", attached)
+                for call, attached in zip(calls, of_calls, strict=True)
+            ),
+            Finish(self._usage, cut or "stop", of_text),
         ]
+
+
+def _text_of(content: Any) -> str:
+    """The words in a list of parts, which may also hold reasoning and references."""
+    parts = [content] if isinstance(content, dict) else content
+    return "".join(part if isinstance(part, str) else _text_of_part(part) for part in parts)
+
+
+def _text_of_part(part: dict[str, Any]) -> str:
+    spoken = part.get("type") in (None, "text", "output_text", "refusal")
+    return (
+        part.get("text") or part.get("refusal") or "" if spoken and not part.get("thought") else ""
+    )

@@ -1,26 +1,27 @@
 """A view as the body of a chat completion request."""
 
 import json
-from dataclasses import replace
 from hashlib import sha256
-from typing import Any
 
 from segue.call.ports import Message, ToolCall, View
 from segue.providers.control_tokens import ControlTokenEscaper
-
-Json = dict[str, Any]
+from segue.providers.openai_compat.attached_fields import call_fields, message_fields
+from segue.providers.openai_compat.message_order import Json, alternating, with_notes
 
 KEYED_CHARACTERS = 4096
 """About the shortest prefix that OpenAI caches. Prompts that differ only later can share it."""
 
 
-def chat_request(view: View, escaper: ControlTokenEscaper, *, strict_roles: bool) -> Json:
-    messages = _alternating(view.messages) if strict_roles else list(view.messages)
+def chat_request(view: View, escaper: ControlTokenEscaper, *, strict_roles: bool | None) -> Json:
+    """`strict_roles` is None for a service that may mishandle a late system message in silence."""
+    messages = [_message(message, escaper) for message in view.messages]
+    if strict_roles is not False:
+        messages = alternating(messages) if strict_roles else with_notes(messages)
     if view.instructions or not messages:
-        messages.insert(0, Message("system", view.instructions))
+        messages.insert(0, _message(Message("system", view.instructions), escaper))
     body: Json = {
         "model": view.model,
-        "messages": [_message(message, escaper) for message in messages],
+        "messages": messages,
         "stream": True,
         "stream_options": {"include_usage": True},
         "temperature": view.temperature,
@@ -53,8 +54,14 @@ def _message(message: Message, escaper: ControlTokenEscaper) -> Json:
     if message.role == "tool":
         wire["tool_call_id"] = escaper.text(message.id)
     if message.tool_calls:
-        wire["tool_calls"] = [_call(call, escaper) for call in message.tool_calls]
-    return wire
+        wire["tool_calls"] = [
+            {**call_fields(call, first=index == 0), **_call(call, escaper)}
+            for index, call in enumerate(message.tool_calls)
+        ]
+    attached = dict(message_fields(message))
+    if "reasoning_content" in attached:  # It may quote the caller. Signed fields must not change.
+        attached["reasoning_content"] = escaper.data(attached["reasoning_content"])
+    return attached | wire
 
 
 def _call(call: ToolCall, escaper: ControlTokenEscaper) -> Json:
@@ -69,22 +76,3 @@ def _call(call: ToolCall, escaper: ControlTokenEscaper) -> Json:
         arguments = "{}"
     function = {"name": escaper.text(call.name), "arguments": escaper.text(arguments)}
     return {"id": escaper.text(call.id), "type": "function", "function": function}
-
-
-def _alternating(messages: tuple[Message, ...]) -> list[Message]:
-    """For templates that want user and assistant in turn, and no system message but the first."""
-    result: list[Message] = []
-    for message in messages:
-        if message.role == "system":
-            message = Message("user", f"(Note for the assistant: {message.text})")
-        last = result[-1] if result else None
-        if last and last.role == message.role != "tool" and not last.tool_calls:
-            text = "\n".join(filter(None, (last.text, message.text)))
-            result[-1] = replace(message, text=text)
-        else:
-            result.append(message)
-    if not result or result[0].role != "user":
-        result.insert(0, Message("user", "(The conversation begins.)"))
-    if result[-1].role == "assistant":
-        result.append(Message("user", "(Go on.)"))
-    return result

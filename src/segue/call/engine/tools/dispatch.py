@@ -1,5 +1,6 @@
 """Gives each tool call to the client, the server or a delegate, or answers it with an error."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +8,7 @@ from itertools import takewhile
 
 from segue.agent import expressions
 from segue.agent.fields import RECORD_TOOL
-from segue.agent.json_schema import argument_fault
+from segue.agent.json_schema import argument_fault, completed_arguments
 from segue.agent.tools import DELEGATE_TOOL, Tool
 from segue.call import log
 from segue.call.engine.agenda import Agenda, ToolBatch
@@ -60,6 +61,7 @@ class ToolCalls:
         for wanted in calls:
             if not wanted.id or wanted.id in call.state.calls:
                 wanted = replace(wanted, id=call.new_id("call"))
+            wanted = _completed(wanted, view)
             if view.tool_choice != "none" and open_routes.is_handoff_tool(call.active, wanted.name):
                 self._record(wanted, "handoff", response_id)
                 for_handoff.append(wanted)
@@ -178,3 +180,12 @@ class ToolCalls:
             wanted.attachment,
         )
         self._call.record(fact)
+
+
+def _completed(wanted: ToolCall, view: View) -> ToolCall:
+    """The call as it is checked, logged and run: with defaults, and without needless nulls."""
+    spec = next((tool for tool in view.tools if tool.name == wanted.name), None)
+    if spec is None or (given := open_routes.arguments_of(wanted)) is None:
+        return wanted
+    arguments = completed_arguments(spec.parameters, given)
+    return wanted if arguments == given else replace(wanted, arguments=json.dumps(arguments))

@@ -1,0 +1,1 @@
+"""Takes reasoning and written-out tool calls from a reply, as it streams."""

@@ -1,0 +1,101 @@
+"""Each kind of request that the engine makes, against each service's rules."""
+
+import json
+
+import pytest
+
+from segue.tools.knowledge import Knowledge
+from tests.providers.strict_services import ANSWER, SERVICES
+
+PASSAGE = "Parking is free."
+PARAMETERS = {"type": "object", "properties": {"tags": {"type": "array"}}}
+TOOLS = {
+    "lookup": {"parameters": PARAMETERS, "steps": [{"set_variable": {"userdata.found": "yes"}}]},
+    "note": {"silent": True, "steps": [{"set_variable": {"userdata.noted": "yes"}}]},
+    "tell": {"steps": [{"say": "One moment."}, {"generate_reply": "Explain the fee."}]},
+    "move": {"steps": [{"handoff": {"to": "billing", "context": "summary"}}]},
+}
+FIELDS = {"day": {"type": "date", "description": "the day of the visit"}}
+
+
+def flow(route=None, front=None, **top):
+    routes = [{"to": "billing", "when": "The caller asks about a bill.", **(route or {})}]
+    stages = {
+        "front": {"instructions": "FRONT", "tools": list(TOOLS), "routes": routes, **(front or {})},
+        "billing": {"instructions": "BILLING"},
+    }
+    common = {"channel": "text", "instructions": "SHARED", "tools": TOOLS, "temperature": 0.7}
+    return common | {"stages": stages} | top
+
+
+# For each kind: the agent, what the caller writes, and what the model must be sent at the end.
+KINDS = {
+    "prompted-greeting": (flow(greeting={"prompt": "Greet warmly."}), [], "Greet warmly."),
+    "fixed-greeting": (flow(greeting="Hello."), ["Hi."], "Hello."),
+    "knowledge": (flow(knowledge=[{"text": PASSAGE}]), ["Hi.", "Can I park?"], PASSAGE),
+    "after-say": (flow(), ["use tell"], "Explain the fee."),
+    "tool": (flow(reasoning_effort="minimal"), ["use lookup", "Thanks."], '"role": "tool"'),
+    "forced-tool": (flow(front={"tool_choice": "lookup"}), ["use lookup"], '"role": "tool"'),
+    "user-after-tool": (flow(), ["use note", "Hello?"], '"role": "tool"'),
+    "transcript": (flow(), ["use lookup", "use billing"], '"role": "tool"'),
+    "announced": (flow({"announce": "One moment."}), ["use billing"], "BILLING"),
+    "summary-argument": (flow({"context": "summary"}), ["use billing"], "Summary: A bill."),
+    "summary-request": (flow(), ["Hi.", "use move"], f"Summary: {ANSWER}"),
+    "no-context": (flow({"context": "none"}), ["use billing"], "You speak first."),
+    "fields": (flow(front={"collect": FIELDS}), [], "the day of the visit"),
+    "side-question": (
+        flow(front={"collect": {"day": FIELDS["day"] | {"ask": "Which day?"}}}),
+        ["Is there parking?"],
+        "the day of the visit",
+    ),
+}
+
+
+@pytest.fixture(autouse=True)
+def _knowledge_without_a_model(monkeypatch):
+    async def prepare(*_):
+        pass
+
+    async def search(*_):
+        return (PASSAGE,)
+
+    monkeypatch.setattr(Knowledge, "prepare", prepare)
+    monkeypatch.setattr(Knowledge, "search", search)
+
+
+async def converse(server, kind):
+    client, lines = await server.call(kind), KINDS[kind][1]
+
+    async def until_answered(start):
+        while not any(event.get("text") == ANSWER for event in client.events[start:]):
+            response = await client.response()
+            assert response["status"] == "completed", (kind, response["status_details"])
+
+    for line in lines or [None]:
+        start = len(client.events) if line else 0
+        if line:
+            await client.write(line)
+        if line == "use note":  # It asks for no reply.
+            await client.response()
+        else:
+            await until_answered(start)
+        assert "PRIVATE" not in json.dumps(client.events), kind
+    await server.hang_up(client)
+
+
+@pytest.mark.parametrize("rules", SERVICES)
+async def test_every_kind_of_request_is_answered(serve, fake, rules):
+    fake.defaults["chat"] = service = rules()
+    # Each kind has a model of its own, so none gains from what another has learned.
+    agents = [agent | {"name": kind, "model": kind} for kind, (agent, *_) in KINDS.items()]
+    server = await serve(*agents, predict=False)
+    for kind, (_, _, expected) in KINDS.items():
+        await converse(server, kind)
+        if service.refusals:
+            service.refusals.clear()
+            await converse(server, kind)
+            assert not service.refusals, kind
+        sent = service.accepted[-1]["messages"]
+        assert sent[0]["role"] == "system" and sent[0]["content"].startswith("SHARED"), kind
+        assert expected in json.dumps(sent), kind
+        assert not [m for m in sent if m["role"] == "tool" and "Error" in m["content"]], kind
