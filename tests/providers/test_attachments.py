@@ -8,8 +8,7 @@ from segue.providers import Attachment, Finish, Message, ToolCall, View
 from segue.providers.guarded.attachments import MAX_BYTES
 from tests.providers.fake_service import Answer, FakeService, calls, delta, fails, says
 from tests.providers.strict_services import ANSWER, THOUGHT, ClaudeOnOpenRouter, DeepSeek, Gemini
-from tests.providers.test_chat_matrix import flow
-from tests.server.test_calls import resuming
+from tests.providers.two_stages import flow
 
 HELLO = Message("user", "Hello")
 SIGNING = [Gemini, DeepSeek, ClaudeOnOpenRouter]
@@ -23,6 +22,10 @@ async def other():
 
 async def run(providers, *messages, model=None):
     return [chunk async for chunk in providers.generate(View("", messages, model=model))]
+
+
+def resuming(id):
+    return {"extra_query": {"agent_session_id": id}}
 
 
 def answered(*made):

@@ -6,27 +6,10 @@ import pytest
 
 from segue.tools.knowledge import Knowledge
 from tests.providers.strict_services import ANSWER, SERVICES
+from tests.providers.two_stages import flow
 
 PASSAGE = "Parking is free."
-PARAMETERS = {"type": "object", "properties": {"tags": {"type": "array"}}}
-TOOLS = {
-    "lookup": {"parameters": PARAMETERS, "steps": [{"set_variable": {"userdata.found": "yes"}}]},
-    "note": {"silent": True, "steps": [{"set_variable": {"userdata.noted": "yes"}}]},
-    "tell": {"steps": [{"say": "One moment."}, {"generate_reply": "Explain the fee."}]},
-    "move": {"steps": [{"handoff": {"to": "billing", "context": "summary"}}]},
-}
 FIELDS = {"day": {"type": "date", "description": "the day of the visit"}}
-
-
-def flow(route=None, front=None, **top):
-    routes = [{"to": "billing", "when": "The caller asks about a bill.", **(route or {})}]
-    stages = {
-        "front": {"instructions": "FRONT", "tools": list(TOOLS), "routes": routes, **(front or {})},
-        "billing": {"instructions": "BILLING"},
-    }
-    common = {"channel": "text", "instructions": "SHARED", "tools": TOOLS, "temperature": 0.7}
-    return common | {"stages": stages} | top
-
 
 # For each kind: the agent, what the caller writes, and what the model must be sent at the end.
 KINDS = {
@@ -88,7 +71,7 @@ async def test_every_kind_of_request_is_answered(serve, fake, rules):
     fake.defaults["chat"] = service = rules()
     # Each kind has a model of its own, so none gains from what another has learned.
     agents = [agent | {"name": kind, "model": kind} for kind, (agent, *_) in KINDS.items()]
-    server = await serve(*agents, predict=False)
+    server = await serve(*agents, predict=False, llm={"url": fake.url}, warm=False)
     for kind, (_, _, expected) in KINDS.items():
         await converse(server, kind)
         if service.refusals:

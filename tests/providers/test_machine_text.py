@@ -114,6 +114,23 @@ def test_a_broken_call_is_neither_read_nor_said(text):
     assert filtered(text) == ("", [])
 
 
+@pytest.mark.parametrize(
+    ("name", "rest"), [("find", f"({ARGUMENTS})"), ("to", f"=functions.find {ARGUMENTS}")]
+)
+def test_in_mid_sentence_at_most_the_name_is_said(name, rest):
+    for pieces, said in (([f"Sure, {name}{rest}"], ""), (f"Sure, {name}{rest}", name)):
+        words = MachineTextFilter(TOOLS)
+        assert "".join(map(words.push, pieces)) + words.end(whole=True) == f"Sure, {said}"
+        assert [call.arguments for call in words.calls] == [json.loads(ARGUMENTS)]
+
+
+def test_a_call_that_is_only_proposed_is_not_read():
+    words = MachineTextFilter(TOOLS)
+    words.push('I would use find(number="12") if you agree.')
+    words.end(whole=True)
+    assert not words.calls
+
+
 def test_a_call_without_arguments_counts_unless_it_is_talked_about():
     assert filtered("Goodbye. end_call()") == ("Goodbye. ", [("end_call", {})])
     assert filtered("end_call() would hang up.")[1] == []
@@ -149,7 +166,9 @@ def test_a_stray_backtick_hides_nothing_after_its_line():
     assert filtered("It`s so.\n<think>Hm.</think>Yes.") == ("It`s so.\nYes.", [])
 
 
-@pytest.mark.parametrize("unit", ["<", "[{", "a. ", "`", "<think>", '{"name"', "find(", " ", "\n"])
+@pytest.mark.parametrize(
+    "unit", ["<", "[{", "a. ", "`", "<think>", '{"name"', "find(", "a=", " ", "\n"]
+)
 @pytest.mark.parametrize("size", [3, 10**6])
 def test_the_work_is_linear(unit, size):
     def steps(repeats):

@@ -9,23 +9,18 @@ from collections.abc import Callable, Iterable
 from typing import Literal
 
 from segue.call.ports import ToolSpec
-from segue.providers.machine_text import markers
+from segue.providers.machine_text import call_starts, markers
 from segue.providers.machine_text.brackets import Brackets
+from segue.providers.machine_text.call_starts import Found
 from segue.providers.machine_text.markers import Block
 from segue.providers.machine_text.written_calls import CALL_KEYS, WrittenCall, read_calls
 
 _PIECE = 256
 """States copy their text, so a long chunk is cut up to keep the time linear."""
-_LOOKAHEAD = 128
-_SPECIAL = re.compile(r"[<\[{`◁]|(?:^|(?<=[.!?:…。\n]))[ \t]*(?=\w)|to=functions\.")
 _SENTENCE_ENDS = ".!?:…。\n"
-_JSON = re.compile(r"""(\[\s*)?\{\s*["']""")
-_PART_OF_JSON = re.compile(r"(\[\s*)?(\{\s*)?")
-_FENCE = re.compile(r"```(\w*)\s*")
-_RECIPIENT = "to=functions."
-_ARGUMENTS = re.compile(r"""\(\s*([{)"'\d]|\w+\s*[=:])| ?\{""")
-_PART_OF_ARGUMENTS = re.compile(r"(\(\s*\w*\s*| )?")
+_SPECIAL = re.compile(rf"[<\[{{`◁(=]|(?:^|(?<=[{_SENTENCE_ENDS}]))[ \t]*(?=\w)")
 _ARGUMENTS_KEY = re.compile(r"""["']arguments["']\s*:""")
+_Form = Literal["code", "mention", "json", "fenced"]
 
 
 class MachineTextFilter:
@@ -41,11 +36,11 @@ class MachineTextFilter:
         self._state: Callable[[str], str] = self._in_block if unopened else self._in_words
         self._block, self._reasoned = markers.UNOPENED, False
         self._brackets = Brackets()
-        self._form: Literal["code", "json", "fenced"] = "json"
+        self._form: _Form = "json"
         self._is_data = False
         self._out: list[str] = []
         self._held: list[str] = []
-        self._undecided = self._code_end = self._last_code = ""
+        self._undecided = self._recent = self._code_end = self._last_code = ""
         self._sentence_start = True
         self._mentions: list[WrittenCall] = []
 
@@ -74,7 +69,9 @@ class MachineTextFilter:
         return self.push("")
 
     def _say(self, text: str) -> None:
-        self._out.append(text)
+        if text:
+            self._out.append(text)
+            self._recent = (self._recent + text)[-call_starts.LOOKAHEAD :]
         if last := text.rstrip(" \t")[-1:]:
             self._sentence_start = last in _SENTENCE_ENDS
         if self._mentions and any(map(str.isalnum, text)):
@@ -92,7 +89,7 @@ class MachineTextFilter:
         if not (found := _SPECIAL.search(text)):
             self._say(text)
             return ""
-        start = found.start() if found[0] == _RECIPIENT else found.end() - len(found[0].strip())
+        start = found.end() - len(found[0].strip())
         self._say(text[:start])
         text = text[start:]
         if (rest := self._at_marker(text)) is None and (rest := self._at_call(text)) is None:
@@ -119,38 +116,32 @@ class MachineTextFilter:
         self.closed_unopened = self._reasoned = self._sentence_start = True
 
     def _at_backtick(self, text: str) -> str:
-        fence = _FENCE.match(text)
-        if text in ("`", "``") or (fence and _may_grow(_PART_OF_JSON, text, fence.end())):
+        fence = re.match(r"```(\w*)\s*", text)
+        found = fence and call_starts.JSON.test(text, fence.end())
+        if text in ("`", "``") or found == "maybe":
             return self._wait(text)
         opening = fence[0] if fence else "`"
         if fence and fence[1].startswith("tool_"):
             self._begin_block(markers.FENCED_CALL, opening)
-        elif fence and self._tools and _JSON.match(text, fence.end()):
-            self._begin_brackets("fenced", opening)
+        elif found and self._tools:
+            self._begin_brackets(found, "fenced", text, opening)
         else:
             self._say(opening)
             self._begin_code("```" if fence else "[`\n]")
         return text[len(opening) :]
 
     def _at_call(self, text: str) -> str | None:
-        if _JSON.match(text) or text.startswith(_RECIPIENT):
-            self._begin_brackets("code" if text[0] == "t" else "json")
-            return text
-        if text[0] in "[{" and _may_grow(_PART_OF_JSON, text, 0):
-            return self._wait(text)
-        if not (self._sentence_start or text[0] == "["):
-            return None
-        start = 1 if text[0] == "[" else 0
-        for name in self._names:
-            if text.startswith(name, start):
-                if _ARGUMENTS.match(text, start + len(name)):
-                    self._begin_brackets("code")
-                    return text
-                if _may_grow(_PART_OF_ARGUMENTS, text, start + len(name)):
-                    return self._wait(text)
-        begun = text[start:]
-        waits = any(name.startswith(begun) for name in (*self._names, _RECIPIENT))
-        return self._wait(text) if waits else None
+        if found := call_starts.JSON.test(text):
+            return self._begin_brackets(found, "json", text)
+        if text[0] == "[" or self._sentence_start:
+            return self._begin_brackets(call_starts.named(text, self._names), "code", text)
+        # In mid-sentence a name may be a plain word, so it has not waited for what follows.
+        if name := call_starts.name_before(text, self._recent, self._names):
+            found = call_starts.named(name + text, self._names)
+            if found == "yes" and self._out:
+                self._out[-1] = self._out[-1].removesuffix(name)
+            return self._begin_brackets(found, "code" if name == "to" else "mention", text, name)
+        return None
 
     def _begin_code(self, end: str) -> None:
         self._state, self._code_end, self._last_code = self._in_code, end, ""
@@ -191,14 +182,18 @@ class MachineTextFilter:
         elif kind == "header" and "analysis" in held:
             self._begin_block(markers.HARMONY_REASONING)
 
-    def _begin_brackets(self, form: Literal["code", "json", "fenced"], opening: str = "") -> None:
-        self._state, self._brackets, self._held = self._in_brackets, Brackets(), [opening]
+    def _begin_brackets(self, found: Found, form: _Form, text: str, lead: str = "") -> str | None:
+        if found != "yes":
+            return found and self._wait(text)
+        self._state, self._brackets, self._held = self._in_brackets, Brackets(), [lead]
         self._form, self._is_data = form, False
+        return text
 
     def _in_brackets(self, text: str) -> str:
         end = self._brackets.feed(text)
         self._held.append(text[:end])
-        self._is_data |= self._form != "code" and not CALL_KEYS.issuperset(self._brackets.keys)
+        if self._form in ("json", "fenced") and not CALL_KEYS.issuperset(self._brackets.keys):
+            self._is_data = True
         if self._is_data:
             self._say(self._take_held())
         if end is None:
@@ -210,9 +205,11 @@ class MachineTextFilter:
         held, form = self._take_held(), self._form
         calls = read_calls(held, self._tools)
         self._state = self._in_words
-        if form == "code":
-            # "end_call() hangs up" is about a call, which shows when more words follow.
-            (self._mentions if held.endswith("()") else self.calls).extend(calls)
+        if form == "mention" or (form == "code" and held.endswith("()")):
+            # "end_call() hangs up" is only about a call, which shows when more words follow.
+            self._mentions += calls
+        elif form == "code":
+            self.calls += calls
         elif self._is_meant_as_call(held, calls):
             self.calls += calls
             if form == "fenced":
@@ -230,8 +227,3 @@ class MachineTextFilter:
         if calls:
             return bool(self._tools) and self._form == "json"
         return "parameters" in text and any(f'"{name}"' in text for name in self._tools)
-
-
-def _may_grow(start: re.Pattern[str], text: str, at: int) -> bool:
-    """Whether the text ends before it shows if a pattern matches."""
-    return len(text) < _LOOKAHEAD and bool(start.fullmatch(text, at))
