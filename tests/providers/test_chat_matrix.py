@@ -3,10 +3,12 @@
 import json
 
 import pytest
+from openai import AsyncOpenAI
 
 from segue.tools.knowledge import Knowledge
 from tests.providers.strict_services import ANSWER, SERVICES
 from tests.providers.two_stages import flow
+from tests.server.client import KEY, Client
 
 PASSAGE = "Parking is free."
 FIELDS = {"day": {"type": "date", "description": "the day of the visit"}}
@@ -46,16 +48,23 @@ def _knowledge_without_a_model(monkeypatch):
     monkeypatch.setattr(Knowledge, "search", search)
 
 
-async def converse(server, kind):
-    client, lines = await server.call(kind), KINDS[kind][1]
+async def converse(openai, kind):
+    async with openai.realtime.connect(model=kind) as connection:
+        await write_lines(Client(connection), kind)
+
+
+async def write_lines(client, kind):
+    agent, lines, _ = KINDS[kind]
 
     async def until_answered(start):
         while not any(event.get("text") == ANSWER for event in client.events[start:]):
             response = await client.response()
             assert response["status"] == "completed", (kind, response["status_details"])
 
+    if lines and ("greeting" in agent or "collect" in agent["stages"]["front"]):
+        await client.response()
     for line in lines or [None]:
-        start = len(client.events) if line else 0
+        start = len(client.events)
         if line:
             await client.write(line)
         if line == "use note":  # It asks for no reply.
@@ -63,7 +72,6 @@ async def converse(server, kind):
         else:
             await until_answered(start)
         assert "PRIVATE" not in json.dumps(client.events), kind
-    await server.hang_up(client)
 
 
 @pytest.mark.parametrize("rules", SERVICES)
@@ -72,13 +80,15 @@ async def test_every_kind_of_request_is_answered(serve, fake, rules):
     # Each kind has a model of its own, so none gains from what another has learned.
     agents = [agent | {"name": kind, "model": kind} for kind, (agent, *_) in KINDS.items()]
     server = await serve(*agents, predict=False, llm={"url": fake.url}, warm=False)
-    for kind, (_, _, expected) in KINDS.items():
-        await converse(server, kind)
-        if service.refusals:
-            service.refusals.clear()
-            await converse(server, kind)
-            assert not service.refusals, kind
-        sent = service.accepted[-1]["messages"]
-        assert sent[0]["role"] == "system" and sent[0]["content"].startswith("SHARED"), kind
-        assert expected in json.dumps(sent), kind
-        assert not [m for m in sent if m["role"] == "tool" and "Error" in m["content"]], kind
+    # One client serves all the calls, since making one takes longer than a call does.
+    async with AsyncOpenAI(base_url=f"{server.url}/v1", api_key=KEY) as openai:
+        for kind, (_, _, expected) in KINDS.items():
+            await converse(openai, kind)
+            if service.refusals:
+                service.refusals.clear()
+                await converse(openai, kind)
+                assert not service.refusals, kind
+            sent = service.accepted[-1]["messages"]
+            assert sent[0]["role"] == "system" and sent[0]["content"].startswith("SHARED"), kind
+            assert expected in json.dumps(sent), kind
+            assert not [m for m in sent if m["role"] == "tool" and "Error" in m["content"]], kind
