@@ -58,7 +58,12 @@ async def serve(fake, tmp_path):
 
         async def start(*agents, warm=True, **changes):
             service = {"url": fake.url, "model": "m"}
-            settings = {"llm": service, "stt": service, "tts": service, "api_key": KEY}
+            settings = {
+                "llm": service | {"strict_roles": False},
+                "stt": service,
+                "tts": service,
+                "api_key": KEY,
+            }
             settings |= {"port": 0, "data_dir": tmp_path / "data", **changes}
             loaded = [agent_of(each) if isinstance(each, dict) else each for each in agents]
             hosted = await stack.enter_async_context(host(Settings(**settings), loaded))

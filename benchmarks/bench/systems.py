@@ -144,7 +144,7 @@ def segue(
     if providers:
         url = f"{providers.url}/{name}/v1"
         env |= {f"SEGUE_{role}_URL": url for role in ("LLM", "STT", "TTS")}
-        env |= {"SEGUE_LLM_MODEL": "simulated"}
+        env |= {"SEGUE_LLM_MODEL": "simulated", "SEGUE_LLM_STRICT_ROLES": "false"}
     files = [_saved(name, agent) for agent in agents]
     command = [sys.executable, "-m", "segue", "serve", *files, "--port", port]
     return launch(name, command, port, env, core)

@@ -1,6 +1,6 @@
+from segue.agent.model import HOLDING_LINE
 from segue.call import effects, events, inputs, log
 from segue.call.engine.handoff.transaction import LIMIT_REACHED
-from segue.call.engine.tools.dispatch import HOLDING_LINE
 from segue.call.engine.tools.server import GOODBYE
 from segue.call.ports import Traits
 from tests.call.sim import Sim, tool

@@ -23,7 +23,6 @@ from segue.call.log.state import ToolUse, Turn
 from segue.call.ports import ToolCall, View
 from segue.call.prompt import open_routes
 
-HOLDING_LINE = "One moment, please."
 RECORDED = "Noted. The system checks these, and goes on with its questions."
 MADE_UP = "unknown_tool"
 
@@ -164,7 +163,11 @@ class ToolCalls:
             self._server.start(wanted.id, tool, open_routes.arguments_of(wanted) or {}, batch)
         else:
             self._client.start(wanted.id, tool, previous)
-        usual = HOLDING_LINE if tool.on_server and call.audio.speak else ""
+        usual = (
+            call.render(call.active.agent.holding_line)
+            if tool.on_server and call.audio.speak
+            else ""
+        )
         if line := usual if tool.interim is None else call.render(tool.interim):
             self._holding_lines[wanted.id] = (call.now + tool.interim_after_ms, line)
 
