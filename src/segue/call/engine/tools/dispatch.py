@@ -1,5 +1,6 @@
 """Gives each tool call to the client, the server or a delegate, or answers it with an error."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +8,7 @@ from itertools import takewhile
 
 from segue.agent import expressions
 from segue.agent.fields import RECORD_TOOL
-from segue.agent.json_schema import argument_fault
+from segue.agent.json_schema import argument_fault, completed_arguments
 from segue.agent.tools import DELEGATE_TOOL, Tool
 from segue.call import log
 from segue.call.engine.agenda import Agenda, ToolBatch
@@ -22,7 +23,6 @@ from segue.call.log.state import ToolUse, Turn
 from segue.call.ports import ToolCall, View
 from segue.call.prompt import open_routes
 
-HOLDING_LINE = "One moment, please."
 RECORDED = "Noted. The system checks these, and goes on with its questions."
 MADE_UP = "unknown_tool"
 
@@ -60,6 +60,7 @@ class ToolCalls:
         for wanted in calls:
             if not wanted.id or wanted.id in call.state.calls:
                 wanted = replace(wanted, id=call.new_id("call"))
+            wanted = _completed(wanted, view)
             if view.tool_choice != "none" and open_routes.is_handoff_tool(call.active, wanted.name):
                 self._record(wanted, "handoff", response_id)
                 for_handoff.append(wanted)
@@ -162,7 +163,11 @@ class ToolCalls:
             self._server.start(wanted.id, tool, open_routes.arguments_of(wanted) or {}, batch)
         else:
             self._client.start(wanted.id, tool, previous)
-        usual = HOLDING_LINE if tool.on_server and call.audio.speak else ""
+        usual = (
+            call.render(call.active.agent.holding_line)
+            if tool.on_server and call.audio.speak
+            else ""
+        )
         if line := usual if tool.interim is None else call.render(tool.interim):
             self._holding_lines[wanted.id] = (call.now + tool.interim_after_ms, line)
 
@@ -178,3 +183,12 @@ class ToolCalls:
             wanted.attachment,
         )
         self._call.record(fact)
+
+
+def _completed(wanted: ToolCall, view: View) -> ToolCall:
+    """The call as it is checked, logged and run: with defaults, and without needless nulls."""
+    spec = next((tool for tool in view.tools if tool.name == wanted.name), None)
+    if spec is None or (given := open_routes.arguments_of(wanted)) is None:
+        return wanted
+    arguments = completed_arguments(spec.parameters, given)
+    return wanted if arguments == given else replace(wanted, arguments=json.dumps(arguments))
