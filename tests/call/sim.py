@@ -76,6 +76,7 @@ class Sim:
         hold=(),
         others=(),
         predict=False,
+        max_drafts=3,
         early_start=True,
         client_runs_tools=True,
         **started,
@@ -86,6 +87,7 @@ class Sim:
         agent = next(iter(self.agents.values()))
         active = self.prepare_stage(agent, agent.entry)
         self._options = {"early_start": early_start, "client_runs_tools": client_runs_tools}
+        self._options["max_drafts"] = max_drafts
         self.engine = Engine("sess_test", active, predict=predict, **self._options)
         self.audio_ms, self._utterance_effects = 0, []
         self.now, self.more_text = 0.0, defaultdict(list)

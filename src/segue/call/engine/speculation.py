@@ -132,7 +132,8 @@ class Speculation:
     def _narrow(self, guess: _Guess, begun: ToolCallStarted) -> None:
         """The first tokens of a handoff call name its target, so no other need be drafted."""
         routes = self._routing.candidates("model")
-        if not guess.named and (route := being_chosen(self._call.active, routes, begun)):
+        route = being_chosen(self._call.active, routes, begun)
+        if route and not guess.named:
             guess.named, guess.routes, guess.targets, guess.done = route, [route], 0, False
 
     def _advance_guess(self, guess: _Guess) -> bool:

@@ -1,13 +1,13 @@
 """Runs a generation on any chat model with a timeout, and checks what it yields."""
 
 import json
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import astuple, replace
 from typing import Any
 
 from segue.audio.pcm import Pcm
-from segue.call.ports import Chunk, Finish, Message, ToolCall, Traits, Usage, View
+from segue.call.ports import Chunk, Finish, Message, ToolCall, ToolCallStarted, Traits, Usage, View
 from segue.call.prompt.token_budget import tokens
 from segue.errors import ProviderError
 from segue.providers.guarded.attachments import has_attachments, marked, with_own_attachments
@@ -25,9 +25,16 @@ MAX_CHARACTERS = 1_000_000
 
 
 async def generation(
-    target: Target, model: Any, view: View, timeout_s: float | None
+    target: Target,
+    model: Any,
+    view: View,
+    timeout_s: float | None,
+    on_call_started: Callable[[ToolCallStarted], None] | None = None,
 ) -> AsyncGenerator[Chunk, None]:
-    """The model's words and tool calls. It is asked again if reasoning left no room for them."""
+    """The model's words and tool calls. It is asked again if reasoning left no room for them.
+
+    Half a tool call is not yielded, since a fallback may still take over after it.
+    """
     view = replace(view, model=target.name)
     if has_attachments(view):
         view = with_own_attachments(view, target, _spare_tokens(target, model, view))
@@ -45,6 +52,10 @@ async def generation(
                 if isinstance(chunk, Finish):
                     finish = chunk
                     break
+                if isinstance(chunk, ToolCallStarted):
+                    if on_call_started:
+                        on_call_started(chunk)
+                    continue
                 answered = True
                 said += chunk if limit and isinstance(chunk, str) else ""
                 yield chunk
@@ -93,6 +104,10 @@ async def _reply(
                 if text:
                     begun = True
                     yield text
+                continue
+            if isinstance(chunk, ToolCallStarted):
+                deadline.saw_work()
+                yield chunk
                 continue
             if isinstance(chunk, ToolCall):
                 calls.append(chunk := replace(chunk, attachment=marked(chunk.attachment, target)))

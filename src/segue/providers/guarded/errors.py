@@ -24,7 +24,11 @@ class RequestRefused(ProviderError):
     """The provider is working, but has rejected this one request."""
 
 
-class Busy(ProviderError):
+class RateLimited(ProviderError):
+    """The provider is getting more requests than it will take."""
+
+
+class Busy(RateLimited):
     """The provider has asked for the request to be sent again later."""
 
     def __init__(self, message: str, wait_s: float) -> None:
@@ -44,7 +48,7 @@ def provider_errors(target: Target) -> Iterator[None]:
         message = f"{target.label} failed: {scrub(str(error), target.service)}"
         if isinstance(error, Busy):
             raise Busy(message, error.wait_s) from None
-        kind = RequestRefused if isinstance(error, RequestRefused) else ProviderError
+        kind = type(error) if type(error) in (RequestRefused, RateLimited) else ProviderError
         raise kind(message) from None
     except (Exception, SystemExit, asyncio.CancelledError) as error:
         task = asyncio.current_task()

@@ -43,7 +43,16 @@ class Health:
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
+        self._limited_until = -math.inf
         self._cooldowns: FIFOCache[Target, _Cooldown] = FIFOCache(MAX_COOLDOWNS)
+
+    @property
+    def rate_limited(self) -> bool:
+        """Whether a chat model has lately refused a request as one too many."""
+        return self._clock() < self._limited_until
+
+    def note_rate_limit(self) -> None:
+        self._limited_until = self._clock() + FIRST_COOLDOWN_S
 
     def cooling_down(self, target: Target) -> bool:
         return target in self._cooldowns and self._clock() < self._cooldowns[target].until

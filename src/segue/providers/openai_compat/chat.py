@@ -84,6 +84,8 @@ class Chat(Endpoint):
                                     attempts.accepted()
                                 begun = True
                                 yield text
+                                if call := reply.take_begun_call():
+                                    yield call
                     break
                 except openai.APIError as error:
                     # OpenAI's way to say that reasoning has used up the limit.

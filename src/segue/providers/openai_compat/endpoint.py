@@ -14,7 +14,7 @@ import openai
 
 from segue.errors import ProviderError
 from segue.providers.credentials import is_loopback, key_of, scrub
-from segue.providers.guarded.errors import Busy, RequestRefused
+from segue.providers.guarded.errors import Busy, RateLimited, RequestRefused
 from segue.settings import Service
 
 CONNECT_S = 5.0
@@ -120,7 +120,7 @@ class Endpoint:
             if wait_s is not None and (status in (408, 429) or status >= 500):
                 raise Busy(message, wait_s) from None
             kind = RequestRefused if status in (400, 413, 422) else ProviderError
-            raise kind(message) from None
+            raise (RateLimited if status == 429 else kind)(message) from None
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
             cause = error.__cause__ if isinstance(error, openai.APIError) else error
             detail = self._detail(str(cause or "") or type(cause).__name__)

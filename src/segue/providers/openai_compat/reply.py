@@ -4,13 +4,14 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from segue.call.ports import Finish, ToolCall, Usage
+from segue.call.ports import Finish, ToolCall, ToolCallStarted, Usage
 from segue.errors import ProviderError
 from segue.providers.openai_compat.attached_fields import AttachedFields, attachments
 from segue.providers.tool_ids import claim_id
 
 MAX_CHARACTERS = 1_000_000
 MAX_CALLS = 128
+BEGUN_CHARACTERS = 200
 _REASONS: dict[str, Literal["max_output_tokens", "content_filter"]] = {
     "length": "max_output_tokens",
     "model_length": "max_output_tokens",
@@ -44,6 +45,14 @@ class Reply:
         self._usage = Usage()
         self._reason: str | None = None
         self._size = 0
+        self._begun: ToolCallStarted | None = None
+
+    def take_begun_call(self) -> ToolCallStarted | None:
+        """The start of the latest tool call, if there is more of it than when last asked."""
+        call = self._calls[-1] if self._calls else _Call()
+        begun = ToolCallStarted(call.name, call.arguments[:BEGUN_CHARACTERS])
+        new, self._begun = call.name and begun != self._begun, begun
+        return begun if new else None
 
     def add(self, event: dict[str, Any]) -> str | None:
         """The event's text: empty if it made other progress, and None if it made none."""
