@@ -27,6 +27,7 @@ KEY = "upstream-secret-key"
 CLIENT_EVENT = TypeAdapter(get_args(RealtimeClientEvent)[0])
 LEVEL = 1234
 """Every sample of the model's own voice."""
+VOICES = ("alloy", "ash", "ballad", "coral", "echo", "sage", "shimmer", "verse", "marin", "cedar")
 
 
 @dataclass
@@ -37,6 +38,8 @@ class Reply:
     seconds: float = 0.2
     then: str = "done"
     """`done`, `fail`, `drop`, or `hang` until it is cancelled. `mute` never even begins."""
+    written: bool = False
+    """It comes as text, though audio was asked for."""
 
 
 @dataclass
@@ -99,6 +102,8 @@ def public(item):
 @dataclass
 class FakeUpstream:
     replies: deque = field(default_factory=deque)
+    readings: deque = field(default_factory=deque)
+    """For out-of-band responses, which otherwise read their instructions' last paragraph."""
     transcripts: deque = field(default_factory=deque)
     """Text, None for a failure, or an event to wait for before the next entry."""
     asked: list = field(default_factory=list)
@@ -108,6 +113,8 @@ class FakeUpstream:
     """Types of event to refuse, once each."""
     lifetime_s: float = 3600
     status: int | None = None
+    models: tuple = ()
+    """If given, no other model exists."""
 
     async def __aenter__(self):
         self.ids = count(1)
@@ -151,7 +158,12 @@ class Session:
         self.config = {"type": "realtime", "instructions": "Defaults.", "tools": [], "audio": audio}
         self.items, self.events, self.buffer = [], [], b""
         self.spoken, self.active = False, {}
-        self.closed = asyncio.Event()
+        self.closed, self._arrived = asyncio.Event(), asyncio.Event()
+
+    async def received(self, kind, times=1):
+        while len(self.kinds(kind)) < times:
+            self._arrived.clear()
+            await self._arrived.wait()
 
     def kinds(self, prefix):
         return [event["type"] for event in self.events if event["type"].startswith(prefix)]
@@ -170,11 +182,15 @@ class Session:
         await self.socket.close()
 
     async def run(self):
+        if self.fake.models and self.model not in self.fake.models:
+            await self.error("model_not_found")
+            return
         expires_at = int(time.time() + self.fake.lifetime_s)
         await self.send("session.created", session={**self.config, "expires_at": expires_at})
         async with asyncio.TaskGroup() as self.tasks:
             while True:
                 self.events.append(event := json.loads(await self.socket.recv()))
+                self._arrived.set()
                 if event["type"] in self.fake.refuse:
                     self.fake.refuse.remove(event["type"])
                     await self.error("invalid_value", event.get("event_id"))
@@ -194,9 +210,15 @@ class Session:
 
     async def session_update(self, event):
         output = event["session"].get("audio", {}).get("output", {})
+        if isinstance(voice := output.get("voice", VOICES[0]), str) and voice not in VOICES:
+            await self.error(f"invalid_value for voice: {voice}", event.get("event_id"))
+            return
         need(not (self.spoken and "voice" in output), "cannot_update_voice")
         need(0.25 <= output.get("speed", 1) <= 1.5, "invalid_speed")
         need(not (self.active and "speed" in output), "speed_changed_in_response")
+        heard = event["session"].get("audio", {}).get("input", {}).get("transcription") or {}
+        need(not (heard.get("model") == "gpt-transcribe" and "language" in heard), "use_languages")
+        need(not set("<>\r\n") & set("".join(heard.get("keywords", ()))), "invalid_keyword")
         merge(self.config, event["session"])
         await self.send("session.updated", session=self.config)
 
@@ -272,12 +294,14 @@ class Session:
         need(asked.get("max_output_tokens", 1) <= 4096, "invalid_max_output_tokens")
         seen = json.loads(json.dumps([self.config, asked, asked.get("input", self.items)]))
         self.fake.asked.append(Asked(*seen))
-        reply = script.popleft() if script and not apart else Reply("Okay.")
+        usual = asked.get("instructions", "").rpartition("\n\n")[2] if apart else "Okay."
+        script = self.fake.readings if apart else script
+        reply = script.popleft() if script else Reply(usual)
         if reply.then != "mute":
             response = {"id": f"resp_{next(self.fake.ids)}", "metadata": asked.get("metadata")}
             self.active[response["id"]] = asyncio.Event()
             await self.send("response.created", response={**response, "status": "in_progress"})
-            spoken = asked["output_modalities"] == ["audio"]
+            spoken = asked["output_modalities"] == ["audio"] and not reply.written
             self.tasks.create_task(
                 self.respond(response, reply, spoken, [] if apart else self.items)
             )

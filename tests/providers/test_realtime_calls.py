@@ -204,3 +204,24 @@ async def test_a_second_segue_as_the_upstream(serve, fake, tmp_path):
     assert "BILLING" in system and "handoff_to_billing" not in json.dumps(last)
     assert history[:6] == ["Welcome.", "Find me.", "", "42", "Found.", "My bill."]
     assert fake.requests[-1].body["voice"] == "cedar"
+
+
+async def test_an_answer_that_comes_as_text_is_read_aloud(dial, upstream):
+    upstream.replies += [Reply("It is $42.", written=True), Reply("Bye.")]
+    client = await dial(desk())
+    await client.write("My balance?")
+    assert await client.answer() == "It is $42." and levels(client) == {LEVEL}
+    assert upstream.asked[1].response["instructions"].endswith("It is forty-two dollars.")
+    await client.write("Thanks.")
+    assert await client.answer() == "Bye." and len(upstream.asked) == 3
+    assert [role for role, _ in upstream.asked[2].history] == ["user", "assistant", "user"]
+
+
+async def test_an_answer_that_is_never_spoken_is_not_completed(dial, upstream):
+    upstream.replies.append(written := Reply("It is open.", written=True))
+    upstream.readings += [written, written]
+    client = await dial(desk(apology="Sorry."))
+    await client.write("Are you open?")
+    failed = await client.response()
+    assert "answered in text" in failed["status_details"]["error"]["message"]
+    assert await client.answer() == "Sorry."

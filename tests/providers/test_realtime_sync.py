@@ -284,3 +284,13 @@ async def test_a_realtime_agent_loads_no_embedded_model(catalog, upstream, tmp_p
 def test_bad_settings(catalog, realtime):
     with pytest.raises(SegueError, match="setting realtime"):
         catalog(realtime=realtime)
+
+
+async def test_an_echo_of_the_keywords_is_no_transcript(connect, upstream):
+    providers, heard = await connect(), []
+    upstream.transcripts += ["Segue, Northside, overdraft.", "Overdraft."]
+    for item_id in "ab":
+        listening = providers.listen(Hints(item_id, keywords=("<Segue>", "Northside", "overdraft")))
+        listening.push(LOUD)
+        heard.append(await listening.transcript())
+    assert heard == ["", "Overdraft."]

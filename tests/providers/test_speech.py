@@ -7,8 +7,9 @@ import soundfile
 from segue.audio.pcm import Pcm
 from segue.audio.wav import wav_bytes
 from segue.providers import Hints, ProviderError, Voice
+from segue.providers.local.sources import VOICES
 from segue.providers.openai_compat.pcm_stream import PcmStream
-from tests.providers.fake_service import CUT, STALL, Answer, fails, hears
+from tests.providers.fake_service import CUT, STALL, Answer, fails, hears, tone
 
 RAMP = np.arange(-500, 500, dtype=np.int16) * 30
 
@@ -112,3 +113,66 @@ async def test_speech_failures(fake, hosted, answer, cause):
     fake.speech.append(answer)
     with pytest.raises(ProviderError, match=f"speech provider.*{cause}"):
         await say(hosted(timeout_s=0.5 if cause == "sent nothing" else None))
+
+
+async def transcribe(providers, hints):
+    turn = providers.listen(hints)
+    turn.push(RAMP)
+    return await turn.transcript()
+
+
+async def test_gpt_transcribe_takes_lists(fake, hosted):
+    hints = Hints(language="de-DE", keywords=("<Segue>\n2",), prompt="A bank.")
+    await transcribe(hosted(model="gpt-transcribe"), hints)
+    await transcribe(hosted(model="mine", options={"languages": ["fr"]}), hints)
+    listed, own = (request.body for request in fake.requests)
+    assert (listed["languages[]"], listed["keywords[]"]) == ("de", "Segue 2")
+    assert listed["prompt"] == "A bank." and own["languages[]"] == "fr"
+    assert "language" not in listed | own
+
+
+async def test_another_vendors_url_keeps_the_old_default_models(fake, hosted):
+    providers = hosted(model=None)
+    await transcribe(providers, Hints())
+    await say(providers)
+    assert [(request.path, request.body["model"]) for request in fake.requests] == [
+        ("/v1/audio/transcriptions", "whisper-1"),
+        ("/v1/audio/speech", "tts-1"),
+    ]
+
+
+def has_only(*voices):
+    return lambda request: (
+        tone() if request.body["voice"] in voices else fails(400, f"No {request.body['voice']}.")
+    )
+
+
+async def test_a_piper_name_is_kept_only_where_the_service_takes_it(fake, catalog):
+    fake.defaults["speech"] = has_only("nova", "onyx", VOICES[2])
+    made, told = catalog(tts={"url": fake.url}), []
+    for _ in range(2):
+        providers = made.for_call(lambda _, message: told.append(message))
+        for name in VOICES[:3]:
+            assert await say(providers, Voice(name=name))
+    sent = [request.body["voice"] for request in fake.requests]
+    assert sent == [VOICES[0], "nova", VOICES[1], "onyx", VOICES[2], "nova", "onyx", VOICES[2]]
+    assert len(told) == 2 and f"'{VOICES[1]}' is not available; using onyx" in told[1]
+
+
+async def test_a_refusal_for_another_reason_changes_no_voice(fake, hosted):
+    providers, voice = hosted(), Voice(name=VOICES[0])
+    fake.speech.extend([fails(400, "First."), fails(400, "Second."), tone(), fails(400, "Third.")])
+    with pytest.raises(ProviderError, match="First"):
+        await say(providers, voice)
+    await say(providers, voice)
+    with pytest.raises(ProviderError, match="Third"):
+        await say(providers, voice)
+    assert [request.body["voice"] for request in fake.requests[2:]] == [VOICES[0]] * 2
+
+
+async def test_an_example_speaks_with_only_a_url_set(serve, fake):
+    fake.defaults["speech"] = has_only("alloy", "echo", "fable", "onyx", "nova", "shimmer")
+    agent = {"voice": VOICES[0], "greeting": "Welcome."}
+    client = await (await serve(agent, tts={"url": fake.url})).call()
+    assert await client.answer() == "Welcome."
+    assert [event["warning"]["code"] for event in client.of("warning")] == ["voice_substituted"]

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from segue.agent.model import Agent
-from segue.agent.problems import Problem, errors_in
+from segue.agent.problems import Place, Problem, errors_in
+from segue.agent.provider_choice import ProviderChoice
 from segue.call.ports import Traits
 from segue.display import counted
 from segue.errors import SegueError
 from segue.formats import AgentFile, check_file
-from segue.providers.local.sources import STARTERS
-from segue.providers.selection.targets import TargetResolver
+from segue.providers.local.sources import STARTERS, Role
+from segue.providers.selection.targets import ROLES, TargetResolver
 from segue.review import has_wording_to_compare, review
 from segue.review.graph import one_prompt_tokens, stage_tokens
 from segue.review.mermaid import mermaid
@@ -61,7 +62,17 @@ class _Checker:
         return Encoder(self._settings.models_dir)
 
     def missing(self, agent: Agent) -> Iterator[Problem]:
-        return unmet(agent, self._settings.tools, self._functions, self._secrets)
+        yield from unmet(agent, self._settings.tools, self._functions, self._secrets)
+        names: list[tuple[Role, str | None, Place]] = [
+            ("llm", agent.model, ("model",)),
+            ("stt", agent.audio.transcriber, ("audio", "transcriber")),
+            ("tts", agent.voice.name if agent.voice else None, ("voice",)),
+        ]
+        for role, name, place in names:
+            if self.targets.lacks_provider(role, name):
+                provider = ProviderChoice.read(name).provider
+                message = f"the settings have no {ROLES[role]} provider '{provider}'"
+                yield Problem(place, f"{message}, so the default is used", "warning")
 
 
 def _check(path: Path, checker: _Checker) -> bool:

@@ -51,7 +51,7 @@ def _print(targets: list[Target], models_dir: Path) -> None:
 def _describe(target: Target, models_dir: Path) -> tuple[str, str, str, str]:
     service = target.service
     if not target.local:
-        name = (service.model if target.role == "tts" else None) or target.name or "-"
+        name = target.model or target.name or "-"
         url = urlsplit(service.url or "")
         address = url._replace(netloc=url.netloc.rpartition("@")[2]).geturl()  # No password.
         return name, "not checked", "-", service.factory or service.plugin or address

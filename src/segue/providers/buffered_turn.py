@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,10 +11,10 @@ from segue.agent.fields import FieldType
 from segue.audio.pcm import SPEECH_RATE, Samples
 from segue.call.ports import Hints
 from segue.errors import ProviderError
+from segue.providers.selection.openai_models import takes_lists
 
 MAX_TURN_S = 600
 
-_WORD = re.compile(r"\w+")
 # None holds a value, not even a choice's options: an echo of one would pass for the answer.
 _CUES: dict[FieldType, str] = {
     "digits": "Read out the digits, please.",
@@ -65,18 +67,26 @@ def primary_language(tag: str | None) -> str | None:
 def recogniser_prompt(hints: Hints) -> str:
     """Whisper-style models favour the words of the text given as preceding context."""
     keywords = ", ".join(hints.keywords) + "." if hints.keywords else ""
-    return " ".join(filter(None, (hints.prompt, keywords, _cue(hints)))).strip()
+    return " ".join(filter(None, (hints.prompt, keywords, cue_for(hints)))).strip()
 
 
-def is_echo(transcript: str, hints: Hints) -> bool:
-    """Whether a recogniser that heard no words gave back what it was told to expect."""
-    heard, cue = (
-        f" {' '.join(_WORD.findall(text.lower()))} " for text in (transcript, _cue(hints))
-    )
-    return bool(cue.strip()) and (heard in cue or cue in heard)
+def hint_fields(hints: Hints, model: str) -> dict[str, Any]:
+    """The hints as the fields of OpenAI's transcription requests and Realtime sessions."""
+    language = primary_language(hints.language)
+    language = None if language == "auto" else language
+    fields: dict[str, Any] = {"language": language, "prompt": recogniser_prompt(hints)}
+    if takes_lists(model):
+        # An angle bracket or a line break in a keyword gets the whole request refused.
+        keywords = (" ".join(re.sub("[<>]", " ", word).split()) for word in hints.keywords)
+        fields = {
+            "languages": language and [language],
+            "keywords": list(filter(None, keywords)),
+            "prompt": recogniser_prompt(replace(hints, keywords=())),
+        }
+    return {name: value for name, value in fields.items() if value}
 
 
-def _cue(hints: Hints) -> str:
+def cue_for(hints: Hints) -> str:
     # A prompt in another language than the audio's makes a recogniser translate.
     english = primary_language(hints.language) in (None, "en")
     return _CUES.get(hints.expected.type, "") if hints.expected and english else ""

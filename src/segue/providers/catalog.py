@@ -13,6 +13,9 @@ from segue.providers.per_call import CallProviders
 from segue.providers.pool import Pool
 from segue.providers.progress import SILENT, Progress
 from segue.providers.selection.call_models import CallModels, Warn, once
+from segue.providers.selection.configured import configured
+from segue.providers.selection.one_target import OneTarget
+from segue.providers.selection.shutdowns import shutdown_notices
 from segue.providers.selection.targets import ROLES, Target, TargetResolver
 from segue.providers.warming import WarmingProviders
 from segue.settings import Settings
@@ -29,6 +32,7 @@ class Catalog:
     """
 
     def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._resolver = TargetResolver(settings)
         self._models_dir = settings.models_dir
         self._pool = Pool(settings.models_dir)
@@ -65,6 +69,10 @@ class Catalog:
         self, agents: Sequence[Agent], progress: Progress = SILENT, *, entry: bool = False
     ) -> None:
         """Fetch, load and run each embedded model that is needed. No service is contacted."""
+        named = (each for entry in configured(self._settings, self._resolver) for each in entry)
+        for target in (*named, *self.needs(agents, entry=entry)):
+            for notice in shutdown_notices(target):
+                self._log("model_shutdown", notice)
         # One by one, so that progress bars do not collide.
         for target in self.needs(agents, entry=entry):
             cold = target.local and self._pool.peek(target) is None
@@ -99,7 +107,7 @@ class Catalog:
     def for_warming(self) -> CallProviders:
         """For lines that are rendered ahead of need, and so must not hold up a call."""
         return WarmingProviders(
-            self._pool, CallModels(self._resolver, self._log_only), self._health
+            self._pool, CallModels(self._resolver, self._log_only, self._spoken_as), self._health
         )
 
     def _log_only(self, code: str, message: str) -> None:
@@ -111,7 +119,20 @@ class Catalog:
             self._log_only(code, message)
             warn(code, message)
 
-        return CallProviders(self._pool, CallModels(self._resolver, log_and_warn), self._health)
+        models = CallModels(self._resolver, log_and_warn, self._spoken_as)
+        return CallProviders(self._pool, models, self._health)
+
+    def for_target(self, target: Target, warn: Warn) -> CallProviders:
+        """A call's providers that send every request to the one target, with no fallback."""
+        models = CallModels(OneTarget(self._settings, target), warn, self._spoken_as)
+        return CallProviders(self._pool, models, Health())
+
+    async def load(self, target: Target) -> None:
+        await self._pool.get(target)
+
+    def _spoken_as(self, target: Target) -> str | None:
+        find = getattr(self._pool.peek(target), "stand_in_for", None)
+        return find(target.name) if find and not target.service.factory else None
 
     async def aclose(self) -> None:
         await self._pool.aclose()

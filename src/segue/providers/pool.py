@@ -14,11 +14,16 @@ from segue.providers.local import loading
 from segue.providers.local.priority import Priority
 from segue.providers.local.worker import Worker
 from segue.providers.realtime.socket import Connector
+from segue.providers.realtime.speaker import RealtimeSpeaker
+from segue.providers.selection.openai_models import speaks_over_realtime
 from segue.providers.selection.targets import Target
 from segue.providers.threads import in_background
 from segue.settings import Service
 
 _METHODS = {"llm": "generate", "stt": "listen", "tts": "speak", "realtime": "connect"}
+
+MAX_PROVIDERS = 512
+"""Agents can name speech models and embedded voices, and each one takes a provider."""
 
 Key = tuple[str | None, ...]
 
@@ -42,8 +47,12 @@ class Pool:
         """The provider, loaded if need be. A load outlives a waiter that is cancelled."""
         if self._closed:
             raise ProviderError(f"{target.label} is closed: the server is shutting down")
+        if target.service.plugin and target.role not in ("stt", "tts"):
+            raise ProviderError(f"{target.label} is a plugin, which serves only stt and tts")
         key = _key(target)
         if key not in self._loads:
+            if len(self._loads) >= MAX_PROVIDERS:
+                raise ProviderError(f"{target.label} was not loaded: too many models are in use")
             load = asyncio.create_task(self._load(target))
             load.add_done_callback(partial(self._forget_failure, key))
             self._loads[key] = target, load
@@ -86,7 +95,7 @@ class Pool:
 def _key(target: Target) -> Key:
     if target.service.factory:
         return (target.provider,)  # One object may serve several roles.
-    return target.provider, target.role, target.name if target.local else None
+    return target.provider, target.role, target.name if target.local else target.speech_model
 
 
 def _succeeded(load: asyncio.Task[Any]) -> bool:
@@ -98,6 +107,8 @@ def _adapter(target: Target) -> Any:
         return load_plugin(target)
     if target.role == "realtime":
         return Connector(target.service)
+    if target.role == "tts" and speaks_over_realtime(target.service):
+        return RealtimeSpeaker(target)
     # Imported late: the `openai` package takes a while, and many commands never need it.
     from segue.providers.openai_compat import chat, speech, transcription
 

@@ -1,6 +1,6 @@
 """Where the models and voices come from."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, SecretStr
 
@@ -37,6 +37,8 @@ class Service(Section):
     """Whether to send `prompt_cache_key`. By default, only to the hosts known to accept it."""
     transcriber: str | None = None
     """The model with which a speech-to-speech upstream transcribes the caller."""
+    speech_api: Literal["speech", "realtime"] | None = None
+    """Which of OpenAI's APIs speaks. By default, `realtime` for a `gpt-realtime*` model."""
 
 
 class Aliases(Section):

@@ -3,17 +3,20 @@
 from functools import partial
 
 import numpy as np
-from openai import omit
 
 from segue.audio.pcm import SPEECH_RATE, Pcm, Samples
 from segue.audio.wav import wav_bytes
 from segue.call.ports import Hints, Transcription
 from segue.errors import ProviderError
-from segue.providers.buffered_turn import BufferedTurn, is_echo, primary_language, recogniser_prompt
+from segue.providers.buffered_turn import BufferedTurn, hint_fields
 from segue.providers.openai_compat.endpoint import Endpoint
+from segue.providers.prompt_echo import is_echo, may_be_echo
+from segue.providers.selection.openai_models import default_model
+from segue.providers.word_match import likeness
 from segue.settings import Service
 
-DEFAULT_MODEL = "whisper-1"
+SAME_SPEECH = 0.5
+_LANGUAGE_FIELDS = {"language", "languages"}
 MIN_SAMPLES = SPEECH_RATE // 5
 """OpenAI refuses a recording of under a tenth of a second."""
 
@@ -29,18 +32,30 @@ class Transcriber(Endpoint):
     async def _recognise(self, hints: Hints, samples: Samples) -> str:
         padded = np.pad(samples, (0, max(0, MIN_SAMPLES - len(samples))))
         wav = wav_bytes(Pcm(padded, SPEECH_RATE))
-        language = primary_language(hints.language)
+        model = hints.model or default_model("stt", self.service)
+        text = await self._ask(wav, model, hints)
+        if is_echo(text, hints):
+            return ""
+        if may_be_echo(text, hints):
+            # With no prompt it cannot echo one, so the words come back only if they were said.
+            unprompted = await self._ask(wav, model, Hints(language=hints.language))
+            return text if likeness(text, unprompted) >= SAME_SPEECH else ""
+        return text
+
+    async def _ask(self, wav: bytes, model: str, hints: Hints) -> str:
+        fields = hint_fields(hints, model)
+        if self.service.options.keys() & _LANGUAGE_FIELDS:  # The two may not be sent together.
+            fields = {name: value for name, value in fields.items() if name not in _LANGUAGE_FIELDS}
         with self.errors():
             result = await self._api.create(
                 file=("turn.wav", wav, "audio/wav"),
-                model=hints.model or DEFAULT_MODEL,
-                language=language if language and language != "auto" else omit,
-                prompt=recogniser_prompt(hints) or omit,
+                model=model,
                 response_format="json",
                 extra_headers=self.headers,
                 extra_body=self.service.options or None,
+                **fields,
             )
         text = getattr(result, "text", None)
         if not isinstance(text, str):
             raise ProviderError("its answer holds no transcript")
-        return "" if is_echo(text, hints) else text.strip()
+        return text.strip()

@@ -4,17 +4,14 @@ from typing import Any
 
 from segue.agent.model import Voice
 from segue.call.ports import Hints, View
-from segue.providers.buffered_turn import primary_language, recogniser_prompt
+from segue.providers.buffered_turn import hint_fields
 from segue.providers.realtime.response import RATE
 from segue.providers.realtime.socket import Json
+from segue.providers.selection.openai_models import CUSTOM_VOICE_PREFIX, MAX_SPEED, TRANSCRIBER
 from segue.settings import Service
 
-DEFAULT_TRANSCRIBER = "gpt-transcribe"
 MAX_OUTPUT_TOKENS = 4096
-MAX_SPEED = 1.5
 SAY = "Read the following line aloud, word for word. Add nothing, and do not reply to it.\n\n"
-
-_TAKES_LISTS = ("gpt-transcribe", "gpt-live-transcribe")
 
 Fields = dict[str, Any]
 """Session fields by their dotted paths, so that each can be sent only when it changes."""
@@ -41,7 +38,7 @@ def for_voice(voice: Voice | None) -> Fields:
     if voice is None:
         return {}
     name = voice.name or ""
-    custom = name.startswith("voice_")
+    custom = name.startswith(CUSTOM_VOICE_PREFIX)
     return {
         VOICE: {"id": name} if custom else name,
         "audio.output.speed": min(voice.speed, MAX_SPEED),
@@ -49,15 +46,8 @@ def for_voice(voice: Voice | None) -> Fields:
 
 
 def for_hints(hints: Hints, service: Service) -> Fields:
-    model = service.transcriber or DEFAULT_TRANSCRIBER
-    language = primary_language(hints.language)
-    language = None if language == "auto" else language
-    fields: Json = {"language": language, "prompt": recogniser_prompt(hints)}
-    if model.startswith(_TAKES_LISTS):
-        fields = {"prompt": hints.prompt, "keywords": list(hints.keywords)}
-        fields["languages"] = language and [language]
-    given = {name: value for name, value in fields.items() if value}
-    return {"audio.input.transcription": {"model": model, **given}}
+    model = service.transcriber or TRANSCRIBER
+    return {"audio.input.transcription": {"model": model, **hint_fields(hints, model)}}
 
 
 def reply(view: View) -> Json:
@@ -72,12 +62,12 @@ def reply(view: View) -> Json:
     return fields
 
 
-def fixed_text(text: str) -> Json:
+def fixed_text(text: str, style: str = "") -> Json:
     """An out-of-band response, which sees no history and adds nothing to it."""
     return {
         "conversation": "none",
         "input": [],
-        "instructions": SAY + text,
+        "instructions": f"{style}\n\n{SAY}{text}".lstrip(),
         "output_modalities": ["audio"],
         "tools": [],
         "tool_choice": "none",

@@ -10,12 +10,15 @@ from cachetools import FIFOCache
 
 from segue.agent.model import Voice
 from segue.audio.pcm import Pcm, Samples
-from segue.call.ports import Chunk, Hints, Transcription, View
+from segue.audio.speakable import speakable
+from segue.call.ports import Chunk, Finish, Hints, Transcription, View
 from segue.errors import ProviderError
 from segue.providers.buffered_turn import MAX_TURN_S
+from segue.providers.prompt_echo import is_echo
 from segue.providers.realtime import config
 from segue.providers.realtime.conversation import Item, items_of
 from segue.providers.realtime.input_buffer import TurnAudio
+from segue.providers.realtime.reading import read_aloud
 from segue.providers.realtime.reconnect import Reconnector
 from segue.providers.realtime.session import Session
 from segue.providers.selection.targets import Target
@@ -100,10 +103,27 @@ class RealtimeModel:
         await session.become(wanted)
         async with aclosing(session.respond(config.reply(view))) as chunks:
             async for chunk in chunks:
+                if isinstance(chunk, Finish) and chunk.reason == "stop" and view.voice:
+                    async with aclosing(_read_unspoken(session)) as audio:
+                        async for piece in audio:
+                            yield piece
                 yield chunk
 
     async def aclose(self) -> None:
         await self._reconnector.aclose()
+
+
+async def _read_unspoken(session: Session) -> AsyncGenerator[Pcm, None]:
+    """A model may answer in text once its history holds some. Out of band, it sees none."""
+    if text := speakable(session.unspoken):
+        try:
+            async with aclosing(read_aloud(session, text)) as audio:
+                async for piece in audio:
+                    yield piece
+        except ProviderError as error:
+            raise type(error)(
+                f"it answered in text, and did not read that aloud: {error}"
+            ) from None
 
 
 class _Turn:
@@ -128,9 +148,8 @@ class _Turn:
         async def ask(session: Session) -> AsyncGenerator[str, None]:
             yield await session.transcript(turn)
 
-        turn.transcript = "".join(
-            [t async for t in self._reconnector.run(self._chain, ask, reply=False)]
-        )
+        text = "".join([t async for t in self._reconnector.run(self._chain, ask, reply=False)])
+        turn.transcript = "" if is_echo(text, turn.hints) else text
         return turn.transcript
 
     async def aclose(self) -> None:

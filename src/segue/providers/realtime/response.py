@@ -51,6 +51,12 @@ class Response:
         if not self.wanted:
             self.chunks.clear()
 
+    @property
+    def unspoken(self) -> str:
+        """The words of the items that came with no audio."""
+        silent = (item_id for item_id in self._texts if not self._entries[item_id].spoken_ms)
+        return " ".join("".join(self._texts[item_id]).strip() for item_id in silent)
+
     def _entry(self, item_id: str) -> Entry:
         if item_id not in self._entries:
             self._entries[item_id] = Entry(STALE, item_id)

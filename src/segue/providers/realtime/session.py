@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from websockets.asyncio.client import ClientConnection
 
-from segue.call.ports import Chunk
+from segue.call.ports import Chunk, Finish
 from segue.errors import ProviderError
 from segue.providers.credentials import scrub
 from segue.providers.realtime import config
@@ -39,6 +39,7 @@ class Session:
         self.target = target
         self.lost = ""
         self.speaks_fixed_text = True
+        self.unspoken = ""
         self.input_buffer = InputBuffer(self._send)
         self.socket = EventSocket(socket, self._receive, self.end)
         self._conversation = Conversation()
@@ -108,6 +109,7 @@ class Session:
             self._send({**event, "event_id": event["type"].rpartition(".")[2]})
 
     async def respond(self, fields: Json) -> AsyncGenerator[Chunk, None]:
+        """The response's chunks. By the time of its `Finish`, `unspoken` is this response's."""
         response = Response(None if "conversation" in fields else self._conversation)
         self._responses.append(response)
         fields = {**fields, "metadata": {"segue": response.tag}}
@@ -116,6 +118,8 @@ class Session:
             while response.chunks or not response.done:
                 await self._until(lambda: bool(response.chunks) or response.done)
                 while response.chunks:
+                    if isinstance(response.chunks[0], Finish):
+                        self.unspoken = response.unspoken
                     yield response.chunks.popleft()
         finally:
             response.wanted = False

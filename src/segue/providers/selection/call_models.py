@@ -2,14 +2,18 @@
 
 import copy
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from segue.agent.model import Agent
+from segue.agent.provider_choice import ProviderChoice
 from segue.providers.local.sources import Role
+from segue.providers.selection.openai_models import MAX_SPEED, speaks_over_realtime
 from segue.providers.selection.substitute_voices import VoiceSubstitutes
 from segue.providers.selection.targets import ROLES, Target, TargetResolver
 
 Warn = Callable[[str, str], None]
+SpokenAs = Callable[[Target], str | None]
+"""The voice that stands in for one which the service has been found to refuse."""
 
 MAX_WARNINGS = 1024
 
@@ -42,7 +46,10 @@ class CallModels:
     It holds the voices assigned so far and the predicted stages. Preparing a stage changes them.
     """
 
-    def __init__(self, resolver: TargetResolver, warn: Warn) -> None:
+    def __init__(
+        self, resolver: TargetResolver, warn: Warn, spoken_as: SpokenAs = lambda _: None
+    ) -> None:
+        self._spoken_as = spoken_as
         self.warn: Warn = self._warn_unless_held
         self._send = once(warn)
         self._resolver = resolver
@@ -75,9 +82,10 @@ class CallModels:
 
     def model(self, role: Role, asked: str | None) -> Target:
         target = self._resolver.resolve(role, asked)
+        self._warn_of_provider(target, asked)
         if target.substituted:
             subject = f"The {ROLES[role]} model {_quoted(asked)}"
-            if target.name == asked:
+            if target.name == ProviderChoice.read(asked).name:
                 advice = f"Set SEGUE_{role.upper()}_MODEL or an alias."
                 self.warn("model_unknown", f"{subject} is a voice platform's own name. {advice}")
             else:
@@ -88,12 +96,21 @@ class CallModels:
         if asked not in self._voices and (predicted := self._predicted_voice(asked)):
             return predicted
         target = self._voices.voice(asked)
-        if target.substituted:
-            message = f"The voice {_quoted(asked)} is not available; {target.in_use}."
+        self._warn_of_provider(target, asked)
+        stand_in = self._spoken_as(target)
+        if target.substituted or stand_in:
+            used = replace(target, name=stand_in or target.name)
+            message = f"The voice {_quoted(asked)} is not available; {used.in_use}."
             self.warn("voice_substituted", message)
             if self._voices.is_shared(target):
                 self.warn("voice_shared", f"Several voice names share {target.short_name}.")
         return target
+
+    def _warn_of_provider(self, target: Target, asked: str | None) -> None:
+        if self._resolver.lacks_provider(target.role, asked):
+            provider = ProviderChoice.read(asked).provider[:100]
+            message = f"The settings have no {ROLES[target.role]} provider {provider!r}"
+            self.warn("provider_unknown", f"{message}; {target.in_use}.")
 
     def _predicted_voice(self, asked: str | None) -> Target | None:
         """The voice that a handoff would assign now, since its draft may be played after one."""
@@ -145,9 +162,13 @@ class CallModels:
         if speech and not hears:
             targets["stt"] = self.model("stt", agent.audio.transcriber)
         if speech and not (realtime and self.speaks(realtime, voice)):
-            targets["tts"] = self.voice(voice)
+            targets["tts"] = speaker = self.voice(voice)
+            fast = stage.voice and stage.voice.speed > MAX_SPEED
+            if fast and speaks_over_realtime(speaker.service):
+                message = f"{speaker.label} has a speed of {MAX_SPEED} at most."
+                self.warn("ignored_parameter", message)
         return targets
 
 
 def _quoted(name: str | None) -> str:
-    return repr((name or "")[:100])
+    return repr((ProviderChoice.read(name).name or "")[:100])

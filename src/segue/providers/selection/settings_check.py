@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from segue.errors import SegueError
 from segue.providers.credentials import key_of
 from segue.providers.local import sources
+from segue.providers.selection.openai_models import speaks_over_realtime
 from segue.settings import Service, Settings
 
 LOCAL = "local"
@@ -22,6 +23,9 @@ def check_settings(settings: Settings) -> None:
                 f"setting {role}.model: '{model}' is not {sources.FORMS[role]}. "
                 f"For a hosted model, also set SEGUE_{role.upper()}_URL."
             )
+    for role in ("llm", "realtime"):
+        if services[role].plugin:
+            raise SegueError(f"setting {role}.plugin: a plugin serves only stt and tts. Use a url.")
     _check_realtime(settings.realtime)
     for name, service in settings.providers.items():
         if name == LOCAL or name in _ROLES or "/" in name:
@@ -32,6 +36,10 @@ def check_settings(settings: Settings) -> None:
     for where, service in services.items():
         if problem := _problem(service):
             raise SegueError(f"setting {where}: {problem}")
+        has_sessions = where == "realtime" or (where == "tts" and speaks_over_realtime(service))
+        if has_sessions and _has_bad_audio_options(service):
+            problem = "audio should hold the tables input and output"
+            raise SegueError(f"setting {where}.options: {problem}")
         for entry in service.fallback:
             if problem := _fallback_problem(settings, where, entry):
                 raise SegueError(f"setting {where}.fallback: '{entry}' {problem}")
@@ -44,9 +52,11 @@ def is_embedded(service: Service) -> bool:
 def _check_realtime(service: Service) -> None:
     if not service.url and service != Service():
         raise SegueError("setting realtime: needs a url, such as SEGUE_REALTIME_URL")
+
+
+def _has_bad_audio_options(service: Service) -> bool:
     audio = service.options.get("audio", {})
-    if not (isinstance(audio, dict) and all(isinstance(side, dict) for side in audio.values())):
-        raise SegueError("setting realtime.options: audio should hold the tables input and output")
+    return not (isinstance(audio, dict) and all(isinstance(side, dict) for side in audio.values()))
 
 
 def _problem(service: Service) -> str | None:
@@ -54,6 +64,8 @@ def _problem(service: Service) -> str | None:
         return "give a url or a factory, not both"
     if service.plugin and service.factory:
         return "give a plugin or a factory, not both"
+    if service.speech_api and (service.plugin or not service.url):
+        return "speech_api is only for a service at a url, with no plugin"
     if service.key and service.key_env:
         return "give a key or a key_env, not both"
     if service.key_env and not key_of(service):
@@ -77,6 +89,8 @@ def _fallback_problem(settings: Settings, where: str, entry: str) -> str | None:
     service = settings.providers.get(provider)
     if provider != LOCAL and service is None:
         return f"is not one of: {', '.join([*settings.providers, LOCAL])}"
+    if where in ("llm", "realtime") and service and service.plugin:
+        return "is a plugin, which serves only stt and tts"
     if where == "realtime" and not (service and service.url):
         return "is not a provider with a url"
     roles = [role for role in sources.DEFAULTS if where == role or where not in _ROLES]

@@ -4,10 +4,10 @@ from segue.agent.model import Agent, Voice
 from segue.call.ports import Traits, View
 from segue.providers.guarded.fallback import Fallback
 from segue.providers.pool import Pool
-from segue.providers.realtime.config import MAX_SPEED
 from segue.providers.realtime.model import RealtimeModel
 from segue.providers.realtime.reconnect import Reconnector
 from segue.providers.selection.call_models import CallModels
+from segue.providers.selection.openai_models import MAX_SPEED
 from segue.providers.selection.targets import Target
 from segue.settings.services import REALTIME_CONTEXT_TOKENS
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from segue.agent.model import Agent
 from segue.providers.local import sources
 from segue.providers.selection.targets import Target, TargetResolver
+from segue.providers.selection.vendor_names import offered_voices
 
 MAX_NAMES = 1024
 
@@ -58,8 +59,8 @@ class VoiceSubstitutes:
         return self._uses[target.provider][target.name] > 1
 
     def _least_used(self, default: Target) -> str | None:
-        offered = default.service.voices or sources.VOICES
+        offered = offered_voices(default.service) or (sources.VOICES if default.local else ())
         pool = list(dict.fromkeys((default.name, *offered)))
         # Adjacent voices in the list sound different, so start after the last one assigned.
-        start = pool.index(self._previous) + 1 if self._previous in pool else 0
+        start = pool.index(self._previous) + 1 if self._previous and self._previous in pool else 0
         return min(pool[start:] + pool[:start], key=self._uses[default.provider].__getitem__)

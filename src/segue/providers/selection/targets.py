@@ -3,8 +3,11 @@
 import re
 from dataclasses import dataclass, field, replace
 
+from segue.agent.provider_choice import ProviderChoice
 from segue.providers.local import sources
 from segue.providers.local.sources import Role
+from segue.providers.selection import openai_models, vendor_names
+from segue.providers.selection.openai_models import REALTIME_MODEL, REALTIME_VOICES
 from segue.providers.selection.settings_check import LOCAL, check_settings, is_embedded
 from segue.settings import Service, Settings
 
@@ -14,12 +17,6 @@ ROLES: dict[Role, str] = {
     "tts": "speech",
     "realtime": "speech-to-speech",
 }
-
-REALTIME_MODEL = "gpt-realtime"
-REALTIME_VOICES = (
-    *("marin", "cedar", "alloy", "ash", "ballad"),
-    *("coral", "echo", "sage", "shimmer", "verse"),
-)
 
 # Names that a voice platform gives to its own models, and that no plain endpoint knows.
 _PLATFORM_ID = re.compile(r".*realtime.*|gpt_\d\w*|gemini|azure-speech", re.IGNORECASE)
@@ -36,10 +33,31 @@ class Target:
     service: Service = field(compare=False, repr=False)
     substituted: bool = field(default=False, compare=False)
     """The name that was asked for is not available, and this replaces it."""
+    speech_model: str | None = None
+    """Set where an agent chose a voice's model. `service` then has it as its `model`."""
 
     @property
     def local(self) -> bool:
         return self.provider == LOCAL
+
+    @property
+    def plugin(self) -> str:
+        return vendor_names.plugin_of(self.service)
+
+    @property
+    def setting(self) -> str:
+        """The section of the settings that describes the service."""
+        return self.role if self.provider in (LOCAL, self.role) else f"providers.{self.provider}"
+
+    @property
+    def model(self) -> str | None:
+        """The model that the service is asked for, which for speech is not `name`."""
+        service = self.service
+        if service.plugin or not service.url:
+            return service.model if self.role == "tts" else self.name
+        if self.role == "tts":
+            return openai_models.speech_model(service)
+        return self.name or openai_models.default_model(self.role, service) or None
 
     @property
     def short_name(self) -> str:
@@ -82,43 +100,87 @@ class TargetResolver:
                 chain.append(self._embedded(role, name, trusted=True))
                 continue
             service = self._settings.providers[provider]
-            if role != "tts":
-                name = name or service.model or ("" if first.local else first.name or "")
-            elif not name and first.name in service.voices:
-                name = first.name or ""
+            if service.plugin and role == "llm":  # A provider's one list serves all its roles.
+                continue
+            name = name or _inherited_name(first, service)
             chain.append(_hosted(role, provider, service, name, trusted=True))
         return list(dict.fromkeys(chain))
 
     def realtime(self, asked: str | None) -> Target | None:
         """The speech-to-speech model, or None if none is set up or `asked` is a chat model."""
         service, aliases = self._defaults["realtime"], self._settings.aliases.models
+        asked = ProviderChoice.read(asked).name
         name = aliases.get(asked or "", asked or "")
         if not service.url or name.partition("/")[0] in (LOCAL, *self._settings.providers):
             return None
-        if asked in aliases or not service.model:
-            return Target("realtime", "realtime", name or REALTIME_MODEL, service)
-        other = name not in ("", REALTIME_MODEL, service.model)
-        return Target("realtime", "realtime", service.model, service, substituted=other)
+        default = service.model or openai_models.default_model("realtime", service)
+        if asked in aliases:
+            return Target("realtime", "realtime", name or default, service)
+        other = name not in ("", REALTIME_MODEL, default)
+        if other and not service.model:
+            return Target("realtime", "realtime", name, service)
+        return Target("realtime", "realtime", default, service, substituted=other)
 
     def own_voice(self, asked: str | None) -> str | None:
+        asked = ProviderChoice.read(asked).name
         return self._settings.aliases.voices.get(asked or "", asked)
 
     def resolve(self, role: Role, asked: str | None) -> Target:
-        aliases = self._settings.aliases.voices if role == "tts" else self._settings.aliases.models
+        choice, aliases = ProviderChoice.read(asked), self._aliases(role)
         # Only a name from the settings may be a path or a repository: agents arrive over the API.
-        trusted = asked in aliases
-        name = aliases.get(asked or "", asked or "")
+        trusted = choice.name in aliases
+        if not trusted and (target := self._chosen(role, choice)):
+            return target
+        name = aliases.get(choice.name or "", choice.name or "")
         provider, _, rest = name.partition("/")
         default = self._defaults[role]
         if provider == LOCAL:
             return self._embedded(role, rest, trusted)
-        if provider in self._settings.providers:
-            return _hosted(role, provider, self._settings.providers[provider], rest, trusted)
+        if found := self._find(role, provider):
+            return _hosted(role, *found, rest, trusted, by_provider=True)
         if is_embedded(default):
             return self._embedded(role, name, trusted)
-        if role != "tts" and not trusted and name != default.model and _PLATFORM_ID.fullmatch(name):
-            return Target(role, role, default.model or name, default, substituted=True)
+        if role == "tts" or trusted or name in ("", default.model):
+            return _hosted(role, role, default, name, trusted)
+        if default.plugin and not vendor_names.is_own_transcriber(default, name):
+            return Target(role, role, default.model, default, substituted=True)
+        if not default.plugin and _PLATFORM_ID.fullmatch(name):
+            current = openai_models.is_openai(default) and openai_models.current_model(role)
+            return Target(role, role, default.model or current or name, default, substituted=True)
         return _hosted(role, role, default, name, trusted)
+
+    def lacks_provider(self, role: Role, asked: str | None) -> bool:
+        """Whether the name prefers a provider that the settings neither have nor replace."""
+        choice, default = ProviderChoice.read(asked), self._defaults[role]
+        if not choice.provider or choice.name in self._aliases(role):
+            return False
+        if choice.provider == "openai" and openai_models.is_openai(default) and not choice.model:
+            return False  # The default is that vendor, and is sent the name.
+        return self._chosen(role, choice) is None
+
+    def _aliases(self, role: Role) -> dict[str, str]:
+        return self._settings.aliases.voices if role == "tts" else self._settings.aliases.models
+
+    def _find(self, role: Role, provider: str) -> tuple[str, Service] | None:
+        """The provider of that name or else, for speech, the first service with that plugin."""
+        if provider in self._settings.providers:
+            return provider, self._settings.providers[provider]
+        for name, service in {role: self._defaults[role], **self._settings.providers}.items():
+            if vendor_names.plugin_of(service) == provider and role in plugin_roles(service):
+                return name, service
+        return None
+
+    def _chosen(self, role: Role, choice: ProviderChoice) -> Target | None:
+        if not (found := self._find(role, choice.provider)):
+            return None
+        provider, service = found
+        if service.plugin and role not in plugin_roles(service):
+            return None
+        if own_model := role == "tts" and choice.model not in ("", service.model):
+            service = service.model_copy(update={"model": choice.model})
+        # The agent says that the voice is this vendor's, and a plugin can reach any of those.
+        target = _hosted(role, provider, service, choice.name or "", trusted=bool(service.plugin))
+        return replace(target, speech_model=choice.model) if own_model else target
 
     def _embedded(self, role: Role, name: str, trusted: bool) -> Target:
         service = self._defaults[role] if is_embedded(self._defaults[role]) else Service()
@@ -130,10 +192,38 @@ class TargetResolver:
         return replace(default, substituted=True)
 
 
-def _hosted(role: Role, provider: str, service: Service, name: str, trusted: bool) -> Target:
+def plugin_roles(service: Service) -> tuple[Role, ...]:
+    """The roles that a plugin may serve. One that names its class serves only that class's."""
+    if not service.plugin:
+        return ()
+    kind = service.plugin.partition(":")[2]
+    both: tuple[Role, ...] = ("stt", "tts")
+    return tuple(role for role in both if role.upper() in kind) or both
+
+
+def _inherited_name(first: Target, fallback: Service) -> str:
+    """The name for a fallback whose entry gives none. Empty for its own default."""
+    name = first.name or ""
+    if first.role == "tts":
+        return name if name in fallback.voices else ""
+    if fallback.model or first.local or first.plugin != vendor_names.plugin_of(fallback):
+        return ""
+    if first.role == "realtime" and first.service.model is None:
+        was_default = name == openai_models.default_model("realtime", first.service)
+        return openai_models.default_model("realtime", fallback) if was_default else name
+    return name
+
+
+def _hosted(
+    role: Role, provider: str, service: Service, name: str, trusted: bool, by_provider: bool = False
+) -> Target:
     if role != "tts":
         return Target(role, provider, name or service.model, service)
-    default = next(iter(service.voices), None)
-    if name and default and not trusted and name not in service.voices:
+    listed = vendor_names.listed_voices(service)
+    default = next(iter(listed or vendor_names.offered_voices(service)), None)
+    if service.plugin and not listed:
+        default = None  # The plugin's own, which its options may set.
+    meant = (trusted or (by_provider and not listed)) and not vendor_names.is_refused(service, name)
+    if name and not meant and not vendor_names.has_voice(service, name):
         return Target(role, provider, default, service, substituted=True)
     return Target(role, provider, name or default, service)
