@@ -61,6 +61,7 @@ class Parent(Member):
     agent_architecture: Literal["pipeline", "realtime", "text"] = "pipeline"
     temperature: Temperature = 0.7
     stt: Text | None = None
+    tts: Text | None = None
     realtime_provider: Text | None = None
     greeting_type: Literal["agentFirst", "userFirst"] | None = None
     greeting_message: str = ""

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from segue.agent import templates
-from segue.agent.model import SOLE_STAGE, Agent, slug
+from segue.agent.model import SOLE_STAGE, Agent, Voice, slug
 from segue.agent.problems import Problem, errors_in
+from segue.agent.provider_choice import ProviderChoice
 from segue.formats.talkifai import schema
 from segue.formats.talkifai.functions import Functions
 from segue.formats.translation import Native, StoredTools, Translation
@@ -58,7 +60,7 @@ def translate(data: Mapping[str, Any], stored: StoredTools) -> tuple[Agent, list
         "greeting": _greeting(parent),
         "model": parent.model,
         "temperature": parent.temperature,
-        "voice": parent.voice_id,
+        "voice": ProviderChoice(parent.voice_id, parent.tts or "").text,
         # With several languages, the recognizer is left to tell them apart.
         "language": parent.languages[0] if len(parent.languages) == 1 else None,
         "audio": {"transcriber": parent.stt},
@@ -114,6 +116,7 @@ def _add_stages(native: Native, children: Sequence[schema.Subagent], functions: 
     out, stages = functions.out, native["stages"]
     entry, parent = next(iter(stages.items()))
     inherited = {key: parent[key] for key in ("model", "knowledge", "delegates") if key in parent}
+    speech = ProviderChoice.read(Voice.expand(native.get("voice") or {}).get("name"))
     transfers: dict[int, Native] = {}
     for index, child in enumerate(children):
         # A tool's name has at most 64 characters, and only Latin ones.
@@ -124,13 +127,14 @@ def _add_stages(native: Native, children: Sequence[schema.Subagent], functions: 
             out.error((*place, "name"), f"the name '{key}' is taken by another subagent or stage")
             continue
         out.map(("stages", key), place, _KEYS)
+        voice = child.voice_id and replace(speech, name=child.voice_id).text
         stages[key] = inherited | {
             "description": child.description,
             "instructions": _template(child.sys_msg, native.setdefault("vars", {})),
             "inherit_instructions": False,
             "model": child.model or parent.get("model"),
             "temperature": child.temperature,
-            "voice": child.voice_id or parent.get("voice"),
+            "voice": voice or parent.get("voice"),
             "language": child.language,
             "keywords": child.keywords,
             "tools": list(dict.fromkeys([*parent.get("tools", ()), *functions.of(child, place)])),

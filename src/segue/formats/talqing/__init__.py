@@ -4,7 +4,7 @@ from segue.formats.format import Format
 from segue.formats.talqing import schema, translate
 
 # Other formats have these keys too, but with values of other types.
-_TYPES = {"tools": list, "vars": list, "recording": dict, "stt": dict}
+_TYPES = {"tools": list, "vars": list, "recording": dict, "stt": dict, "tts": dict}
 
 TALQING = Format(
     keys=schema.Config.model_fields.keys(),

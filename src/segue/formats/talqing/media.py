@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from segue.agent.provider_choice import ProviderChoice
 from segue.formats.talqing import schema
 from segue.formats.translation import Native, Translation
 
@@ -19,16 +20,19 @@ def media(config: schema.Config, out: Translation) -> Native:
     if config.channel != "video":
         out.ignore(config, (), ("avatar",))
     avatar = config.avatar if config.channel == "video" else None
+    voice = voiced.voice or voiced.voice_name or None
+    if not realtime:
+        voice = ProviderChoice(voice, tts.provider.strip(), tts.model.strip()).text
     pause = config.turn_handling.endpointing.min_silence_duration
     return {
         "pipeline": "realtime" if realtime else "cascade",
-        "model": (realtime or config.llm).model.strip() or None,
+        "model": (realtime.model.strip() or None) if realtime else _model(config.llm),
         "reasoning_effort": config.llm.reasoning_effort,
         "language": config.language or None,
-        "voice": {"name": voiced.voice or voiced.voice_name or None, "speed": voiced.speed},
+        "voice": {"name": voice, "speed": voiced.speed},
         "avatar": avatar and {key: value for key, value in avatar if value},
         "audio": {
-            "transcriber": config.stt.model.strip() or None,
+            "transcriber": _model(config.stt),
             "synthesizer": f"{tts.provider}/{tts.model}".strip("/ ") if tts.expressive else None,
             "expressive": tts.expressive,
             "turn_detection": {
@@ -37,6 +41,10 @@ def media(config: schema.Config, out: Translation) -> Native:
             },
         },
     }
+
+
+def _model(spec: schema.Model) -> str | None:
+    return ProviderChoice(spec.model.strip() or None, spec.provider.strip()).text
 
 
 def on_silence(config: schema.Config, out: Translation) -> Native | None:
@@ -66,12 +74,11 @@ def _unsupported(config: schema.Config, out: Translation) -> None:
     out.ignore(config, (), [key for key in blocks if _is_on(getattr(config, key))])
     if (config.conversation or {}).get("context", "none") != "none":
         out.warn(("conversation", "context"), "has no effect: each call starts with no memory")
-    for role in ("llm", "stt", "tts", "realtime"):
-        spec = getattr(config, role)
-        if spec and (spec.provider or (role == "tts" and spec.model)):
-            name = "voice" if role == "tts" else "model"
-            message = f"the server's settings choose the service for this {name}, not the agent"
-            out.warn((role, "provider" if spec.provider else "model"), message)
+    message = "the server's settings choose the service for this {}, not the agent"
+    if config.realtime and config.realtime.provider:
+        out.warn(("realtime", "provider"), message.format("model"))
+    if config.tts.model and not config.tts.provider:
+        out.warn(("tts", "model"), message.format("voice"))
 
 
 def _is_on(block: object) -> bool:
