@@ -46,3 +46,10 @@ def test_a_transcript_sends_a_terminal_only_text(capsys):
     event = {"type": "response.output_text.delta", "delta": "b\x1b[2J\ud800\nc"}
     Transcript(progress, lambda: None).note(event)
     assert capsys.readouterr().out.strip() == "a [2J  b [2J \nc"
+
+
+def test_check_warns_of_a_provider_that_the_settings_lack(monkeypatch):
+    Path("a.yaml").write_text("prompt: Help.\nstt: {provider: deepgram, model: nova-3}")
+    assert "no transcription provider 'deepgram'" in segue("check", "a.yaml").output
+    monkeypatch.setenv("SEGUE_STT_PLUGIN", "deepgram")
+    assert "warning" not in segue("check", "a.yaml").output

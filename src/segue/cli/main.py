@@ -20,6 +20,7 @@ COMMANDS = {
     "route": "Show which route a caller's words take.",
     "collect": "Show which fields a caller's words fill.",
     "test": "Run scenarios against an agent.",
+    "doctor": "Try each provider, and say what is wrong with any that fails.",
     "serve": "Serve the stored agents.",
     "calls": "List, show, export and delete stored calls.",
     "keys": "Create, list and revoke API keys.",

@@ -107,7 +107,7 @@ class Catalog:
     def for_warming(self) -> CallProviders:
         """For lines that are rendered ahead of need, and so must not hold up a call."""
         return WarmingProviders(
-            self._pool, CallModels(self._resolver, self._log_only, self._spoken_as), self._health
+            self._pool, CallModels(self._resolver, self._log_only, self.stand_in_for), self._health
         )
 
     def _log_only(self, code: str, message: str) -> None:
@@ -119,18 +119,19 @@ class Catalog:
             self._log_only(code, message)
             warn(code, message)
 
-        models = CallModels(self._resolver, log_and_warn, self._spoken_as)
+        models = CallModels(self._resolver, log_and_warn, self.stand_in_for)
         return CallProviders(self._pool, models, self._health)
 
     def for_target(self, target: Target, warn: Warn) -> CallProviders:
         """A call's providers that send every request to the one target, with no fallback."""
-        models = CallModels(OneTarget(self._settings, target), warn, self._spoken_as)
+        models = CallModels(OneTarget(self._settings, target), warn, self.stand_in_for)
         return CallProviders(self._pool, models, Health())
 
     async def load(self, target: Target) -> None:
         await self._pool.get(target)
 
-    def _spoken_as(self, target: Target) -> str | None:
+    def stand_in_for(self, target: Target) -> str | None:
+        """The voice that speaks in place of one which its service has refused."""
         find = getattr(self._pool.peek(target), "stand_in_for", None)
         return find(target.name) if find and not target.service.factory else None
 

@@ -1,13 +1,12 @@
 """Name resolution for trying one model or voice by itself."""
 
-from segue.errors import ProviderError
 from segue.providers.local.sources import Role
-from segue.providers.selection.targets import ROLES, Target, TargetResolver
+from segue.providers.selection.targets import Target, TargetResolver
 from segue.settings import Settings
 
 
 class OneTarget(TargetResolver):
-    """Resolves every name to one target, so that nothing else can hide its failure."""
+    """Resolves every name of one role to one target, so that nothing else can hide its failure."""
 
     def __init__(self, settings: Settings, target: Target) -> None:
         super().__init__(settings)
@@ -23,9 +22,7 @@ class OneTarget(TargetResolver):
         return asked
 
     def resolve(self, role: Role, asked: str | None) -> Target:
-        if role != self._target.role:
-            raise ProviderError(f"No {ROLES[role]} provider is in use.")
-        return self._target
+        return self._target if role == self._target.role else super().resolve(role, asked)
 
     def lacks_provider(self, role: Role, asked: str | None) -> bool:
         return False

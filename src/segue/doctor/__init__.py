@@ -1,0 +1,1 @@
+"""Tries each configured provider as a call would, and says what is wrong with any that fails."""
