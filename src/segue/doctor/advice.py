@@ -44,7 +44,7 @@ _ADVICE = {
     "empty": "If reasoning used up its tokens, lower the agent's reasoning_effort or raise its "
     "max_output_tokens. Otherwise try another {model}.",
     "certificate": "Check https in {url}. For a private authority, set SSL_CERT_FILE.",
-    "address": "Check {url}, http or https included, that the service is running, and any HTTPS_PROXY.",
+    "address": "Check {url} and its scheme, that the service is running, and any HTTPS_PROXY.",
     "quota": "Add credit to the account, or put another key in {key}.",
     "rate": "The account is at its limit. Have that raised, or set {fallback}.",
     "timeout": "If the service is only slow, raise {timeout_s}. Otherwise check {url}.",
