@@ -20,6 +20,7 @@ from segue.providers.local.whisper_steps import (
     WhisperSteps,
 )
 from segue.providers.local.worker import Worker, thread_budget
+from segue.providers.prompt_echo import is_echo
 
 JOINED_S = 15
 MIN_CONFIDENCE = -0.7
@@ -81,7 +82,8 @@ class Whisper:
                 if (key := hash(wave.tobytes())) not in known:
                     known[key] = await self._read(wave, hints)
                 texts.append(known[key])
-        return " ".join(filter(None, texts))
+        text = " ".join(filter(None, texts))
+        return "" if is_echo(text, hints) else text
 
     async def _read(self, wave: Wave, hints: Hints) -> str:
         short: Guess | None = None
