@@ -146,6 +146,10 @@ class Agenda:
         news = not ok or call_id not in self._handed_calls
         self.request_reply(batch.request, batch.call_ids, news=news)
 
+    def acknowledge(self, request: CreateResponse) -> None:
+        """The response in progress answers the request, so the request's own is empty."""
+        self.request_reply(request, greeting=None if self._reply else Greeting())
+
     def reply_started(self, reply: PendingReply) -> None:
         self._reply = PendingReply() if reply.greeting and reply.news else None
 

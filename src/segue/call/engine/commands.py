@@ -9,10 +9,12 @@ from segue.call.engine.input.turns import Turns
 from segue.call.engine.responder import Responder
 from segue.call.engine.tools.client import ClientTools
 from segue.call.events import Refusal
-from segue.call.log.state import ToolUse
+from segue.call.log.state import ToolUse, Turn
 from segue.call.prompt import open_routes
 
 MAX_ITEMS = 20_000
+SETUP_GAP_MS = 50
+"""A client sets a call up with several events in a row. The greeting waits this long for more."""
 
 
 class Commands:
@@ -38,7 +40,8 @@ class Commands:
             call.record(log.Configured(change.overrides))
         call.audio = change.audio
         call.emit(call.session())
-        self._agenda.hold_until(0)
+        if self._agenda.not_before > call.now:
+            self._agenda.hold_until(call.now + SETUP_GAP_MS)
 
     def add_message(self, message: inputs.AddMessage) -> None:
         call = self._call
@@ -86,9 +89,13 @@ class Commands:
             return
         self._check_channel(speak=bool(request.speak))
         self._check_tools(request.overrides)
-        latest = self._tools.latest
-        answered = latest and latest.released_reply and self._agenda.reply is None
-        if self._responder.answering and not answered:
+        if self._saying_opening():
+            self._agenda.acknowledge(request)
+            return
+        latest, answering = self._tools.latest, self._responder.answering
+        begun = latest and (latest.released_reply or (latest.during_handoff and answering))
+        answered = begun and self._agenda.reply is None
+        if answering and not answered:
             message = "A response is in progress. Wait for it to finish, or cancel it."
             raise Refusal("conversation_already_has_active_response", message)
         self._tools.forget_result()
@@ -96,22 +103,35 @@ class Commands:
             self._agenda.reset_tool_rounds()
         if not answered:
             self._agenda.request_reply(request, latest.siblings if latest else ())
+        elif request.metadata:  # The client is waiting for a response that carries it.
+            self._agenda.acknowledge(request)
 
     def cancel_response(self, response_id: str | None) -> None:
         response, reply = self._responder.response, self._agenda.reply
         if response and response_id in (None, response.id):
+            if self._responder.answering:
+                self._tools.forget_result()  # Its reply is gone, so the client may ask again.
             self._responder.cancel("client_cancelled")
         elif reply and response_id is None:
             # It was asked for but has not begun, and the client is waiting to see it end.
             self._responder.respond(PendingReply(reply.request, Greeting()))
             self._responder.cancel("client_cancelled")
         else:
-            raise Refusal("response_cancel_not_active", "There is no such response in progress.")
+            # LiveKit knows this harmless error by OpenAI's first two words.
+            message = "Cancellation failed: there is no such response in progress."
+            raise Refusal("response_cancel_not_active", message)
 
     def new_item_id(self, wanted: str | None) -> str:
         if len(self._call.state.history) >= MAX_ITEMS:
             raise Refusal("conversation_too_long", f"A call holds at most {MAX_ITEMS:,} items.")
         return self._unused_id(wanted)
+
+    def _saying_opening(self) -> bool:
+        """Whether the agent is speaking first, unasked, with nothing yet to answer."""
+        response, history = self._responder.response, self._call.state.history
+        return bool(response and not response.request) and all(
+            isinstance(item, Turn) and item.role == "assistant" for item in history.values()
+        )
 
     def _unused_id(self, wanted: str | None) -> str:
         if not wanted:

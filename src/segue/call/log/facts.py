@@ -52,6 +52,8 @@ class Overrides:
     transcriber_prompt: str | None = None
     language: str | None = None
     keywords: tuple[str, ...] | None = None
+    transcriber_allowed: bool | None = None
+    """Unless this is true, `transcriber` is only shown back to the client."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,7 +47,7 @@ def hints_of(state: CallState, active: ActiveStage, item_id: str) -> Hints:
     own = active.agent.stages.get(active.position.stage)
     return Hints(
         item_id,
-        client.transcriber or audio.transcriber,
+        client.transcriber if client.transcriber_allowed else audio.transcriber,
         (own and own.language) or client.language or active.stage.language,
         active.stage.keywords + (client.keywords or ()),
         client.transcriber_prompt or audio.transcriber_prompt,

@@ -6,99 +6,18 @@ from pydantic import BeforeValidator, Field, JsonValue
 
 from segue.agent.model import Temperature, TokenCount
 from segue.agent.schema import Number, Schema, Text, Whole
+from segue.formats.foundry.audio_schema import Audio, VoiceFields
 
 ENTRYPOINT = "$entrypoint"
 
 MaxTokens = Annotated[TokenCount | None, BeforeValidator(lambda n: None if n == "inf" else n)]
 
 
-class Format(Schema):
-    type: Literal["audio/pcm", "audio/pcmu", "audio/pcma"] = "audio/pcm"
-    rate: Whole | None = None
-
-
-class TurnDetection(Schema):
-    type: Literal[
-        "server_vad",
-        "semantic_vad",
-        "azure_semantic_vad",
-        "azure_semantic_vad_en",
-        "azure_semantic_vad_multilingual",
-    ]
-    create_response: bool | None = None
-    interrupt_response: bool | None = None
-    threshold: Number | None = None
-    prefix_padding_ms: Whole | None = None
-    silence_duration_ms: Whole | None = None
-    speech_duration_ms: Whole | None = None
-    idle_timeout_ms: Whole | None = None
-    eagerness: str | None = None
-    auto_truncate: bool | None = None
-    end_of_utterance_detection: Any = None
-    remove_filler_words: Any = None
-    languages: Any = None
-
-
-class Transcription(Schema):
-    model: Text
-    language: str | None = None
-    keywords: tuple[Text, ...] = ()
-    phrase_list: tuple[Text, ...] = ()
-    prompt: str = ""
-    languages: Any = None
-    delay: Any = None
-    custom_speech: Any = None
-    profanity_filter: Any = None
-
-
-class Input(Schema):
-    format: Format = Format()
-    turn_detection: TurnDetection | None = TurnDetection(type="server_vad")
-    transcription: Transcription | None = None
-    noise_reduction: Any = None
-    echo_cancellation: Any = None
-
-
-class VoiceFields(Schema):
-    voice: Text | None = None
-    voice_type: (
-        Literal[
-            "openai",
-            "azure-standard",
-            "azure-custom",
-            "azure-personal",
-            "azure-realtime-native",
-            "avatar-voice-sync",
-        ]
-        | None
-    ) = None
-    speed: Number | None = None
-    voice_locale: Any = None
-    voice_temperature: Any = None
-    style: Any = None
-    pitch: Any = None
-    volume: Any = None
-    prefer_locales: Any = None
-    custom_lexicon_url: Any = None
-    custom_text_normalization_url: Any = None
-    custom_voice_endpoint_id: Any = None
-    personal_voice_model: Any = None
-
-
-class Output(VoiceFields):
-    format: Format = Format()
-    output_audio_timestamp_types: Any = None
-
-
-class Audio(Schema):
-    input: Input = Input()
-    output: Output = Output()
-
-
 class Greeting(Schema):
     type: Literal["template", "llm_generated"]
     text: Text | None = None
     prompt: Text | None = None
+    fallback_text: Any = None
     tool_choice: Any = None
 
 

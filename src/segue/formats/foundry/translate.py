@@ -8,6 +8,7 @@ from segue.agent import templates
 from segue.agent.model import SOLE_STAGE, Agent
 from segue.agent.problems import Place, Problem
 from segue.formats.foundry import audio, schema, tools
+from segue.formats.foundry.audio_schema import VoiceFields
 from segue.formats.foundry.common import CommonTranslator
 from segue.formats.translation import Native, Translation
 
@@ -105,6 +106,7 @@ class _Translator:
         if not (text := getattr(greeting, key)):
             self.out.error(("greeting", key), f"is required when type is '{greeting.type}'")
             return None
+        self.out.ignore(greeting, ("greeting",), ("fallback_text",))
         if greeting.tool_choice not in (None, "none"):
             self.out.warn(("greeting", "tool_choice"), "has no effect: a greeting calls no tool")
         return {key: self.common.template(text, ("greeting", key))}
@@ -141,7 +143,7 @@ class _Translator:
         return {"voice": voice, "stages": stages, "limits": config.handoff_policy.model_dump()}
 
     def stage(
-        self, member: schema.Subagent, key: str, place: Place, voice_fields: schema.VoiceFields
+        self, member: schema.Subagent, key: str, place: Place, voice_fields: VoiceFields
     ) -> Native:
         out = self.out
         out.map(("stages", key), place, {"voice": "audio_output"})
@@ -167,18 +169,13 @@ class _Translator:
             "routes": routes,
         }
 
-    def route(
-        self, condition: schema.Condition, place: Place, voice_fields: schema.VoiceFields
-    ) -> Native:
+    def route(self, condition: schema.Condition, place: Place, voice_fields: VoiceFields) -> Native:
         if condition.id in self.condition_ids:
             self.out.error((*place, "id"), f"two conditions have the id '{condition.id}'")
         self.condition_ids.add(condition.id)
         if ":" in condition.target:
             self.out.error((*place, "target"), f"there is no subagent '{condition.target}'")
-        native_voice = (
-            voice_fields.voice_type in ("openai", "azure-realtime-native") or not voice_fields.voice
-        )
-        if condition.transfer_message and self.realtime and native_voice:
+        if condition.transfer_message and self.realtime and audio.is_models_own(voice_fields):
             message = "needs a text-to-speech voice; here the realtime model makes the voice itself"
             self.out.error((*place, "transfer_message"), message)
         return {

@@ -19,6 +19,8 @@ class LatestResult:
     """Server tools from the same response, which the client cannot know to wait for."""
     released_reply: bool
     """A reply was waiting for it, and so may have started before the client asked."""
+    during_handoff: bool
+    """The target's reply may start before the client asks, and has the result in view."""
 
 
 class ClientTools:
@@ -60,7 +62,8 @@ class ClientTools:
         batch, reply = state.tool_use(call_id).batch, self._agenda.reply
         running = map(state.tool_use, state.open_calls)
         siblings = (use.call_id for use in running if use.batch == batch and use.runner == "server")
-        self.latest = LatestResult(frozenset(siblings), bool(reply and call_id in reply.waits_for))
+        released = bool(reply and call_id in reply.waits_for)
+        self.latest = LatestResult(frozenset(siblings), released, state.handoff is not None)
 
     def forget_result(self) -> None:
         """The client's next `response.create` is no longer about its latest result."""

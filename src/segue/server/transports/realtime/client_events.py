@@ -4,11 +4,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, JsonValue, ValidatorFunctionWrapHandler, WrapValidator
 
-from segue.agent.model import Temperature, TokenCount, TurnDetection
+from segue.agent import model
+from segue.agent.model import Temperature, TokenCount
 from segue.agent.rules import TOOL_NAME
 from segue.agent.schema import Number, Schema, Text, Whole
 from segue.call.log import NO_LIMIT
-from segue.formats.foundry.schema import Format, ToolChoice
+from segue.formats.foundry import audio_schema as foundry
+from segue.formats.foundry.audio_schema import Format
+from segue.formats.foundry.schema import ToolChoice
 
 MAX_TOOLS = 128
 
@@ -20,13 +23,16 @@ def _inf_is_no_limit(value: Any, read: ValidatorFunctionWrapHandler) -> Any:
     return NO_LIMIT if value == "inf" else read(value)
 
 
-class Transcription(Schema):
+class TurnDetection(foundry.AzureTurnKeys, model.TurnDetection):
+    type: foundry.TurnType = "server_vad"  # type: ignore[assignment]
+
+
+class Transcription(foundry.AzureTranscriptionKeys):
     model: Text | None = None
     language: str | None = None
     prompt: str | None = None
     keywords: tuple[Text, ...] | None = None
-    languages: Any = None
-    delay: Any = None
+    phrase_list: tuple[Text, ...] | None = None
 
 
 class AudioInput(Schema):
@@ -37,16 +43,17 @@ class AudioInput(Schema):
     echo_cancellation: Any = None
 
 
-class VoiceName(Schema):
-    id: Text
-
+class VoiceName(foundry.NamedVoice):
     @classmethod
     def expand(cls, data: Any) -> Any:
-        return {"id": data} if isinstance(data, str) else data
+        # This is how OpenAI's clients name a custom voice.
+        by_id = isinstance(data, dict) and data.keys() == {"id"}
+        return super().expand(data["id"] if by_id else data)
 
 
-class AudioOutput(Schema):
+class AudioOutput(foundry.AzureVoiceKeys):
     format: Format | None = None
+    output_audio_timestamp_types: Any = None
     voice: VoiceName | None = None
     speed: Annotated[Number, Field(ge=0.25, le=4)] | None = None
     voice_type: str | None = None
@@ -92,6 +99,9 @@ class SessionOptions(Options):
     include: Any = None
     tracing: Any = None
     truncation: Any = None
+    avatar: Any = None
+    animation: Any = None
+    greeting: Any = None
     # A client may send back the session that it was given.
     id: Any = None
     object: Any = None
@@ -101,6 +111,7 @@ class SessionOptions(Options):
 class ResponseOptions(Options):
     conversation: str = "auto"
     input: Any = None
+    pre_generated_assistant_message: Any = None
 
 
 class Content(Schema):

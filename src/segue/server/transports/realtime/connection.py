@@ -9,8 +9,10 @@ from segue.call.log.end_reasons import EndReason
 from segue.call.runner.client import Client
 from segue.errors import SegueError
 from segue.server.calls.live_call import LiveCall
+from segue.server.transports.realtime.dialects import Dialect
 from segue.server.transports.realtime.inbound import Inbound
 from segue.server.transports.realtime.outbound import Outbound
+from segue.server.transports.realtime.response_requests import ResponseRequests
 from segue.server.transports.websocket import CallSocket
 from segue.settings import Settings
 
@@ -38,11 +40,18 @@ class RealtimeConnection(Client):
     runs_tools = True
 
     def __init__(
-        self, socket: WebSocket, call_id: str, settings: Settings, *, trusted: bool
+        self,
+        socket: WebSocket,
+        call_id: str,
+        settings: Settings,
+        dialect: Dialect,
+        *,
+        trusted: bool,
     ) -> None:
-        self._raw_socket, self._trusted, self._limits = socket, trusted, settings.limits
+        self._raw_socket, self._trusted, self._settings = socket, trusted, settings
         self._socket = CallSocket(socket, settings)
-        self._out = Outbound(call_id, self._socket.put, trusted=trusted)
+        self._out = Outbound(call_id, self._socket.put, trusted, dialect)
+        self._requests: ResponseRequests | None = None
         self._closing: tuple[int, str] | None = None
 
     async def serve(self, call: AbstractAsyncContextManager[LiveCall]) -> None:
@@ -51,7 +60,8 @@ class RealtimeConnection(Client):
         try:
             async with call as live_call:
                 self._out.audio_clock = lambda: live_call.runner.status().audio_ms
-                inbound = Inbound(live_call.runner, self._out, trusted=self._trusted)
+                inbound = Inbound(live_call.runner, self._out, self._settings, self._trusted)
+                self._requests = inbound.requests
                 await socket.serve(live_call, inbound.receive, self._rate_exceeded)
                 if socket.peer_code == SERVER_RESTART:
                     live_call.reason = EndReason.MOVED
@@ -65,11 +75,11 @@ class RealtimeConnection(Client):
         await socket.close(*self._closing or ())
 
     def on_event(self, event: events.Event) -> None:
-        limits = self._limits
+        limits = self._settings.limits
         if not isinstance(event, events.Ended):
             if isinstance(event, _DURABLE):
                 self._socket.wait_for_log()
-            self._out.on_event(event)
+            self._out.on_event(self._requests.note(event) if self._requests else event)
         elif event.reason == EndReason.SERVER_ERROR:
             text = "The call met an internal error and has ended."
             self._refuse(SERVER_ERROR, "server_error", text)
@@ -83,7 +93,7 @@ class RealtimeConnection(Client):
             self._close(NORMAL, event.reason)
 
     def _rate_exceeded(self) -> None:
-        cause = f"The limit is {self._limits.events_per_s:g} events a second."
+        cause = f"The limit is {self._settings.limits.events_per_s:g} events a second."
         self._refuse(POLICY, "rate_limit_exceeded", cause)
 
     def _refuse(self, status: int, code: str, message: str) -> None:

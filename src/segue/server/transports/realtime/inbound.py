@@ -3,23 +3,36 @@
 import asyncio
 from typing import Any, TypeVar
 
+from segue.agent.model import Agent
 from segue.agent.problems import near_miss
 from segue.call import inputs
-from segue.call.events import Notice, Refusal
+from segue.call.events import Refusal
 from segue.call.log.state import Item, Turn
 from segue.call.ports import ToolCall
 from segue.call.runner.runner import Runner
-from segue.server.transports.realtime import client_events, frames, options
+from segue.server.transports.realtime import client_events, frames, options, transcriber
 from segue.server.transports.realtime.outbound import Outbound
+from segue.server.transports.realtime.response_requests import ResponseRequests
+from segue.settings import Settings
 
 T = TypeVar("T")
+
+_STALE = {
+    ("conversation.item.create", "invalid_tool_call_id"),
+    ("conversation.item.truncate", "item_not_found"),
+    ("conversation.item.delete", "item_not_found"),
+}
+"""Refusals that a correct client can meet, as when its tool outlasts `timeout_s` or a resume."""
 
 
 class Inbound:
     """Checks each client event, and turns it into a call to the runner or an `error` event."""
 
-    def __init__(self, runner: Runner, out: Outbound, trusted: bool = True) -> None:
-        self._runner, self._out, self._trusted = runner, out, trusted
+    def __init__(
+        self, runner: Runner, out: Outbound, settings: Settings, trusted: bool = True
+    ) -> None:
+        self._runner, self._out, self._settings, self._trusted = runner, out, settings, trusted
+        self.requests = ResponseRequests(out, runner.send)
         self._handlers = {
             "session.update": self._update,
             "input_audio_buffer.append": self._append,
@@ -46,8 +59,18 @@ class Inbound:
                 raise Refusal("invalid_event", f"Unknown event type '{kind[:80]}'{hint}", "type")
             await self._handlers[kind](event)
         except Refusal as refusal:
-            event_id = event.get("event_id")
-            self._out.refuse(refusal, event_id[:512] if isinstance(event_id, str) else None)
+            self._refuse(refusal, event)
+
+    def _refuse(self, refusal: Refusal, event: dict[str, Any]) -> None:
+        kind, event_id = str(event.get("type")), event.get("event_id")
+        if not self._out.dialect.hears_of_stale_items:
+            if (kind, refusal.code) in _STALE:
+                self._out.warn(refusal.code, str(refusal))
+                return
+            if (kind, refusal.code) == ("conversation.item.retrieve", "item_not_found"):
+                # OpenAI's code, on which Pipecat fails the retrieval and not the call.
+                refusal = Refusal("item_retrieve_invalid_item_id", str(refusal), refusal.param)
+        self._out.refuse(refusal, event_id[:512] if isinstance(event_id, str) else None)
 
     async def _append(self, event: dict[str, Any]) -> None:
         await self._runner.send_audio(frames.audio_of(event.get("audio"), "audio"))
@@ -67,10 +90,14 @@ class Inbound:
 
     async def _update(self, event: dict[str, Any]) -> None:
         now = self._runner.session()
+        self._out.dialect = dialect = self._out.dialect.after_update(event)
 
         def read() -> tuple[client_events.SessionOptions, inputs.Configure]:
             asked = frames.checked(client_events.SessionUpdate, event).session
-            return asked, options.configure(asked, now)
+            # Blank instructions still replace those that the client itself set earlier.
+            if dialect.sends_blank_instructions and now.overrides.instructions is None:
+                asked = asked.model_copy(update={"instructions": asked.instructions or None})
+            return asked, options.configure(asked, now, self._may_transcribe_with)
 
         # Checking many tool schemas takes long enough to be heard on other calls.
         asked, change = await asyncio.to_thread(read)
@@ -78,23 +105,37 @@ class Inbound:
         self._runner.send(change)
         self._warn(asked, "session")
         if asked.model not in (None, now.active.agent.name, now.active.stage.model):
-            self._out.on_event(
-                Notice("ignored_parameter", "session.model: the agent sets the model")
-            )
+            self._out.warn("ignored_parameter", "session.model: the agent sets the model")
+        self._warn_of_transcriber(asked.audio.input.transcription, now.active.agent)
+
+    def _may_transcribe_with(self, name: str) -> bool:
+        return self._trusted and transcriber.is_offered(self._settings, name)
+
+    def _warn_of_transcriber(self, asked: client_events.Transcription | None, agent: Agent) -> None:
+        in_use = (transcriber.DEFAULT, agent.audio.transcriber or self._settings.stt.model)
+        if (
+            asked
+            and asked.model
+            and asked.model not in in_use
+            and not self._may_transcribe_with(asked.model)
+        ):
+            needs = "an alias or a configured provider" if self._trusted else "a full key"
+            message = f"session.audio.input.transcription.model: has no effect without {needs}"
+            self._out.warn("ignored_parameter", message)
 
     async def _respond(self, event: dict[str, Any]) -> None:
         asked = frames.checked(client_events.ResponseCreate, event).response
         now = self._runner.session()
         self._permit(options.privileged(asked, now, "response"))
         if asked.tools:
-            self._runner.send(await asyncio.to_thread(options.request, asked, now))
+            self.requests.create(await asyncio.to_thread(options.request, asked, now))
         else:
-            self._runner.send(options.request(asked, now))
+            self.requests.create(options.request(asked, now))
         self._warn(asked, "response")
 
     async def _cancel(self, event: dict[str, Any]) -> None:
         asked = frames.checked(client_events.ResponseCancel, event)
-        self._runner.send(inputs.CancelResponse(asked.response_id))
+        self.requests.cancel(asked.response_id)
 
     async def _create(self, event: dict[str, Any]) -> None:
         asked = frames.checked(client_events.ItemCreate, event)
@@ -150,7 +191,7 @@ class Inbound:
     def _warn(self, asked: client_events.Options, param: str) -> None:
         for path in options.ignored(asked):
             message = f"{param}.{path}: is not supported by Segue and has no effect"
-            self._out.on_event(Notice("ignored_parameter", message))
+            self._out.warn("ignored_parameter", message)
 
 
 def _needed(value: T | None, key: str) -> T:

@@ -1,15 +1,17 @@
 """From a client's session and response options to the engine's inputs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
-from segue.agent.model import AudioFormat, Voice
+from segue.agent.model import AudioFormat, TurnDetection, Voice
 from segue.agent.rules import schema_fault
 from segue.call import inputs
 from segue.call.events import Refusal, SessionUpdated
 from segue.call.log import NO_LIMIT, Overrides
 from segue.call.ports import ToolSpec
 from segue.call.prompt.view import merge
-from segue.formats.foundry.schema import Format
+from segue.formats.foundry import audio as foundry_audio
+from segue.formats.foundry.audio_schema import Format
 from segue.server.transports.realtime import client_events
 
 _NOT_HONOURED = (
@@ -21,8 +23,14 @@ _NOT_HONOURED = (
     "truncation",
     "audio.input.noise_reduction",
     "audio.input.echo_cancellation",
-    "audio.input.transcription.languages",
-    "audio.input.transcription.delay",
+    "avatar",
+    "animation",
+    "greeting",
+    *(f"audio.input.transcription.{key}" for key in foundry_audio.UNUSED_TRANSCRIPTION_KEYS),
+    *(f"audio.input.turn_detection.{key}" for key in foundry_audio.UNUSED_TURN_KEYS),
+    *(f"audio.output.{key}" for key in foundry_audio.UNUSED_VOICE_KEYS),
+    *(f"audio.output.voice.{key}" for key in foundry_audio.UNUSED_NAMED_VOICE_KEYS),
+    "audio.output.output_audio_timestamp_types",
 )
 
 
@@ -34,6 +42,10 @@ def ignored(options: client_events.Options) -> Iterator[str]:
             value = getattr(value, key, None)
         if value and (path, value) != ("truncation", "auto"):
             yield path
+    if (turns := options.audio.input.turn_detection) and turns.auto_truncate is False:
+        yield "audio.input.turn_detection.auto_truncate"
+    if options.metadata and isinstance(options, client_events.SessionOptions):
+        yield "metadata"
 
 
 def privileged(options: client_events.Options, now: SessionUpdated, param: str) -> str | None:
@@ -51,16 +63,23 @@ def privileged(options: client_events.Options, now: SessionUpdated, param: str) 
     return next((f"{param}.{key}" for key, value in keys.items() if value is not None), None)
 
 
-def configure(options: client_events.SessionOptions, now: SessionUpdated) -> inputs.Configure:
+def configure(
+    options: client_events.SessionOptions,
+    now: SessionUpdated,
+    may_transcribe_with: Callable[[str], bool],
+) -> inputs.Configure:
     changes: dict[str, object] = {}
     for side in ("input", "output"):
         if form := getattr(options.audio, side).format:
             changes[side] = _format(form, f"session.audio.{side}.format.rate")
     if "turn_detection" in options.audio.input.model_fields_set:
-        changes["turn_detection"] = options.audio.input.turn_detection
+        turns = options.audio.input.turn_detection
+        changes["turn_detection"] = turns and _turn_detection(turns)
     if options.output_modalities:
         changes["speak"] = "audio" in options.output_modalities
     overrides = merge(now.overrides, _overrides(options, now, "session"))
+    if (heard := options.audio.input.transcription) and heard.model:
+        overrides = replace(overrides, transcriber_allowed=may_transcribe_with(heard.model))
     return inputs.Configure(now.audio.model_copy(update=changes), overrides)
 
 
@@ -70,6 +89,9 @@ def request(options: client_events.ResponseOptions, now: SessionUpdated) -> inpu
         raise Refusal(
             "unsupported_parameter", f"{key}: out-of-band responses are not supported", key
         )
+    if options.pre_generated_assistant_message is not None:
+        key = "response.pre_generated_assistant_message"
+        raise Refusal("unsupported_parameter", f"{key}: is not supported; use a `say` step", key)
     form, key = options.audio.output.format, "response.audio.output.format"
     if form and _format(form, f"{key}.rate") != now.audio.output:
         raise Refusal("unsupported_parameter", f"{key}: set the format with session.update", key)
@@ -82,7 +104,7 @@ def _overrides(options: client_events.Options, now: SessionUpdated, param: str) 
     voice = None
     if output.voice or output.speed:
         before = now.overrides.voice
-        name = output.voice.id if output.voice else before and before.name
+        name = output.voice.name if output.voice else before and before.name
         speed = (before or now.active.agent.voice or Voice()).speed
         voice = Voice(name=name, speed=output.speed or speed)
     choice = options.tool_choice
@@ -97,8 +119,19 @@ def _overrides(options: client_events.Options, now: SessionUpdated, param: str) 
         transcriber=heard.model if heard else None,
         transcriber_prompt=heard.prompt if heard else None,
         language=heard.language if heard else None,
-        keywords=heard.keywords if heard else None,
+        keywords=heard and _keywords(heard),
     )
+
+
+def _keywords(heard: client_events.Transcription) -> tuple[str, ...] | None:
+    if heard.keywords is None and heard.phrase_list is None:
+        return None
+    return (*(heard.keywords or ()), *(heard.phrase_list or ()))
+
+
+def _turn_detection(asked: client_events.TurnDetection) -> TurnDetection:
+    given = asked.model_dump(include=set(TurnDetection.model_fields), exclude_unset=True)
+    return TurnDetection.model_validate(given | {"type": foundry_audio.turn_type(asked.type)})
 
 
 def _max_output_tokens(options: client_events.Options, now: SessionUpdated) -> int | None:

@@ -2,7 +2,8 @@
 
 import base64
 import json
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Mapping
 from itertools import count
 from typing import Any
 
@@ -10,17 +11,30 @@ from pydantic_core import PydanticSerializationError, to_json
 
 from segue.call import events
 from segue.call.events import SessionUpdated
+from segue.call.log import ResponseStatus
 from segue.call.log.state import Item, ToolUse, Turn
+from segue.call.ports import Usage
 from segue.server.transports.realtime import server_objects
+from segue.server.transports.realtime.dialects import DIALECTS, Dialect
 from segue.server.transports.realtime.server_objects import Json
+
+logger = logging.getLogger(__name__)
+
+_NOT_OPENAIS = ("warning", "session.handoff.", "session.tool.", "session.subagent.")
 
 
 class Outbound:
     """Holds the response and the content part in progress, since later events repeat their ids."""
 
-    def __init__(self, call_id: str, write: Callable[[str], None], trusted: bool = True) -> None:
+    def __init__(
+        self,
+        call_id: str,
+        write: Callable[[str], None],
+        trusted: bool = True,
+        dialect: Dialect = DIALECTS["segue"],
+    ) -> None:
         """A client that is not `trusted` is shown no instructions and no server-run tools."""
-        self._trusted = trusted
+        self._trusted, self.dialect = trusted, dialect
         self.audio_clock: Callable[[], int] = int
         self._call_id, self._write = call_id, write
         self._conversation_id = "conv_" + call_id.partition("_")[2]
@@ -35,6 +49,8 @@ class Outbound:
         return self._response.get("id")
 
     def send(self, kind: str, **fields: Any) -> None:
+        if not self.dialect.extra_events and kind.startswith(_NOT_OPENAIS):
+            return
         event_id = f"event_{self._call_id[-8:]}{next(self._numbers):05x}"
         event = {"type": kind, "event_id": event_id, **fields}
         try:
@@ -54,6 +70,20 @@ class Outbound:
         error = {"code": refusal.code, "message": str(refusal), "param": refusal.param}
         kind = "server_error" if refusal.code == "server_error" else "invalid_request_error"
         self.send("error", error={"type": kind, **error, "event_id": event_id})
+
+    def warn(self, code: str, message: str) -> None:
+        """About an event of the client's. If it takes no `warning`, the server's log has it."""
+        if not self.dialect.extra_events:
+            logger.info("Call %s: %s: %r", self._call_id, code, message)
+        self.on_event(events.Notice(code, message))
+
+    def empty_response(
+        self, metadata: Mapping[str, str] | None, status: ResponseStatus = "completed"
+    ) -> None:
+        """Answer a request that never reached the call. No response may be in progress."""
+        id = f"resp_{self._call_id[-8:]}e{next(self._numbers):05x}"
+        self._response_started(events.ResponseStarted(id, None, metadata=metadata))
+        self._response_ended(events.ResponseEnded(status, None, Usage()))
 
     def retrieved(self, item: Item, item_id: str) -> None:
         if isinstance(item, ToolUse) and item.id != item_id:
@@ -112,9 +142,9 @@ class Outbound:
                 self._conversation(event)
 
     def _session(self, now: SessionUpdated) -> Json:
-        return server_objects.session(
-            now if self._trusted else server_objects.public(now), self._call_id
-        )
+        shown = now if self._trusted else server_objects.public(now)
+        named_choice = self.dialect.reads_named_tool_choice
+        return server_objects.session(shown, self._call_id, named_choice=named_choice)
 
     def _conversation(self, event: events.Event) -> None:
         match event:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, WebSocket
 from pydantic import ValidationError
@@ -15,6 +16,7 @@ from segue.server.http.auth import Principal
 from segue.server.http.body import parse_json
 from segue.server.http.dependencies import Anyone, TheRuntime
 from segue.server.runtime import Runtime
+from segue.server.transports.realtime import dialects
 from segue.server.transports.realtime.connection import RealtimeConnection
 from segue.store.calls import CallRow
 from segue.store.columns import now
@@ -42,6 +44,11 @@ async def answer(
 ) -> None:
     """Whatever is raised before the socket is accepted becomes an HTTP refusal."""
     calls, token = runtime.calls, who.token
+    dialect = dialects.choose(_query(socket).get("dialect"), socket.headers.get("user-agent", ""))
+
+    def connection(call_id: str) -> RealtimeConnection:
+        return RealtimeConnection(socket, call_id, runtime.settings, dialect, trusted=token is None)
+
     if token is None:
         who.need("call")
     elif connect.asked or connect.listed or not connect.may_record:
@@ -50,7 +57,7 @@ async def answer(
         if calls.admission.draining:  # A call that was just moved may not have freed its slot.
             calls.admission.check()
         with calls.admission.slot(call.id, call.owner):
-            client = RealtimeConnection(socket, call.id, runtime.settings, trusted=token is None)
+            client = connection(call.id)
             await client.serve(calls.resume(call.id, client, check=calls.check_resumable))
         return
     id = token.call_id if token else new_call_id()
@@ -58,8 +65,16 @@ async def answer(
         call = await (
             _redeem(runtime, token, connect) if token else _book(runtime, who, connect, id)
         )
-        client = RealtimeConnection(socket, id, runtime.settings, trusted=token is None)
+        client = connection(id)
         await client.serve(calls.run(call, client))
+
+
+def _query(socket: WebSocket) -> dict[str, str]:
+    """Pipecat adds `?model=` and its own default to an address, even one that has a query."""
+    own, added, model = socket.url.query.rpartition("?model=")
+    if not added or "&" in model:
+        return dict(socket.query_params)
+    return {"model": model, **dict(parse_qsl(own))}
 
 
 async def _stored(runtime: Runtime, who: Principal, connect: ConnectRequest) -> CallRow | None:
@@ -134,7 +149,7 @@ router = APIRouter()
 
 @router.websocket(PATH)
 async def realtime(socket: WebSocket, runtime: TheRuntime, who: Anyone) -> None:
-    query = socket.query_params
+    query = _query(socket)
     asked = json_fields(**{name: query.get(name) for name in ("vars", "userdata", "agent_team")})
     if version := query.get("agent_version"):
         asked["agent_version"] = version

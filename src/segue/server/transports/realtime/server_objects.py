@@ -8,6 +8,7 @@ from segue.call.events import HandoffInfo, SessionUpdated
 from segue.call.log import DelegateStarted
 from segue.call.log.state import Item, ToolUse, Turn
 from segue.call.ports import ToolSpec, Usage
+from segue.server.transports.realtime import transcriber
 
 Json = dict[str, Any]
 
@@ -18,11 +19,15 @@ def audio_format(form: AudioFormat) -> Json:
     )
 
 
-def session(now: SessionUpdated, call_id: str) -> Json:
+def session(now: SessionUpdated, call_id: str, *, named_choice: bool = True) -> Json:
+    """Without `named_choice`, a tool that the stage forces is shown as `required`."""
     stage, client = now.active.stage, now.overrides
     choice = client.tool_choice or stage.tool_choice
     named = choice not in ("auto", "none", "required")
-    heard = {"model": now.hints.model, "language": now.hints.language}
+    if named and not (named_choice or client.tool_choice):
+        named, choice = False, "required"
+    model = client.transcriber or now.hints.model or transcriber.DEFAULT
+    heard = {"model": model, "language": now.hints.language}
     return {
         "type": "realtime",
         "object": "realtime.session",
