@@ -1,5 +1,6 @@
 import pytest
 
+from segue.agent.problems import dotted
 from segue.formats import translate
 from tests.formats.editing import by_place, edited
 
@@ -126,3 +127,62 @@ def test_a_prompt_agent_is_a_text_agent():
     agent, problems = translate("foundry", {**data, "reasoning": {"effort": "low"}}, "tracer")
     assert (agent.channel, agent.instructions, agent.reasoning_effort) == ("text", "Trace.", "low")
     assert list(by_place(problems, "warning")) == ["top_p"]
+
+
+def library(changes=None):
+    return edited("library.agent.json", changes)
+
+
+def test_a_wrapped_definition_with_a_graph_becomes_stages():
+    agent, problems = library()
+    assert (agent.name, agent.voice.name) == ("library", "en-GB-SoniaNeural")
+    assert (agent.stage_names, agent.limits.max_transfers) == (
+        ["$entrypoint", "loans", "goodbye"],
+        4,
+    )
+    entry, loans, goodbye = map(agent.stage, agent.stage_names)
+    assert [list(agent.tools_of(each)) for each in (entry, loans)] == [["opening_hours"], ["renew"]]
+    assert loans.instructions == "You answer for a library. Ask which book."
+    assert goodbye.instructions == entry.instructions
+    (start,), (finish,) = entry.routes, loans.routes
+    assert (start.id, start.to, start.when) == ("start", "loans", "The call begins.")
+    assert (finish.announce, finish.reply) == ("All done.", "none")
+    assert {(dotted(each.place), each.level) for each in problems} == {
+        ("definition.audio.input.turn_detection.profile", "warning"),
+        ("definition.audio.input.turn_detection.threshold_assistant_speaking", "warning"),
+        ("definition.greeting.fallback_text", "warning"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "cause"),
+    [
+        ("descripton", "x", "did you mean 'description'"),
+        ("name", "x" * 201, "200"),
+        ("definition.tools.0.type", "toolbox", "not supported"),
+        ("definition.audio.output.voice.nmae", "x", "did you mean 'name'"),
+        ("definition.subagent_config", {"subagents": []}, "together with handoff"),
+        ("definition.handoff", [], "mapping"),
+        ("definition.handoff.nodes", 3, "should be a list"),
+        ("definition.handoff.max_transfers", 101, "100"),
+        ("definition.handoff.nodes.1.id", "loans", "two subagents"),
+        ("definition.handoff.nodes.0.config.instruction", "x", "did you mean 'instructions'"),
+        ("definition.handoff.nodes.0.config.handoff_conditions", [], "unknown key"),
+        ("definition.handoff.nodes.0.config.tools.0.type", "toolbox", "not supported"),
+        ("definition.handoff.edges.0.source", "loan", "did you mean 'loans'"),
+        ("definition.handoff.edges.1.target", "loan", "did you mean 'loans'"),
+        ("definition.handoff.edges.1.description", "x" * 501, "500"),
+        ("definition.handoff.edges.0.delay_ms", -1, "0"),
+    ],
+)
+def test_a_fault_in_such_a_file_is_reported_where_it_was_written(path, value, cause):
+    _, problems = library({path: value})
+    at = [each for each in problems if ".".join(map(str, each.place)) == path]
+    assert [(each.level, cause in each.message) for each in at] == [("error", True)], problems
+
+
+def test_a_realtime_models_own_voice_cannot_announce_however_it_is_named():
+    _, problems = library({"definition.audio.output.voice": {"type": "openai", "name": "ash"}})
+    assert "edges[0].transfer_message: needs a text-to-speech voice" in str(
+        list(map(str, problems))
+    )

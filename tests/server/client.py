@@ -72,6 +72,11 @@ class Client:
                     if words := part.get("text") or part.get("transcript"):
                         return words
 
+    async def greeted(self):
+        """Wait for the first response, which may have ended while the call was being opened."""
+        if not self.of("response.done"):
+            await self.response()
+
     def of(self, kind):
         return [event for event in self.events if event["type"] == kind]
 

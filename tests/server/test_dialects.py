@@ -1,5 +1,6 @@
 """What the socket does for each kind of client, shown with a plain one."""
 
+import asyncio
 import json
 import uuid
 
@@ -7,7 +8,7 @@ import pytest
 from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
 
-from segue.server.transports.realtime import dialects
+from segue.server.transports.realtime import dialects, response_requests
 from tests.call.sim import desk
 from tests.providers.fake_service import STALL, Answer, calls, delta, says, tone
 from tests.server.client import KEY
@@ -19,7 +20,7 @@ def speaking(dialect):
     return {"extra_query": {"dialect": dialect}}
 
 
-async def start_slow_handoff(call, fake):
+async def start_handoff(call, fake):
     fake.chat.append(calls("handoff_to_billing"))
     await call.write("My bill.")
     await call.response()
@@ -39,7 +40,7 @@ async def test_only_a_client_that_would_fail_on_them_loses_segues_events(
 ):
     call = await (await serve(desk(), predict=False)).call(text=True, **options)
     await call.update(model="gpt-realtime")
-    await start_slow_handoff(call, fake)
+    await start_handoff(call, fake)
     await call.answer()
     own = ["warning", "session.handoff.started", "session.handoff.completed"]
     assert call.kinds("warning", "session.handoff") == (own if extra else [])
@@ -78,7 +79,7 @@ async def test_pipecats_first_event_has_nothing_that_it_cannot_read(serve, query
 
 async def test_a_request_during_a_handoff_is_refused_as_foundry_does(serve, fake):
     call = await (await serve(desk({"delay_ms": 10_000}), predict=False)).call(text=True)
-    await start_slow_handoff(call, fake)
+    await start_handoff(call, fake)
     await call.send("response.create")
     assert (await call.until("error"))["error"]["code"] == "handoff_in_progress"
 
@@ -88,21 +89,28 @@ async def test_a_request_during_a_handoff_is_refused_as_foundry_does(serve, fake
     [("auto", {}, 1), ("none", {}, 1), ("auto", {"instructions": "SHOUT"}, 2)],
 )
 async def test_a_stock_clients_request_waits_for_the_target(serve, fake, reply, asked, responses):
-    agent = desk({"delay_ms": 2000, "reply": reply})
-    call = await (await serve(agent, predict=False)).call(text=True, **speaking("pipecat"))
-    await start_slow_handoff(call, fake)
+    call = await (await serve(desk({"reply": reply}), predict=False)).call(**speaking("pipecat"))
+    # The handoff waits for the model's last words, and those wait for the test.
+    fake.speech.append(Answer([spoken := asyncio.Event(), *tone().parts], content_type="audio/pcm"))
+    fake.chat.append(Answer([delta(content="One moment. "), *calls("handoff_to_billing").parts]))
+    await call.write("My bill.")
+    await call.until("session.handoff.started")
     await call.send("response.create", response={"metadata": {"id": "mine"}, **asked})
+    await call.update()
+    spoken.set()
     await call.until("session.handoff.completed")
     done = [await call.response() for _ in range(responses)]
     assert (done[-1]["metadata"], len(done[-1]["output"])) == ({"id": "mine"}, 1)
-    instructions = fake.requests[-1].body["messages"][0]["content"]
+    instructions = [each for each in fake.requests if "chat" in each.path][-1].body["messages"][0][
+        "content"
+    ]
     assert instructions.startswith(asked.get("instructions", "SHARED") + "\n\nBILLING")
 
 
 async def test_a_request_that_waits_can_be_cancelled(serve, fake):
     server = await serve(desk({"delay_ms": 10_000}), predict=False)
     call = await server.call(text=True, **speaking("livekit"))
-    await start_slow_handoff(call, fake)
+    await start_handoff(call, fake)
     await call.send("response.create", response={"metadata": {"id": "mine"}})
     await call.send("response.cancel")
     done = await call.response()
@@ -151,9 +159,10 @@ async def test_instructions_that_a_stock_client_leaves_blank_keep_the_agents(ser
     assert (await call.update(instructions=""))["instructions"] == ""
 
 
-async def test_livekits_request_just_after_the_greeting_is_no_second_opening(serve):
+async def test_livekits_request_just_after_the_greeting_is_no_second_opening(serve, monkeypatch):
+    monkeypatch.setattr(response_requests, "OPENING_S", 600)
     call = await (await serve(desk(greeting="Welcome."))).call(**speaking("livekit"))
-    assert await call.answer() == "Welcome."
+    await call.greeted()
     await call.send("response.create", response={"metadata": {"id": "first"}})
     done = await call.response()
     assert (done["metadata"], done["output"]) == ({"id": "first"}, [])

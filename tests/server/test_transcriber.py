@@ -45,7 +45,7 @@ async def test_a_key_may_choose_among_what_the_settings_offer(server, fake, aske
 
 async def test_a_token_may_not_choose(server, fake):
     token = await server.api("POST", "/v1/calls/token", {"agent_id": "desk"})
-    call = await server.call(key=token["token"])
+    call = await server.call(key=token["participant_token"])
     await name(call, "other/big")
     assert await model_that_hears(call, fake) == "m"
     assert "a full key" in str(call.of("warning"))

@@ -45,6 +45,13 @@ class ApiError(SegueError):
 async def refusal(connection: HTTPConnection, cause: Exception) -> Reply:
     error, path = _as_api_error(cause), connection.scope["path"]
     status, message = error.status, str(error)
+    if (
+        isinstance(cause, HTTPException)
+        and status in (404, 405)
+        and path.startswith("/api/projects/")
+    ):
+        # Microsoft's client has many operations, and shows its user only this message.
+        message = f"Segue does not support {connection.scope.get('method', 'GET')} {path[:200]}."
     body: dict[str, Any]
     if connection.scope["type"] == "websocket" or path.startswith("/api/projects/"):
         status = 400 if status == 422 else status

@@ -28,6 +28,8 @@ class Record:
     published_at: datetime | None
     created_at: datetime
     updated_at: datetime
+    disabled: bool = False
+    """It answers no new call."""
 
 
 @dataclass(frozen=True)
@@ -167,6 +169,15 @@ class DefinitionStore:
             return _change(db, record, published_version=number, published_at=now())
 
         return await self._db.write(work)
+
+    async def set_disabled(self, ref: str, disabled: bool) -> None:
+        await self._db.write(
+            lambda db: _change(db, self._get(db, ref, lock=True), disabled=disabled)
+        )
+
+    async def is_disabled(self, id: str) -> bool:
+        query = select(definitions.c.disabled).filter_by(id=id)
+        return bool(await self._db.read(lambda db: db.scalar(query)))
 
     async def delete(self, ref: str, *, force: bool = False) -> Record:
         def work(db: Connection) -> Record:

@@ -40,6 +40,7 @@ definitions = Table(
     *required(kind=AnyText, name=AnyText, draft=Json, revision=Integer, last_version=Integer),
     *required(created_at=Moment, updated_at=Moment),
     *optional(published_version=Integer, published_at=Moment),
+    Column("disabled", Boolean, nullable=False, server_default=false()),
     Index("definitions_name", "kind", "name", unique=True),
 )
 

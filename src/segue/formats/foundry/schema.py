@@ -203,6 +203,8 @@ class Definition(Common):
     max_output_tokens: MaxTokens = None
     subagent_config: dict[str, Any] | None = None
     """A `SubagentConfig` or a `DelegateConfig`, as its `subagent_type` says."""
+    handoff: None = None
+    """A graph here has been rewritten as `subagent_config` before this is read."""
     store: bool = False
     include: Any = None
     avatar: Any = None

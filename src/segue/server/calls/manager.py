@@ -21,6 +21,7 @@ from segue.server.calls.admission import Admission
 from segue.server.calls.live_call import LiveCall, Observer
 from segue.server.calls.shared_services import SharedServices
 from segue.server.calls.time_limits import keep_time
+from segue.server.errors import ApiError
 from segue.store import Store
 from segue.store.calls import CallRow, Kind
 from segue.store.columns import new_id, now
@@ -56,6 +57,8 @@ class CallManager:
         opening = await CallDirectory(self._registry, setup).opening()
         agent, id = opening.agent, columns.pop("id", None) or new_call_id()
         refuse_video(agent)
+        if (stored := setup.seats[0].agent_id) and await self._store.agents.is_disabled(stored):
+            raise ApiError(403, f"The agent '{agent.name}' is disabled.", "agent_disabled")
         recordable = agent.recording and agent.channel != "text" and kind != "chat"
         call = CallRow(
             id,

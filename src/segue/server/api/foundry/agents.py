@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends
 from pydantic import Field
 
 from segue.agent.schema import Schema
+from segue.formats.foundry.wrapper import definition_in, is_wrapped
 from segue.registry.definition import Definition
 from segue.server.api.agents import lines
 from segue.server.api.foundry.paging import Json, Paging
@@ -41,6 +42,8 @@ class NewVersion(Schema):
 
 @router.post("/{name}/versions")
 async def create_version(_: Admin, runtime: TheRuntime, name: str, body: NewVersion) -> Json:
+    if is_wrapped(body.definition):
+        raise ApiError(400, "definition: holds another definition; send only the inner one.")
     record = None
     with suppress(NotFound):
         record = await runtime.store.agents.get(name)
@@ -65,7 +68,8 @@ async def list_agents(
     records = [
         record
         for record in await runtime.store.agents.page()
-        if _is_foundry(record) and kind in (None, record.draft["document"].get("kind"))
+        if _is_foundry(record)
+        and kind in (None, definition_in(record.draft["document"]).get("kind"))
     ]
     chosen = cursor.select(records, lambda record: record.id, str)
     return cursor.page([await _agent(runtime, record) for record in chosen])
@@ -80,6 +84,17 @@ async def get_agent(_: Reader, runtime: TheRuntime, name: str) -> Json:
 async def delete_agent(_: Admin, runtime: TheRuntime, name: str, force: bool = False) -> Json:
     record = await runtime.store.agents.delete((await _find(runtime, name)).id, force=force)
     return {"object": "agent.deleted", "name": record.name, "deleted": True}
+
+
+@router.post("/{name}:enable", status_code=204)
+async def enable_agent(_: Admin, runtime: TheRuntime, name: str) -> None:
+    await runtime.store.agents.set_disabled((await _find(runtime, name)).id, False)
+
+
+@router.post("/{name}:disable", status_code=204)
+async def disable_agent(_: Admin, runtime: TheRuntime, name: str) -> None:
+    """New calls are refused, on every transport. Those that have begun go on."""
+    await runtime.store.agents.set_disabled((await _find(runtime, name)).id, True)
 
 
 @router.get("/{name}/versions")
@@ -130,13 +145,15 @@ async def _agent(runtime: Runtime, record: Record) -> Json:
     latest = None
     with suppress(NotFound):  # It may have only drafts.
         latest = _version(await runtime.store.agents.version(record.id))
-    states = {"state": "enabled", "configuration_state": "enabled"}
+    state = "disabled" if record.disabled else "enabled"
+    states = {"state": state, "configuration_state": state}
     about = {"object": "agent", "id": record.id, "name": record.name}
     return {**about, **states, "versions": {"latest": latest}}
 
 
 def _version(version: Version) -> Json:
-    notes, definition = version.notes, Definition.load(version.source).document
+    notes, document = version.notes, Definition.load(version.source).document
+    definition = definition_in(document)
     if definition.get("kind") == "voice":
         # Without this, Microsoft's client reads it as a definition of no particular kind.
         definition = {"sub_protocol": "realtime", **definition}
@@ -146,7 +163,7 @@ def _version(version: Version) -> Json:
         "name": notes["name"],
         "version": str(version.number),
         "created_at": int(version.published_at.timestamp()),
-        "description": notes.get("description"),
+        "description": notes.get("description", document.get("description")),
         "metadata": notes.get("metadata", {}),
         "draft": "draft" in notes,
         "status": "active",

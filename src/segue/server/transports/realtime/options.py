@@ -119,7 +119,7 @@ def _overrides(options: client_events.Options, now: SessionUpdated, param: str) 
         transcriber=heard.model if heard else None,
         transcriber_prompt=heard.prompt if heard else None,
         language=heard.language if heard else None,
-        keywords=heard and _keywords(heard),
+        keywords=_keywords(heard) if heard else None,
     )
 
 

@@ -8,6 +8,7 @@ from fastapi import APIRouter, WebSocket
 from pydantic import ValidationError
 
 from segue.agent.problems import explain, near_miss
+from segue.formats.foundry.wrapper import definition_in
 from segue.registry.call_setup import CallRequest, CallSetup, book
 from segue.registry.definition import Malformed
 from segue.server.calls.manager import new_call_id
@@ -121,7 +122,7 @@ async def _book(runtime: Runtime, who: Principal, connect: ConnectRequest, id: s
     pinned, listed = booking.seats[0], connect.listed
     if listed is None and pinned.agent_id and pinned.version:
         version = await runtime.store.agents.version(pinned.agent_id, pinned.version)
-        listed = version.source["document"].get("store") is True
+        listed = definition_in(version.source["document"]).get("store") is True
     columns = {"id": id, "listed": bool(listed), "recorded": connect.may_record}
     return await runtime.calls.create(booking, "socket", who.id, **columns)
 
