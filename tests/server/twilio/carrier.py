@@ -55,7 +55,7 @@ class Carrier:
         }
         self.done = []
         """The verbs that it has begun, other than Redirect and Pause."""
-        self.said, self.dialled = [], []
+        self.said, self.dialled, self.caller_ids = [], [], []
         self.outcomes = asyncio.Queue()
         """What becomes of each number that it rings. `completed` ends an answered one."""
         self.stream = self.task = self.id = None
@@ -151,6 +151,7 @@ class Carrier:
 
     async def _dial(self, verb, rest):
         number = verb.find("Number")
+        self.caller_ids.append(verb.get("callerId"))
         self.dialled.append((number.text, int(verb.get("timeout"))))
         outcome = await self.outcomes.get()
         if outcome == "answered":

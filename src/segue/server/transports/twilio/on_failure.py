@@ -12,12 +12,13 @@ from segue.call.runner.start import system_vars
 from segue.registry.call_setup import CallSetup
 from segue.registry.directory import CallDirectory
 from segue.server.runtime import Runtime
-from segue.server.transports.twilio import twiml
+from segue.server.transports.twilio import caller_id, twiml
 from segue.store.calls import CallRow
 
 
-def for_new_call(agent: Agent, facts: Mapping[str, str]) -> list[Element]:
-    return _verbs(agent, agent.entry, {}, {**system_vars(agent), **facts}, {})
+def for_new_call(runtime: Runtime, agent: Agent, facts: Mapping[str, str]) -> list[Element]:
+    shown = caller_id.for_transfer(runtime.settings.phone, facts)
+    return _verbs(agent, agent.entry, {}, {**system_vars(agent), **facts}, {}, shown)
 
 
 async def for_stored_call(
@@ -25,11 +26,12 @@ async def for_stored_call(
 ) -> list[Element]:
     directory = CallDirectory(runtime.registry, CallSetup.model_validate(call.booking))
     if not entries:
-        return for_new_call((await directory.opening()).agent, call.metadata)
+        return for_new_call(runtime, (await directory.opening()).agent, call.metadata)
     state = replay(entries)
     release = await directory.resolve(state.position.origin, state.position.version or None)
+    shown = caller_id.for_transfer(runtime.settings.phone, call.metadata)
     return _verbs(
-        release.agent, state.position.stage, state.vars, state.system_vars, state.userdata
+        release.agent, state.position.stage, state.vars, state.system_vars, state.userdata, shown
     )
 
 
@@ -39,6 +41,7 @@ def _verbs(
     given: Mapping[str, Any],
     system: Mapping[str, Any],
     userdata: Mapping[str, Any],
+    shown_number: str | None,
 ) -> list[Element]:
     """The hook's line, then its own `say` and `transfer` steps. The others need a worker."""
     hook = agent.stage(stage).hooks.on_failure or agent.hooks.on_failure
@@ -51,5 +54,5 @@ def _verbs(
         if step.say:
             verbs.append(twiml.say(templates.render(step.say, scope)))
         elif step.transfer:
-            verbs.append(twiml.dial(step.transfer.to, step.transfer.timeout_s))
+            verbs.append(twiml.dial(step.transfer.to, step.transfer.timeout_s, shown_number))
     return verbs

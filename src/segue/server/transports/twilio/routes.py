@@ -17,7 +17,7 @@ from segue.call.log.end_reasons import EndReason
 from segue.errors import SegueError
 from segue.server.http.dependencies import TheRuntime
 from segue.server.runtime import Runtime
-from segue.server.transports.twilio import between_streams, on_failure, stream, twiml
+from segue.server.transports.twilio import between_streams, caller_id, on_failure, stream, twiml
 from segue.server.transports.twilio.signing import PREFIX, TwilioRequest
 from segue.store.calls import CallRow
 from segue.store.errors import Conflict, NotFound
@@ -76,7 +76,9 @@ async def voice(runtime: TheRuntime, twilio: Twilio, agent: str | None = None) -
         return twiml.reply(twiml.redirect(twilio.url("next", Leg(id).onward())))
     except SegueError as error:
         logger.warning("A phone call is turned away. %s", error)
-        return _reject(runtime, on_failure.for_new_call(booked.agent, facts) if booked else [])
+        return _reject(
+            runtime, on_failure.for_new_call(runtime, booked.agent, facts) if booked else []
+        )
     return _connect(twilio, call, Leg(id))
 
 
@@ -155,7 +157,8 @@ async def _dial(
     leg = replace(leg, tries=tries, transfer=entry.seq, last_resort=last_resort)
     over = twilio.url("next", leg.onward())
     picked_up = twilio.url("answered", {"call": call.id, "transfer": entry.seq})
-    return twiml.reply(twiml.dial(began.to, began.timeout_s, over=over, answered=picked_up))
+    shown = caller_id.for_transfer(runtime.settings.phone, call.metadata)
+    return twiml.reply(twiml.dial(began.to, began.timeout_s, shown, over=over, answered=picked_up))
 
 
 async def _after_dialling(

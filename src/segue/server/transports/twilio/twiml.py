@@ -39,10 +39,14 @@ def connect(url: str, ticket: str) -> Element:
     return verb
 
 
-def dial(to: str, timeout_s: int, *, over: str | None = None, answered: str = "") -> Element:
+def dial(
+    to: str, timeout_s: int, caller_id: str | None, *, over: str | None = None, answered: str = ""
+) -> Element:
     """The carrier calls `answered` on pick-up, and asks `over` what to do after the attempt."""
     verb, number = Element("Dial", timeout=str(timeout_s)), _verb("Number", to)
     verb.append(number)
+    if caller_id:
+        verb.set("callerId", caller_id)
     if over:
         verb.attrib |= {"action": over, "method": "POST"}
         number.attrib |= {"statusCallback": answered, "statusCallbackEvent": "answered"}
