@@ -4,6 +4,11 @@ FROM python:3.11-slim
 # Add `local` for the embedded models, and `ray` for a Ray cluster.
 ARG EXTRAS=postgres
 
+# The embedded language model's library needs OpenMP, which the slim image lacks.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libgomp1 \
+    && rm -rf /var/lib/apt/lists/*
+
 COPY pyproject.toml README.md LICENSE requirements-all.lock /source/
 COPY src /source/src
 RUN pip install --no-cache-dir --constraint /source/requirements-all.lock "/source[${EXTRAS}]" \
