@@ -83,6 +83,57 @@ async def test_a_resumed_call_is_one_trace_of_stages_turns_and_tools(open_shop, 
     assert (b"I said this" in sent, b"4111-1111" in sent, collector.key) == (content, False, "k")
 
 
+async def test_spans_carry_the_standard_attributes_and_no_content(serve, fake, collector):
+    agent = desk(channel="text", greeting="Welcome.")
+    agent["stages"]["billing"] |= {"model": "big", "private": True}
+    server = await serve(
+        agent, warm=False, predict=False, traces={"url": collector.url, "content": True}
+    )
+    call = await server.call()
+    await call.greeted()
+    fake.chat += [calls("handoff_to_billing"), calls("charge", id="c2")]
+    await call.write("My bill.")
+    await call.until("response.function_call_arguments.done")
+    result = {"type": "function_call_output", "call_id": "c2", "output": "Card 4111 is charged."}
+    await call.send("conversation.item.create", item=result)
+    await call.send("response.create")
+    await call.answer()
+    await server.hang_up(call)
+    await server.hosted.runtime.telemetry.aclose()
+
+    def standard(name):
+        spans = sorted(collector.spans, key=lambda span: span.end_time_unix_nano)
+        return [
+            {
+                each.key.removeprefix("gen_ai."): getattr(
+                    each.value, each.value.WhichOneof("value")
+                )
+                for each in span.attributes
+                if each.key.startswith("gen_ai.")
+            }
+            for span in spans
+            if span.name == name
+        ]
+
+    every = {"conversation.id": call.events[0]["conversation_id"]}
+    greeting, *written = standard("response")
+    assert greeting == every
+    assert [each["request.model"] for each in written] == ["m", "big", "big"]
+    assert written[-1] == every | {
+        "operation.name": "chat",
+        "request.model": "big",
+        "response.id": call.events[-1]["response"]["id"],
+        "usage.input_tokens": 10,
+        "usage.output_tokens": 5,
+        "usage.cache_read.input_tokens": 0,
+    }
+    tool = {"tool.name": "charge", "tool.call.id": "c2", "tool.type": "function"}
+    assert standard("tool charge") == [every | tool | {"operation.name": "execute_tool"}]
+    named = {"operation.name": "invoke_agent", "agent.name": "desk", "agent.version": "1"}
+    assert standard("stage billing") == [every | named]
+    assert b"4111 is" not in b"".join(collector.bodies)
+
+
 async def test_metrics_count_what_happened(shop):
     await whole_call(shop, ">cart", "!made_up")
     sent_off = await dial(shop)

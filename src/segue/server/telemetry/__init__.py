@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from segue.agent.model import Agent
 from segue.analytics import timeline_events
 from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call import events, log
@@ -29,6 +30,7 @@ class Telemetry:
         self.metrics = Metrics(log_writer)
         self.exposed = self.metrics.registry
         """What /metrics shows."""
+        self._default_model = settings.llm.model
         self._tracing: Tracing | None = None
         if settings.traces.url:
             # The SDK and protobuf would slow every start, and most servers never use them.
@@ -40,7 +42,7 @@ class Telemetry:
     def observe(self, live_call: LiveCall) -> Iterator[Observer]:
         """Watch a call for as long as it runs here."""
         spans = self._tracing.call(live_call.call) if self._tracing else None
-        observer = _CallObserver(live_call, self.metrics, spans)
+        observer = _CallObserver(live_call, self.metrics, spans, self._default_model)
         with (
             logs.following(live_call.call.id, observer.timeline),
             self.metrics.live.track_inprogress(),
@@ -58,7 +60,15 @@ class Telemetry:
 class _CallObserver:
     """Builds one call's timeline from its entries, and reports each event as it completes."""
 
-    def __init__(self, live_call: LiveCall, metrics: Metrics, spans: "CallSpans | None") -> None:
+    def __init__(
+        self,
+        live_call: LiveCall,
+        metrics: Metrics,
+        spans: "CallSpans | None",
+        default_model: str | None,
+    ) -> None:
+        self._default_model = default_model
+        self._agents: dict[str, Agent] = {}
         self.timeline = TimelineBuilder()
         self._live_call, self._metrics, self._spans = live_call, metrics, spans
         self._reason: str = EndReason.SERVER_ERROR
@@ -106,7 +116,7 @@ class _CallObserver:
             return
         self._metrics.count(event, timeline, self._own_tools)
         if self._spans:
-            self._spans.add(event, timeline)
+            self._spans.add(event, timeline, self._model(timeline.stays[event.stay]))
         if isinstance(event, timeline_events.EndEvent):
             self._reason = event.reason
         elif isinstance(event, timeline_events.HandoffEvent) and event.reason:
@@ -115,6 +125,18 @@ class _CallObserver:
         elif isinstance(event, timeline_events.ToolEvent) and event.status != "ok":
             name = event.name if event.name in self._own_tools else OTHER
             logs.note(call.id, "tool_failed", "tool %s gave %s", tool=name, status=event.status)
+
+    def _model(self, stay: timeline_events.Stay) -> str | None:
+        """Agents are kept, since an entry can arrive after a handoff has left its agent."""
+        if self._live_call.is_open:
+            active = self._live_call.runner.session().active.agent
+            self._agents[active.name] = active
+        agent = self._agents.get(stay.agent)
+        if agent is None or stay.stage not in agent.stage_names:
+            return None
+        return agent.stage(stay.stage).model or (
+            self._default_model if agent.pipeline == "cascade" else None
+        )
 
     def _entered(self, stay: timeline_events.Stay, fact: log.Fact) -> None:
         if self._spans:

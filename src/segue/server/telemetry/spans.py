@@ -17,6 +17,7 @@ from segue import __version__
 from segue.analytics import timeline_events
 from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call.log.end_reasons import EndReason
+from segue.server.telemetry import gen_ai
 from segue.settings.operations import Traces
 from segue.store.calls import CallRow
 
@@ -78,9 +79,14 @@ class CallSpans:
         if self._stages:
             self._stages[-1].end(self._ns(stay.started_ms))
         place = {"agent": stay.agent, "agent.version": stay.version, "stage": stay.stage}
-        self._stages.append(self._start(f"stage {stay.stage}", self._root, stay.started_ms, place))
+        span = self._start(f"stage {stay.stage}", self._root, stay.started_ms, place)
+        _describe(span, gen_ai.agent(stay.agent, stay.version))
+        self._stages.append(span)
 
-    def add(self, event: timeline_events.Event, timeline: TimelineBuilder) -> None:
+    def add(
+        self, event: timeline_events.Event, timeline: TimelineBuilder, model: str | None
+    ) -> None:
+        """`model` is the one that the event's stage asks for."""
         match event:
             case timeline_events.ResponseEvent():
                 if event.answers:
@@ -89,20 +95,28 @@ class CallSpans:
                 facts: Attributes = {"response.id": event.id, "status": event.status}
                 facts |= {f"tokens.{kind}": n for kind, n in event.tokens if kind != "wasted"}
                 content = {"text": said.text if said else None, "error": event.error}
-                self._span("response", event, facts, content, failed=event.status == "failed")
+                standard, failed = gen_ai.response(event, model), event.status == "failed"
+                self._span("response", event, facts, content, standard, failed=failed)
             case timeline_events.ToolEvent():
                 facts = {"tool": event.name[:64], "runner": event.runner, "status": event.status}
                 content = {"arguments": event.arguments, "output": event.output}
                 failed = event.status != "ok"
-                self._span(f"tool {event.name[:64]}", event, facts, content, failed=failed)
+                self._span(
+                    f"tool {event.name[:64]}",
+                    event,
+                    facts,
+                    content,
+                    gen_ai.tool(event),
+                    failed=failed,
+                )
             case timeline_events.HandoffEvent():
                 facts = event.model_dump(include={"route", "to", "decider", "status", "reason"})
                 failed = event.reason == "error"
-                self._span("handoff", event, facts, {"error": event.error}, failed=failed)
+                self._span("handoff", event, facts, {"error": event.error}, {}, failed=failed)
             case timeline_events.DelegateEvent():
                 failed = event.status in ("failed", "timeout", "unknown_target")
                 facts = {"delegate": event.name[:64], "status": event.status}
-                self._span("delegate", event, facts, {}, failed=failed)
+                self._span("delegate", event, facts, {}, gen_ai.delegate(event), failed=failed)
 
     def close(self, timeline: TimelineBuilder, reason: str) -> None:
         end = self._ns(timeline.stays[-1].ended_ms) if timeline.stays else None
@@ -141,11 +155,13 @@ class CallSpans:
         | timeline_events.DelegateEvent,
         facts: Attributes,
         content: Attributes,
+        standard: gen_ai.Attributes,
         *,
         failed: bool,
     ) -> None:
         facts |= self._content(event, content)
         span = self._start(name, self._stages[event.stay], event.at_ms, facts)
+        _describe(span, standard)
         if failed:
             span.set_status(StatusCode.ERROR)
         span.end(self._ns(event.ended_ms or event.at_ms))
@@ -159,6 +175,7 @@ class CallSpans:
             for key, value in {"call.id": self._call.id, **facts}.items()
             if value is not None
         }
+        attributes["gen_ai.conversation.id"] = self._call.conversation_id
         context = set_span_in_context(parent, Context()) if parent else Context()
         return self._tracing.tracer.start_span(
             _text(name), context, attributes=attributes, start_time=self._ns(at_ms)
@@ -166,6 +183,12 @@ class CallSpans:
 
     def _ns(self, ms: int) -> int:
         return self._origin_ns + ms * 10**6
+
+
+def _describe(span: Span, standard: gen_ai.Attributes) -> None:
+    for key, value in standard.items():
+        if value is not None:
+            span.set_attribute(f"gen_ai.{key}", _text(value) if isinstance(value, str) else value)
 
 
 def _text(text: str) -> str:
