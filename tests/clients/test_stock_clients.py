@@ -112,7 +112,8 @@ async def test_a_spoken_call_with_a_handoff_a_tool_and_an_interruption(serve, fa
     assert system["content"].startswith("SHARED\n\nBILLING")
     assert "Forty pounds." in str(history) and "Never heard" not in str(history)
     turns = await stored_turns(server)
-    assert turns[:2] == [("assistant", GREETING), ("user", "About my bill.")]
+    # A client may cut the greeting short, by its own estimate of what had been played.
+    assert GREETING.startswith(turns[0][1]) and turns[1] == ("user", "About my bill.")
     assert turns[-2:] == [("user", "Just tell me the total."), ("assistant", "It is forty pounds.")]
 
 

@@ -107,11 +107,13 @@ async def test_a_stock_clients_request_waits_for_the_target(serve, fake, reply, 
     assert instructions.startswith(asked.get("instructions", "SHARED") + "\n\nBILLING")
 
 
-async def test_a_request_that_waits_can_be_cancelled(serve, fake):
+async def test_one_request_waits_at_most_and_it_can_be_cancelled(serve, fake):
     server = await serve(desk({"delay_ms": 10_000}), predict=False)
     call = await server.call(text=True, **speaking("livekit"))
     await start_handoff(call, fake)
     await call.send("response.create", response={"metadata": {"id": "mine"}})
+    await call.send("response.create")
+    assert "active_response" in (await call.until("error"))["error"]["code"]
     await call.send("response.cancel")
     done = await call.response()
     assert (done["status"], done["metadata"]) == ("cancelled", {"id": "mine"})

@@ -30,22 +30,26 @@ class ResponseRequests:
         self._handoff_pending = False
         self._response_id = out.response_id or ""
         self._interrupted: _BargeIn | None = None
-        self._greeted_at: float | None = None
+        self._last_ended_at: float | None = None
         self._opening = True
         """Nobody has added an item or asked for a response yet."""
 
     def create(self, request: inputs.CreateResponse) -> None:
         dialect, opening, self._opening = self._out.dialect, self._opening, False
         self._interrupted = None
-        greeted = opening and self._greeted_at and time.monotonic() - self._greeted_at < OPENING_S
+        ended_at = self._last_ended_at
+        greeted = opening and ended_at is not None and time.monotonic() - ended_at < OPENING_S
         if dialect.asks_for_opening and greeted and not self._out.response_id:
             self._out.empty_response(request.metadata)
             return
         try:
             self._send(request)
         except events.Refusal as refusal:
-            if refusal.code != "handoff_in_progress" or dialect.knows_handoffs or self._held:
+            if refusal.code != "handoff_in_progress" or dialect.knows_handoffs:
                 raise
+            if self._held:
+                code = "conversation_already_has_active_response"
+                raise events.Refusal(code, "A response is waiting for the handoff.") from None
             self._held = request
 
     def cancel(self, response_id: str | None) -> None:
@@ -71,7 +75,7 @@ class ResponseRequests:
                     held, self._held = self._held, None
                     return replace(event, metadata=held.metadata)
             case events.ResponseEnded():
-                self._greeted_at = time.monotonic()
+                self._last_ended_at = time.monotonic()
                 if event.reason == "turn_detected":
                     self._interrupted = _BargeIn(self._response_id, time.monotonic())
             case events.ItemTruncated() | events.ItemRemoved():
