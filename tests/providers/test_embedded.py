@@ -81,6 +81,12 @@ async def heard(providers, samples, **hints):
     return (await turn.transcript()).lower()
 
 
+@pytest.mark.parametrize("name", sources.VOICES)
+async def test_no_voice_babbles_on_one_word(providers, name):
+    lengths = [len(await spoken(providers, "Yes.", name=name)) / 16000 for _ in range(5)]
+    assert np.median(lengths) < 1.3
+
+
 async def test_traits_and_the_language_warning(embedded):
     told = []
     providers = embedded.for_call(lambda code, _: told.append(code))

@@ -18,6 +18,8 @@ from segue.providers.local.priority import Priority
 from segue.providers.local.worker import Worker, thread_budget
 
 MAX_LOADED = 12
+_BABBLE = ("en_US-norman-medium",)
+"""These turn a sentence of one word into seconds of nonsense, unless a space comes before it."""
 # Memory grows with the square of a sentence's length, so an endless one is spoken in parts.
 _PART = re.compile(r"\S.{0,399}(?=\s|$)|\S{400}", re.DOTALL)
 
@@ -53,6 +55,7 @@ class Piper:
     def __init__(self, path: Path, worker: Worker, threads: int | None, priority: Priority) -> None:
         self._voice = partial(_load, path, threads or thread_budget(4))
         self._worker, self._priority = worker, priority
+        self._babbles = path.stem in _BABBLE
         self.language = primary_language(self._voice().config.espeak_voice)
 
     async def try_out(self) -> None:
@@ -81,5 +84,8 @@ class Piper:
     def _say(self, text: str, speed: float, run: onnxruntime.RunOptions) -> list[Pcm]:
         voice = copy.copy(self._voice())
         voice.session = _Stoppable(voice.session, run)
+        if self._babbles:
+            sentences = [each if " " in each else [" ", *each] for each in voice.phonemize(text)]
+            voice.phonemize = lambda text: sentences  # type: ignore[method-assign]
         config = SynthesisConfig(length_scale=voice.config.length_scale / speed, volume=0.9)
         return [Pcm(c.audio_int16_array, c.sample_rate) for c in voice.synthesize(text, config)]
