@@ -7,6 +7,7 @@ from segue.call import effects, events, inputs
 from segue.call.engine.responder import HOLD_AFTER_MS
 from segue.call.ports import Traits
 from tests.call.sim import Sim, desk, tool
+from tests.call.test_collecting import held, one_field, start
 
 
 def stalled(document=None, traits=None, **options):
@@ -74,3 +75,51 @@ def test_the_caller_can_interrupt_it_and_the_client_truncate_it():
 )
 def test_when_there_is_none(document, traits):
     assert not stalled(document, traits).of(events.MessageStarted)
+
+
+def awaiting_words(sim):
+    sim.finish(sound := sim.sound(), None)
+    sim.wait(HOLD_AFTER_MS - 1)
+    assert HOLDING_LINE not in sim.said()
+    sim.wait(3000)
+    return sound
+
+
+@pytest.mark.parametrize("words", ["My bill.", ""])
+def test_a_slow_transcript_gets_it_once_and_a_reply_follows_even_with_no_words(words):
+    sim = Sim(desk())
+    sound = awaiting_words(sim)
+    assert sim.said() == [HOLDING_LINE]
+    sim.feed(inputs.Transcribed(sound, words))
+    sim.wait(3000 if not words else 10_000)
+    sim.model("Here I am.")
+    sim.wait(3000)
+    assert sim.said() == [HOLDING_LINE, "Here I am."]
+    assert HOLDING_LINE not in repr(sim.views)
+
+
+def test_a_slow_transcript_that_fails_gets_the_apology():
+    sim = Sim(desk())
+    sim.feed(inputs.Transcribed(awaiting_words(sim), "", "down"))
+    sim.wait(10_000)
+    assert sim.said() == [HOLDING_LINE, sim.engine.call.active.agent.apology]
+
+
+def test_it_is_not_said_over_a_caller_who_has_gone_on():
+    sim = Sim(desk())
+    sim.finish(sim.sound(), None)
+    sim.sound()
+    sim.wait(10_000)
+    assert not sim.of(events.MessageStarted)
+
+
+@pytest.mark.parametrize("after_ms", [100, 3000])
+def test_a_yes_still_answers_the_question_before_it(after_ms):
+    sim = start(one_field({"parking": "yes_no"}), Traits())
+    sim.model("Do you need parking?")
+    sim.wait(3000)
+    sim.finish(sound := sim.sound(), None)
+    sim.wait(HOLD_AFTER_MS + after_ms)
+    sim.feed(inputs.Transcribed(sound, "Yes."))
+    sim.wait(2000)
+    assert HOLDING_LINE in sim.said() and held(sim) == {"parking": True}

@@ -22,7 +22,7 @@ FINISHING_MS = 1500
 """With this little left to hear, the agent has as good as finished."""
 
 HOLD_AFTER_MS = 4000
-"""A spoken reply that has no audio by then gets the holding line, once in a turn."""
+"""A transcript or a spoken reply that takes this long gets the holding line, once in a turn."""
 
 EARLY_ANSWER_MS = 1000
 """A caller may answer this long before the end of a question."""
@@ -140,18 +140,34 @@ class Responder:
         return True
 
     def _hold(self, response: Response) -> bool:
-        call, traits, turn = self._call, self._call.active.traits, self._agenda.turns
-        text, settings = call.active.agent.holding_line, response.draft.plan.speech_settings
+        call, settings = self._call, response.draft.plan.speech_settings
+        if response.item_id or not (settings and response.draft.view):
+            return False
+        if text := self._take_holding_line(self._agenda.turns, response.started):
+            fixed = FixedLine(call.active.agent.name, apology=False)
+            response.hold(Draft(call, Plan(text, replace(settings, fixed=fixed))))
+        return bool(text)
+
+    def hold_for_transcript(self, since: float) -> bool:
+        """Say the holding line if a turn that ended then has waited long enough for its words."""
+        if self.response or not self._call.audio.speak:
+            return False
+        # The agenda counts a turn only once it has its words.
+        if text := self._take_holding_line(self._agenda.turns + 1, since):
+            self.say(QueuedLine(text, aside=True))
+        return bool(text)
+
+    def _take_holding_line(self, turn: int, since: float) -> str:
+        """The line if it is due, which it then is no more in that turn."""
+        call, traits = self._call, self._call.active.traits
+        text = call.active.agent.holding_line
         # An embedded model needs the CPU, and a speech-to-speech one would have to say the line.
-        if traits.shares_cpu or traits.speaks or not (settings and response.draft.view):
-            return False
-        if response.item_id or self._held_turn == turn or not text.strip():
-            return False
-        if not call.reached(response.started + HOLD_AFTER_MS):
-            return False
-        self._held_turn, fixed = turn, FixedLine(call.active.agent.name, apology=False)
-        response.hold(Draft(call, Plan(call.render(text), replace(settings, fixed=fixed))))
-        return True
+        if traits.shares_cpu or traits.speaks or self._held_turn == turn or not text.strip():
+            return ""
+        if not call.reached(since + HOLD_AFTER_MS):
+            return ""
+        self._held_turn = turn
+        return call.render(text).strip()
 
     def cancel(self, reason: str, heard_ms: float | None = None) -> None:
         if self.response:

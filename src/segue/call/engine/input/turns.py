@@ -37,11 +37,13 @@ class _Sound:
     announced: bool = False
     """The client has had `speech_started`, so it will become an item whatever it holds."""
     ended: inputs.SoundEnded | None = None
+    ended_at: float = 0
     committed: bool = False
     """It is in the history, though perhaps without its words."""
     answered: bool = False
     transcript: inputs.Transcribed | None = None
-    cut_off_answer: bool = False
+    owes_reply: bool = False
+    """It cut off an answer or got the holding line, so a reply is due even if it has no words."""
     interim: str | None = None
     private: str | None = None
     deltas: TranscriptDeltas = field(default_factory=TranscriptDeltas)
@@ -52,6 +54,8 @@ class AgentSpeech(Protocol):
     def protected(self) -> bool: ...
 
     def ignores_backchannel(self) -> bool: ...
+
+    def hold_for_transcript(self, since: float) -> bool: ...
 
 
 class Turns:
@@ -130,14 +134,14 @@ class Turns:
         if ended.id not in self._sounds and not self._closed:
             self._sounds[ended.id] = _Sound(ended.id, -1, announced=True)
         if sound := self._sounds.get(ended.id):
-            sound.ended = ended
+            sound.ended, sound.ended_at = ended, self._call.now
             sound.private = sound.private or ended.private or self._call.active.privacy
             if ended.manual:
                 self._confirm(sound)
 
     def dropped(self, sound_id: str | None) -> None:
         sound = self._sounds.pop(sound_id, None) if sound_id else None
-        if sound and sound.cut_off_answer:
+        if sound and sound.owes_reply:
             self._agenda.request_reply()
 
     def transcribed(self, transcript: inputs.Transcribed) -> None:
@@ -169,7 +173,17 @@ class Turns:
                 in_order = in_order and sound.committed
                 continue
             return True
-        return False
+        detected = bool(detection and detection.create_response)
+        return detected and not agent_busy and self._hold()
+
+    def _hold(self) -> bool:
+        """The holding line, if the caller has finished and only a transcript is awaited."""
+        waiting = [sound for sound in self._sounds.values() if not sound.answered]
+        if not waiting or not all(sound.ended and not sound.ended.manual for sound in waiting):
+            return False
+        if held := self._agent.hold_for_transcript(waiting[-1].ended_at):
+            waiting[-1].owes_reply = True
+        return held
 
     def close(self, *, hung_up: bool) -> None:
         """The call is ending, so no sound may hold up the goodbye or cut it off."""
@@ -204,7 +218,7 @@ class Turns:
             self._announce(each)
             if each is sound:
                 break
-        sound.cut_off_answer = self._interrupt(aborts_handoff)
+        sound.owes_reply = self._interrupt(aborts_handoff)
 
     def _announce(self, sound: _Sound) -> None:
         if not sound.announced:
@@ -240,7 +254,7 @@ class Turns:
             self._answer(sound, ended)
         else:
             self._on_wordless(sound.id)
-            if sound.cut_off_answer:
+            if sound.owes_reply:
                 self._agenda.request_reply()
 
     def _answer(self, sound: _Sound, ended: inputs.SoundEnded) -> None:
