@@ -42,6 +42,11 @@ class Alignment:
             self._written_at.append(self._word_end)
         self._length += len(written)
 
+    @property
+    def unmatched(self) -> int:
+        """How many letters follow the last word that was found."""
+        return len(self._letters) - self._matched
+
     def locate(self, spoken: str) -> int | None:
         """How much of the written text is over once these next words have been said."""
         if letters := _letters(spoken):

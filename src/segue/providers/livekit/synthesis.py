@@ -10,10 +10,12 @@ from xml.sax.saxutils import escape
 import numpy as np
 from livekit.agents import tokenize
 from livekit.agents.types import USERDATA_TIMED_TRANSCRIPT
+from livekit.agents.utils import ConnectionPool
 
 from segue.agent.model import Voice
 from segue.audio.pcm import Pcm
 from segue.call.ports import Word
+from segue.errors import ProviderError
 from segue.providers.guarded.errors import HOSTED_TIMEOUT_S, RequestRefused
 from segue.providers.livekit.plugin import Plugin, one_try, plugin_errors
 
@@ -29,6 +31,8 @@ _SPEED_TABLES: dict[str, tuple[str, dict[str, float]]] = {
     "voice_settings": ("speed", {"stability": 0.5, "similarity_boost": 0.75}),
 }
 """Options that hold the speed among other things: its key, and the keys that they require."""
+NO_LENGTH_S = 0.03
+CHUNK_START_S = 0.3
 
 
 def provider(plugin: Plugin) -> "Speaker":
@@ -69,6 +73,7 @@ class _Synthesizer:
     def __init__(self, tts: Any, plugin: Plugin, *, starts_early: bool) -> None:
         self._tts, self._ssml = tts, plugin.name in _WRITE_SSML
         self._options = one_try(plugin.service.timeout_s or HOSTED_TIMEOUT_S)
+        self._closed = False
         can = tts.capabilities
         self._continues = starts_early and can.streaming and can.aligned_transcript
         """Otherwise each piece is a request of its own, whose end is then the only timing."""
@@ -97,20 +102,32 @@ class _Synthesizer:
             writing = asyncio.create_task(self._write(stream, first, more))
         else:
             stream = self._tts.synthesize(self._as_text(first), conn_options=self._options)
+        interrupted = False
         try:
             with plugin_errors():
-                async for event in stream:
-                    frame = event.frame
-                    samples = np.frombuffer(frame.data, np.int16)[:: frame.num_channels]
-                    yield Pcm(samples, frame.sample_rate)
-                    for word in frame.userdata.get(USERDATA_TIMED_TRANSCRIPT, ()):
-                        if isinstance(word.end_time, int | float):
-                            yield Word(str(word), word.end_time)
+                async with aclosing(_outputs(stream)) as outputs:
+                    async for output in outputs:
+                        yield output
+        except ProviderError:
+            self._forget_idle_connections()
+            raise
+        except (GeneratorExit, asyncio.CancelledError):
+            interrupted = True
+            raise
         finally:
             if writing:
                 writing.cancel()
                 await asyncio.wait([writing])
             await stream.aclose()
+            # Most plugins drop an interrupted connection, and the next reply would wait for one.
+            if interrupted and writing and not self._closed:
+                self._tts.prewarm()
+
+    def _forget_idle_connections(self) -> None:
+        """What cut one has usually cut the others, and the retry must not be given one of them."""
+        for part in vars(self._tts).values():
+            if isinstance(part, ConnectionPool):
+                part.invalidate()
 
     async def _write(self, stream: Any, first: str, more: AsyncIterator[str]) -> None:
         stream.push_text(self._as_text(first))
@@ -124,7 +141,31 @@ class _Synthesizer:
         return escape(piece) if self._ssml else _TAG_START.sub("< ", piece)
 
     async def aclose(self) -> None:
+        self._closed = True
         await self._tts.aclose()
+
+
+async def _outputs(stream: Any) -> AsyncGenerator[Pcm | Word, None]:
+    """A request's audio, and its words with their times from the start of that audio."""
+    seconds = origin_s = 0.0
+    async for event in stream:
+        frame = event.frame
+        yield Pcm(np.frombuffer(frame.data, np.int16)[:: frame.num_channels], frame.sample_rate)
+        seconds += frame.duration
+        for word in frame.userdata.get(USERDATA_TIMED_TRANSCRIPT, ()):
+            if isinstance(word.end_time, int | float):
+                if _ends_in_next_chunk(word):
+                    origin_s = seconds  # A chunk's words come with its first frame.
+                yield Word(str(word), origin_s + word.end_time)
+
+
+def _ends_in_next_chunk(word: Any) -> bool:
+    """ElevenLabs counts from zero in each chunk, and its plugin ends a word where the next starts.
+
+    So the last word of a chunk seems to end near zero, and no later than it began.
+    """
+    start_s = word.start_time if isinstance(word.start_time, int | float) else -NO_LENGTH_S
+    return bool(word.end_time < min(start_s + NO_LENGTH_S, CHUNK_START_S))
 
 
 class _AsWritten(tokenize.SentenceTokenizer):  # type: ignore[misc]

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing
 from dataclasses import replace
 
@@ -16,6 +16,9 @@ from segue.providers.guarded.errors import RequestRefused, close_quietly
 from segue.providers.selection.targets import Target
 
 MAX_OPEN = 8
+FASTEST_LETTER_S = 0.01
+MIN_MISSING_LETTERS = 12
+"""Speech was cut short if this many letters have no timing, and too little audio to be in."""
 
 
 class Progress:
@@ -31,8 +34,8 @@ class Progress:
 
     async def speak_rest(self, synthesizer: Synthesizer) -> AsyncGenerator[Pcm | Word, None]:
         """Each word follows its audio, and is timed from the start of the whole text."""
-        skipped, offset_s, last_s = self._spoken, self._seconds, 0.0
-        alignment, known = Alignment(), 0
+        offset_s, last_s = self._seconds, 0.0
+        place = _Place(self._text, self._spoken)
         timed: deque[Word] = deque()
         async with aclosing(self.rest()) as text, aclosing(synthesizer.speak(text)) as outputs:
             async for output in outputs:
@@ -41,21 +44,53 @@ class Progress:
                 if isinstance(output, Pcm):
                     yield output
                     self._seconds += output.seconds
-                elif output.end_s >= last_s:  # Some services count anew in each chunk.
+                elif output.end_s >= last_s:
                     last_s = output.end_s
                     timed.append(replace(output, end_s=offset_s + output.end_s))
-                else:
+                else:  # The times have started again, so the later ones mean nothing.
                     last_s = float("inf")
                 while timed and timed[0].end_s <= self._seconds + 0.001:
-                    for piece in self._text.pieces[known:]:
-                        cut = min(skipped, len(piece))
-                        alignment.add(piece[:cut], "")
-                        alignment.add(piece[cut:], piece[cut:])
-                        known, skipped = known + 1, skipped - cut
-                    self._spoken = max(self._spoken, alignment.locate(timed[0].text) or 0)
+                    self._spoken = place.advance(timed[0])
                     yield timed.popleft()
+        # A plugin may take a service's error frame for the end of the speech.
+        if place.cut_short(timed, self._seconds):
+            raise ProviderError("its speech ended before the text did")
         for word in timed:
             yield word
+
+
+class _Place:
+    """Holds how far one stream's timed words have got in a text that may still be growing."""
+
+    def __init__(self, text: TextStream, start: int) -> None:
+        self._text, self._alignment = text, Alignment()
+        self._characters = self._to_skip = start
+        self._pieces = 0
+        self._end_s: float | None = None
+
+    def advance(self, word: Word) -> int:
+        """How many characters of the whole text are over, with this word."""
+        self._add_new_pieces()
+        if (end := self._alignment.locate(word.text)) is not None:
+            self._characters, self._end_s = max(self._characters, end), word.end_s
+        return self._characters
+
+    def cut_short(self, last_words: Iterable[Word], audio_s: float) -> bool:
+        """`last_words` are those whose times lie past the end of the audio."""
+        for word in last_words:
+            self.advance(word)
+        if self._end_s is None:
+            return False
+        self._add_new_pieces()
+        missing = self._alignment.unmatched
+        return missing >= MIN_MISSING_LETTERS and audio_s - self._end_s < missing * FASTEST_LETTER_S
+
+    def _add_new_pieces(self) -> None:
+        for piece in self._text.pieces[self._pieces :]:
+            cut = min(self._to_skip, len(piece))
+            self._alignment.add(piece[:cut], "")
+            self._alignment.add(piece[cut:], piece[cut:])
+            self._pieces, self._to_skip = self._pieces + 1, self._to_skip - cut
 
 
 class Synthesizers:
@@ -100,6 +135,5 @@ class Synthesizers:
                     raise
 
     async def aclose(self) -> None:
-        while self._open:
-            (target, *_), synthesizer = self._open.popitem()
-            await close_quietly(target, synthesizer)
+        opened, self._open = self._open, {}
+        await asyncio.gather(*(close_quietly(key[0], each) for key, each in opened.items()))
