@@ -127,6 +127,21 @@ async def test_speech_goes_on_from_the_first_word_without_audio(rig):
         _ = [piece async for piece in providers.speak("a to three four", Voice(), None)]
 
 
+@pytest.mark.parametrize("untimed_s", [0, 1])
+async def test_speech_that_stops_early_goes_on_unless_only_its_timings_stopped(rig, untimed_s):
+    service, providers = rig
+    asked = []
+
+    async def speak(text):
+        asked.append(await anext(text))
+        yield Pcm(np.tile(SECOND, 1 + untimed_s), 16000)
+        yield Word(asked[-1].split()[0], 1)
+
+    service.speak = speak
+    _ = [piece async for piece in providers.speak("Good afternoon, everyone.", Voice(), None)]
+    assert asked[1:] == ([] if untimed_s else ["afternoon, everyone."])
+
+
 async def test_a_missing_plugin_names_its_package(catalog):
     with pytest.raises(ProviderError, match=r"pip install livekit-plugins-no-such$"):
         await catalog(llm={"url": "http://127.0.0.1:9/v1"}, stt={"plugin": "no_such"}).warm([])

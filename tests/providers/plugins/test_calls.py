@@ -112,7 +112,7 @@ async def test_streams_that_keep_failing_fall_back_within_the_turn(call_on, vend
     assert heard(call) == ["Hello."]
     rest = " ".join(each.body["input"] for each in fake.requests if each.path.endswith("speech"))
     assert rest in ("Four five.", "three. Four five.")
-    assert [event["code"] for event in call.of("warning")] == ["provider_fallback"] * 2
+    assert [event["warning"]["code"] for event in call.of("warning")] == ["provider_fallback"] * 2
 
 
 async def test_a_stream_that_says_nothing_is_replaced(call_on, vendors):

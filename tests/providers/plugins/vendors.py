@@ -55,6 +55,13 @@ class Vendors:
         """So many streams are dropped in mid-speech, or stay open and say nothing."""
         self.cut_before = []
         """Speech is dropped at each of these words in turn."""
+        self.refuse_before = []
+        """At each of these, Cartesia ends the context with an error, and keeps the socket."""
+        self.lag_s = 0
+        """How late Deepgram's results are."""
+        self.hanging = False
+        """Connections are accepted, and their handshakes never answered."""
+        self.handshakes = 0
 
     @property
     def spoken(self):
@@ -64,6 +71,10 @@ class Vendors:
     async def _socket(self, request, header, prefix=""):
         if request.headers.get(header) != prefix + KEY:
             raise web.HTTPUnauthorized
+        self.handshakes += 1
+        if self.hanging:
+            await until(lambda: request.transport is None)
+            raise web.HTTPServiceUnavailable
         socket = web.WebSocketResponse()
         await socket.prepare(request)
         self.sockets.add(socket)
@@ -73,15 +84,21 @@ class Vendors:
         finally:
             self.sockets.discard(socket)
 
+    async def drop_all(self):
+        await asyncio.gather(*(socket.close() for socket in list(self.sockets)))
+
     async def deepgram(self, request):
         query, flux = request.query, request.path.startswith("/v2")
         keywords = "keyterm" if query["model"].startswith(("nova-3", "flux")) else "keywords"
         if query["encoding"] != "linear16" or {"keyterm", "keywords"} & set(query) - {keywords}:
             raise web.HTTPBadRequest
-        async with self._socket(request, "Authorization", "Token ") as socket:
+        async with (
+            self._socket(request, "Authorization", "Token ") as socket,
+            _delayed(socket, self.lag_s) as send,
+        ):
             self.listens.append(query)
             deaf, self.deaf = self.deaf > 0, max(self.deaf - 1, 0)
-            hearing, audio = _Hearing(self.lines, socket, flux), b""
+            hearing, audio = _Hearing(self.lines, send, flux), b""
             size = int(query["sample_rate"]) // 10
             async for message in socket:
                 if message.type is WSMsgType.TEXT:
@@ -125,12 +142,13 @@ class Vendors:
                     active[id] = Context(request.match_info["voice"], {**request.query, **sent})
                     self.contexts.append(active[id])
                 assert not text or text.endswith(" ")
+                origin = active[id].seconds  # Times start again with each text that is flushed.
                 for word, start, end in self._words(request, active[id], text):
                     each = round((end - start) * 1000 / (len(word) + 1))
                     alignment = {
                         "chars": [*word, " "],
                         "charStartTimesMs": [
-                            round(start * 1000) + each * n for n in range(len(word) + 1)
+                            round((start - origin) * 1000) + each * n for n in range(len(word) + 1)
                         ],
                         "charDurationsMs": [each] * (len(word) + 1),
                     }
@@ -158,17 +176,23 @@ class Vendors:
                     contexts[id] = Context(sent["voice"]["id"], sent)
                     self.contexts.append(contexts[id])
                 context, reply = contexts[id], {"context_id": id, "done": False}
+                error = {**reply, "type": "error", "error": "Invalid input", "done": True}
                 wanted = {"container": "raw", "encoding": "pcm_s16le", "sample_rate": RATE}
                 if context.closed or sent != context.options or sent["output_format"] != wanted:
-                    await socket.send_json({**reply, "type": "error", "error": "Invalid input"})
+                    await socket.send_json(error)
                     continue
                 for word, start, end in self._words(request, context, text):
+                    if self.refuse_before[:1] == [word]:
+                        del self.refuse_before[0]
+                        context.closed = True
+                        await socket.send_json(error)
+                        break
                     timed = {"words": [word], "start": [start], "end": [end]}
                     await socket.send_json(
                         {**reply, "type": "timestamps", "word_timestamps": timed}
                     )
                     await socket.send_json({**reply, "type": "chunk", "data": _audio(word)})
-                if not more:
+                if not (more or context.closed):
                     context.closed = True
                     await socket.send_json({**reply, "type": "done", "done": True})
         return socket
@@ -186,17 +210,38 @@ class Vendors:
         return web.Response(body=b"".join(base64.b64decode(_audio(word)) for word, *_ in words))
 
 
+@asynccontextmanager
+async def _delayed(socket, lag_s):
+    """Gives a function that sends JSON that much later."""
+    queue, loop = asyncio.Queue(), asyncio.get_running_loop()
+
+    async def deliver():
+        with suppress(ConnectionError):
+            while True:
+                due, message = await queue.get()
+                await asyncio.sleep(due - loop.time())
+                await socket.send_json(message)
+
+    delivering = asyncio.create_task(deliver())
+    try:
+        yield (lambda m: queue.put((loop.time() + lag_s, m))) if lag_s else socket.send_json
+    finally:
+        delivering.cancel()
+
+
 class _Hearing:
     """Reveals the next line word by word as loud audio comes, so lost audio loses words."""
 
-    def __init__(self, lines, socket, flux):
-        self._lines, self._socket, self._flux = lines, socket, flux
+    def __init__(self, lines, send, flux):
+        self._lines, self._send_json, self._flux = lines, send, flux
         self.voiced = self._frames = self._last_voiced = 0
 
     async def add(self, loud):
         self._frames += 1
         if loud:
             self.voiced, self._last_voiced = self.voiced + 1, self._frames
+            if self.voiced == 1 and not self._flux:
+                await self._send_json({"type": "SpeechStarted"})
             if self.voiced % 4 == 0:
                 await self._send("StartOfTurn" if self.voiced == 4 else "Update")
         elif self._frames - self._last_voiced >= 5:
@@ -217,11 +262,11 @@ class _Hearing:
         if self._flux:
             window = {"audio_window_start": 0, "audio_window_end": self._frames / 20}
             result = {"type": "TurnInfo", "event": event, "transcript": text, "words": timed}
-            await self._socket.send_json({**result, **window, "request_id": "r"})
+            await self._send_json({**result, **window, "request_id": "r"})
             return
         channel = {"alternatives": [{"transcript": text, "confidence": 0.9, "words": timed}]}
         result = {"type": "Results", "is_final": final, "speech_final": final, "channel": channel}
-        await self._socket.send_json({**result, "metadata": {"request_id": "r"}})
+        await self._send_json({**result, "metadata": {"request_id": "r"}})
 
 
 @asynccontextmanager

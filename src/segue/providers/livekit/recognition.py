@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 KEYWORD_BOOST = 2.0
 
 _KEYWORDS = ("keyterm", "keyterms_prompt", "phrase_list", "keywords", "keyterms")
+_RESULTS = (SpeechEventType.INTERIM_TRANSCRIPT, SpeechEventType.FINAL_TRANSCRIPT)
+"""A preflight transcript repeats an interim one, and AssemblyAI's has only its last phrase."""
 _TURN_MODELS = ("flux", "universal", "u3", "ink-2")
 """These judge whether a turn is over. The others report the end of speech at any short pause."""
 
@@ -95,12 +97,17 @@ class _Stream:
 
     async def results(self) -> AsyncGenerator[Transcript, None]:
         going_on = False if self._ends_turns else None
+        final = True
         with plugin_errors():
             async for event in self._stream:
                 if event.type == SpeechEventType.END_OF_SPEECH and self._ends_turns:
                     yield Transcript("", final=True, end_of_turn=True)
-                elif event.alternatives and event.type.endswith("transcript"):
-                    best, final = event.alternatives[0], event.type == "final_transcript"
+                elif event.type == SpeechEventType.START_OF_SPEECH and final:
+                    # A cough gets no other result, and this shows that the service is there.
+                    yield Transcript("", end_of_turn=going_on)
+                elif event.alternatives and event.type in _RESULTS:
+                    best = event.alternatives[0]
+                    final = event.type == SpeechEventType.FINAL_TRANSCRIPT
                     end_s = best.end_time - self._stream.start_time_offset
                     yield Transcript(best.text, final, end_s if end_s > 0 else None, going_on)
 

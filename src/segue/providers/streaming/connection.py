@@ -1,9 +1,10 @@
 """One call's open streams to recognisers. A turn borrows one, and gives it back when it is over."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import aclosing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,8 +19,19 @@ CATCH_UP_SPEED = 2
 """A service is expected to connect in that time, and to read a burst this much faster than life."""
 SILENCE_S = 0.1
 KEEP_ALIVE_S = 1.0
+UNKNOWN_LAG_S = 1.5
 
 _SILENCE = np.zeros(int(SILENCE_S * SPEECH_RATE), np.int16)
+
+
+@dataclass
+class Responsiveness:
+    """What a call's earlier turns have shown of a service, whichever stream they were on."""
+
+    lag_s: float = UNKNOWN_LAG_S
+    """How long after some audio its result comes."""
+    in_doubt: bool = True
+    """No result may mean that it cannot be reached, rather than that the sound was noise."""
 
 
 class Connection:
@@ -28,13 +40,20 @@ class Connection:
     So every result is about the turn that holds the connection, and no other sound is sent.
     """
 
-    def __init__(self, target: Target, provider: StreamingSpeechToText, hints: Hints) -> None:
-        self.target, self.hints = target, hints
+    def __init__(
+        self,
+        target: Target,
+        provider: StreamingSpeechToText,
+        hints: Hints,
+        service: Responsiveness,
+    ) -> None:
+        self.target, self.hints, self.service = target, hints, service
         self.on_result: Callable[[Transcript | Exception], None] | None = None
         self.failed = False
         self.sent_s = 0.0
         self._loop = asyncio.get_running_loop()
-        self.read_at = self._loop.time() + CONNECT_S
+        self.started_at = self._loop.time()
+        self.read_at = self.started_at + CONNECT_S
         """When the service should have read all that it has been sent."""
         self._stream: RecognitionStream | None = None
         self._unsent: list[Samples | None] = []
@@ -85,6 +104,8 @@ class Connection:
                         raise ProviderError(f"it yielded a {type(result).__name__}")
                     if self.on_result:
                         self.on_result(result)
+                    elif result.text.strip():  # More may follow, and would join the next turn.
+                        return
             raise ProviderError("it closed the stream")
         except Exception as error:
             self._fail(error)
@@ -116,6 +137,7 @@ class Connections:
     def __init__(self) -> None:
         self._all: set[Connection] = set()
         self._idle: Connection | None = None
+        self._services = defaultdict[Target, Responsiveness](Responsiveness)
 
     def take(self, target: Target, provider: StreamingSpeechToText, hints: Hints) -> Connection:
         """A stream keeps its hints, so a stage with other ones gets a new stream."""
@@ -125,7 +147,7 @@ class Connections:
             return idle
         if idle:
             idle.close()
-        connection = Connection(target, provider, hints)
+        connection = Connection(target, provider, hints, self._services[target])
         self._all.add(connection)
         connection.task.add_done_callback(lambda _: self._all.discard(connection))
         return connection
