@@ -186,7 +186,7 @@ def check_answered(sim):
 @pytest.mark.parametrize("mode", MODES)
 def test_the_rules_hold(mode):
     seen = Counter()
-    for seed in range(80):
+    for seed in range(120):
         machine = Machine(seed, MODES[mode])
         try:
             for _ in range(200):

@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -52,6 +53,14 @@ async def test_transcription_failures(fake, hosted, answer, cause):
     turn.push(RAMP)
     with pytest.raises(ProviderError, match=f"transcription provider.*{cause}"):
         await turn.transcript()
+
+
+async def test_a_busy_recogniser_with_no_fallback_is_asked_again(fake, hosted):
+    busy = replace(fails(429), headers={"retry-after-ms": "20"})
+    fake.transcriptions += [busy, hears("Yes.")]
+    turn = hosted().listen(Hints())
+    turn.push(RAMP)
+    assert await turn.transcript() == "Yes."
 
 
 async def test_an_endless_turn_is_refused(hosted):

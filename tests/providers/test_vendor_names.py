@@ -17,6 +17,7 @@ from segue.providers.selection import shutdowns
 from segue.providers.selection.openai_models import current_model, speaks_over_realtime
 from segue.providers.selection.targets import TargetResolver
 from segue.settings import Settings
+from tests.providers.fake_service import calls
 from tests.providers.test_selection import URL, agent, call_models, voices_of
 
 OPENAI = {"url": "https://api.openai.com/v1"}
@@ -230,3 +231,15 @@ def test_the_dates_and_defaults_agree_with_the_openai_package():
     published = {name: date for names, date in notices for name in re.findall(r'"(\S+)"', names)}
     assert {name: published.get(name) for name in shutdowns.DATES} == shutdowns.DATES
     assert not published.keys() & set(map(current_model, ("stt", "tts", "realtime")))
+
+
+async def test_a_client_is_shown_the_names_without_their_providers(serve, fake):
+    choices = {"model": "m?provider=p", "voice": "v?provider=p"}
+    stages = {"front": {"routes": [{"to": "back", "when": "Bills."}]}, "back": {}}
+    agent = {**choices, "audio": {"transcriber": "t?provider=p"}, "stages": stages}
+    call = await (await serve(agent, providers={"p": {"url": fake.url}}, predict=False)).call()
+    fake.chat.append(calls("handoff_to_back"))
+    await call.write("My bill.")
+    await call.answer()
+    assert call.of("session.handoff.completed")[0]["to_model"] == "m"
+    assert "?provider" not in str(call.events)

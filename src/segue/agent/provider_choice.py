@@ -29,3 +29,8 @@ class ProviderChoice:
             return self.name
         given = {"provider": self.provider} | ({"model": self.model} if self.model else {})
         return f"{self.name or ''}?{urlencode(given, safe='/:', errors='replace')}"
+
+
+def plain_name(text: str | None) -> str | None:
+    """The name as its source format gave it, which is how clients are shown it."""
+    return ProviderChoice.read(text).name

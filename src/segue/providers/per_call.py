@@ -28,7 +28,7 @@ from segue.providers.guarded.chat import generation, shortened, traits_of
 from segue.providers.guarded.errors import provider_timeout
 from segue.providers.guarded.fallback import Fallback, Health
 from segue.providers.guarded.speech import GuardedSpeech, check_language
-from segue.providers.guarded.transcription import FallbackTurn, GuardedTurn
+from segue.providers.guarded.transcription import FallbackTurn
 from segue.providers.pool import Pool
 from segue.providers.selection.call_models import CallModels
 from segue.providers.selection.speech_to_speech import SpeechToSpeechChoice
@@ -154,8 +154,6 @@ class CallProviders:
                 provider.listen(hints) if hasattr(provider, "listen") else BufferedTurn(_no_words)
             )
 
-        if len(chain) == 1:
-            return GuardedTurn(self._pool, chain[0], hints, start)
         return FallbackTurn(self._pool, self._fallback, chain, hints, start)
 
     async def speak(

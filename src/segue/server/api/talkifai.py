@@ -10,6 +10,7 @@ from fastapi import APIRouter, Body, Depends, Query
 
 from segue.agent.model import Agent
 from segue.agent.problems import read
+from segue.agent.provider_choice import plain_name
 from segue.formats.talkifai.schema import Subagent
 from segue.formats.talkifai.translate import PIPELINE_ONLY, takes_subagents
 from segue.registry.definition import Definition, Invalid, merge
@@ -155,7 +156,7 @@ def _shown(child: Document, parent: Record, agent: Agent) -> Document:
     return fields.model_dump(by_alias=True, exclude={"subagents"}) | {
         "id": _id(child),
         "agentId": parent.id,
-        "model": fields.model or agent.stage(agent.entry).model,
+        "model": fields.model or plain_name(agent.stage(agent.entry).model),
         "createdAt": fields.created_at or _timestamp(parent.created_at),
         "updatedAt": fields.updated_at or _timestamp(parent.created_at),
     }

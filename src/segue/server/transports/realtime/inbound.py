@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from segue.agent.model import Agent
 from segue.agent.problems import near_miss
+from segue.agent.provider_choice import plain_name
 from segue.call import inputs
 from segue.call.events import Refusal
 from segue.call.log.state import Item, Turn
@@ -104,7 +105,7 @@ class Inbound:
         self._permit(options.privileged(asked, now, "session"))
         self._runner.send(change)
         self._warn(asked, "session")
-        if asked.model not in (None, now.active.agent.name, now.active.stage.model):
+        if asked.model not in (None, now.active.agent.name, plain_name(now.active.stage.model)):
             self._out.warn("ignored_parameter", "session.model: the agent sets the model")
         self._warn_of_transcriber(asked.audio.input.transcription, now.active.agent)
 

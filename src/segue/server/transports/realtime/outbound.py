@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
 
+from segue.agent.provider_choice import plain_name
 from segue.call import events
 from segue.call.events import SessionUpdated
 from segue.call.log import ResponseStatus
@@ -201,7 +202,10 @@ class Outbound:
             "usage": None,
         }
         if event.format:
-            output = {"format": server_objects.audio_format(event.format), "voice": event.voice}
+            output = {
+                "format": server_objects.audio_format(event.format),
+                "voice": plain_name(event.voice),
+            }
             self._response["audio"] = {"output": output}
         self.send("response.created", response=self._response)
 

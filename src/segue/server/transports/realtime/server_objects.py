@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from segue.agent.model import AudioFormat, TurnDetection
+from segue.agent.provider_choice import plain_name
 from segue.call.events import HandoffInfo, SessionUpdated
 from segue.call.log import DelegateStarted
 from segue.call.log.state import Item, ToolUse, Turn
@@ -26,7 +27,7 @@ def session(now: SessionUpdated, call_id: str, *, named_choice: bool = True) -> 
     named = choice not in ("auto", "none", "required")
     if named and not (named_choice or client.tool_choice):
         named, choice = False, "required"
-    model = client.transcriber or now.hints.model or transcriber.DEFAULT
+    model = client.transcriber or plain_name(now.hints.model) or transcriber.DEFAULT
     heard = {"model": model, "language": now.hints.language}
     return {
         "type": "realtime",
@@ -46,7 +47,7 @@ def session(now: SessionUpdated, call_id: str, *, named_choice: bool = True) -> 
             },
             "output": {
                 "format": audio_format(now.audio.output),
-                "voice": now.voice.name,
+                "voice": plain_name(now.voice.name),
                 "speed": now.voice.speed,
             },
         },
@@ -126,8 +127,8 @@ def handoff_fields(each: HandoffInfo) -> Json:
         "edge_id": each.route,
         "from_node_id": each.source,
         "to_node_id": each.target,
-        "from_model": each.source_model or "default",
-        "to_model": each.target_model or "default",
+        "from_model": plain_name(each.source_model) or "default",
+        "to_model": plain_name(each.target_model) or "default",
         "tool_call_id": each.call_id,
         "node_generation": each.stage_visit,
     }
