@@ -1,6 +1,6 @@
 """Where the models and voices come from."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, SecretStr
 
@@ -39,6 +39,8 @@ class Service(Section):
     """Whether a plugin's end of speech ends the turn. By default, for models made to judge it."""
     transcriber: str | None = None
     """The model with which a speech-to-speech upstream transcribes the caller."""
+    speech_api: Literal["speech", "realtime"] | None = None
+    """Which of OpenAI's APIs speaks. By default, `realtime` for a `gpt-realtime*` model."""
 
 
 class Aliases(Section):

@@ -4,10 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from segue.agent.model import AudioFormat, TurnDetection
+from segue.agent.provider_choice import plain_name
 from segue.call.events import HandoffInfo, SessionUpdated
 from segue.call.log import DelegateStarted
 from segue.call.log.state import Item, ToolUse, Turn
 from segue.call.ports import ToolSpec, Usage
+from segue.server.transports.realtime import transcriber
 
 Json = dict[str, Any]
 
@@ -18,11 +20,15 @@ def audio_format(form: AudioFormat) -> Json:
     )
 
 
-def session(now: SessionUpdated, call_id: str) -> Json:
+def session(now: SessionUpdated, call_id: str, *, named_choice: bool = True) -> Json:
+    """Without `named_choice`, a tool that the stage forces is shown as `required`."""
     stage, client = now.active.stage, now.overrides
     choice = client.tool_choice or stage.tool_choice
     named = choice not in ("auto", "none", "required")
-    heard = {"model": now.hints.model, "language": now.hints.language}
+    if named and not (named_choice or client.tool_choice):
+        named, choice = False, "required"
+    model = client.transcriber or plain_name(now.hints.model) or transcriber.DEFAULT
+    heard = {"model": model, "language": now.hints.language}
     return {
         "type": "realtime",
         "object": "realtime.session",
@@ -41,7 +47,7 @@ def session(now: SessionUpdated, call_id: str) -> Json:
             },
             "output": {
                 "format": audio_format(now.audio.output),
-                "voice": now.voice.name,
+                "voice": plain_name(now.voice.name),
                 "speed": now.voice.speed,
             },
         },
@@ -121,8 +127,8 @@ def handoff_fields(each: HandoffInfo) -> Json:
         "edge_id": each.route,
         "from_node_id": each.source,
         "to_node_id": each.target,
-        "from_model": each.source_model or "default",
-        "to_model": each.target_model or "default",
+        "from_model": plain_name(each.source_model) or "default",
+        "to_model": plain_name(each.target_model) or "default",
         "tool_call_id": each.call_id,
         "node_generation": each.stage_visit,
     }
