@@ -218,7 +218,7 @@ async def test_an_embedded_model_is_sent_nothing_extra(fake):
     fake.chat.append(Answer([delta(reasoning_content="Hm."), *calls("find").parts]))
     fake.chat.append(fails(400, "temperature is not supported"))
     view = View("", (Message("system", "Go."),), (tool,), temperature=0.5)
-    assert [chunk.attachment for chunk in await run(chat, view) if chunk] == [None, None]
+    assert [chunk.attachment for chunk in (await run(chat, view))[-2:]] == [None, None]
     with pytest.raises(ProviderError, match="temperature"):
         await run(chat, view)
     await chat.aclose()

@@ -1,6 +1,6 @@
 """What a call needs from outside, as protocols. `segue.providers` publishes the provider ones."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
 
@@ -232,7 +232,7 @@ class Traits:
     """The stage's voice takes text as it is written, and not one sentence at a time."""
 
 
-class Providers(ChatModel, TextToSpeech, Protocol):
+class Providers(TextToSpeech, Protocol):
     """One call's providers, chosen by the names in each request.
 
     Every method raises `ProviderError`, and nothing else, on failure or on a stall.
@@ -245,6 +245,11 @@ class Providers(ChatModel, TextToSpeech, Protocol):
 
         With `speculative`, warnings about substitutes wait until the stage is really prepared.
         """
+
+    def generate(
+        self, view: View, on_call_started: Callable[[ToolCallStarted], None] | None = None
+    ) -> AsyncGenerator[Chunk, None]:
+        """As for a `ChatModel`, but the start of a tool call is not among the chunks."""
 
     def listen(self, hints: Hints, observer: TurnObserver | None = None) -> Transcription: ...
 

@@ -39,6 +39,10 @@ class Catalog:
         self._health = Health()
         self._log = once(lambda _, message: log.warning("%s", message))
 
+    @property
+    def rate_limited(self) -> bool:
+        return self._health.rate_limited
+
     def needs(self, agents: Sequence[Agent], *, entry: bool = False) -> list[Target]:
         """The models and voices that the agents use; with no agents, each role's default.
 

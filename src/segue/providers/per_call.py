@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
@@ -16,6 +16,7 @@ from segue.call.ports import (
     Hints,
     StreamingSpeechToText,
     ToolCall,
+    ToolCallStarted,
     Traits,
     Transcription,
     TurnObserver,
@@ -25,7 +26,7 @@ from segue.call.ports import (
 from segue.errors import ProviderError
 from segue.providers.buffered_turn import BufferedTurn
 from segue.providers.guarded.chat import generation, shortened, traits_of
-from segue.providers.guarded.errors import provider_timeout
+from segue.providers.guarded.errors import RateLimited, provider_timeout
 from segue.providers.guarded.fallback import Fallback, Health
 from segue.providers.guarded.speech import GuardedSpeech, check_language
 from segue.providers.guarded.transcription import FallbackTurn
@@ -48,7 +49,7 @@ class CallProviders:
     """
 
     def __init__(self, pool: Pool, models: CallModels, health: Health) -> None:
-        self._pool = pool
+        self._pool, self._health = pool, health
         self._call_models = models
         self._fallback = Fallback(health, models.warn)
         self._speech_to_speech = SpeechToSpeechChoice(pool, models, self._fallback)
@@ -98,16 +99,20 @@ class CallProviders:
                 log.warning("%s", error)
         return last, await self._pool.get(last)
 
-    async def generate(self, view: View) -> AsyncGenerator[Chunk, None]:
+    async def generate(
+        self, view: View, on_call_started: Callable[[ToolCallStarted], None] | None = None
+    ) -> AsyncGenerator[Chunk, None]:
         self._call_ids.update(call.id for message in view.messages for call in message.tool_calls)
-        async with aclosing(self._generation(view)) as chunks:
+        async with aclosing(self._generation(view, on_call_started)) as chunks:
             async for chunk in chunks:
                 if isinstance(chunk, ToolCall):
                     yield replace(chunk, id=claim_id(chunk.id, self._call_ids))
                 elif chunk:
                     yield chunk
 
-    def _generation(self, view: View) -> AsyncGenerator[Chunk, None]:
+    def _generation(
+        self, view: View, on_call_started: Callable[[ToolCallStarted], None] | None
+    ) -> AsyncGenerator[Chunk, None]:
         if (realtime := self._speech_to_speech.model(view)) and self._speech_to_speech.upstream:
             view = replace(
                 view, voice=view.voice and self._speech_to_speech.voice(realtime, view.voice)
@@ -119,9 +124,14 @@ class CallProviders:
             model, fitted = await self._pool.get(target), view
             if target != wanted:
                 fitted = shortened(view, traits_of(target, model).context_tokens)
-            async with aclosing(generation(target, model, fitted, timeout_s)) as chunks:
-                async for chunk in chunks:
-                    yield chunk
+            chunks = generation(target, model, fitted, timeout_s, on_call_started)
+            try:
+                async with aclosing(chunks):
+                    async for chunk in chunks:
+                        yield chunk
+            except RateLimited:
+                self._health.note_rate_limit()
+                raise
 
         return self._fallback.stream(self._call_models.chain(wanted), start)
 

@@ -23,10 +23,13 @@ def is_topic(route: Route) -> bool:
 def predict(encoder: Encoder, query: RouteQuery, examples: Examples | None) -> RouteChoice:
     choice = decide(encoder, query)
     chosen = [route for route in query.routes if route.id == choice.route]
-    others = [route for route in query.routes if not (is_topic(route) or route in chosen)]
-    # A topic that is plainly raised needs no rivals. A yes or a no may yet be a reason for one.
-    if not others or (chosen and is_topic(chosen[0])):
+    # Beside a condition that cannot be read, one that looks like a topic may not be one.
+    unread = any(condition_of(route).unread for route in query.routes)
+    others = [r for r in query.routes if r not in chosen and (unread or not is_topic(r))]
+    if not (others or chosen) or all(map(is_topic, query.routes)):
         return choice
+    if chosen and not unread:
+        others = []
     turn = encoder.encode([query.text])
     chances = examples.chances(turn) if examples else {}
 
@@ -34,8 +37,6 @@ def predict(encoder: Encoder, query: RouteQuery, examples: Examples | None) -> R
         similarity = likeness(turn, encoder.encode([route.when], remember=True))
         return round(chances.get(route.id, 0), 1), similarity
 
-    if chosen and all(not condition_of(route).unread for route in query.routes):
-        others = []
     others.sort(key=rank, reverse=True)
     if examples and len(examples) >= ENOUGH_EXAMPLES:
         chosen = [route for route in chosen if route.id in chances]

@@ -16,6 +16,7 @@ from segue.formats import AgentFile
 from segue.providers.progress import SILENT, Progress
 from segue.registry.agents import Registry
 from segue.registry.files import publish_files
+from segue.server.calls.learning import learn
 from segue.server.calls.manager import CallManager
 from segue.server.calls.orphans import close_orphans
 from segue.server.calls.shared_services import SharedServices
@@ -36,6 +37,7 @@ Job = Callable[[], Awaitable[None]]
 SUMMARIZE_EVERY_S = 5
 CLOSE_ORPHANS_EVERY_S = 300
 EXPIRE_EVERY_S = 600
+LEARN_EVERY_S = 10
 MAX_TO_WARM = 16
 """If more agents are waiting, the oldest are dropped, and load on their first call instead."""
 
@@ -138,6 +140,14 @@ def _periodic_jobs(runtime: Runtime) -> Iterator[tuple[float, str, Job]]:
     yield SUMMARIZE_EVERY_S, "Calls could not be summarized", runtime.analytics.indexer.work_off
     close = partial(close_orphans, settings, store, runtime.calls)
     yield CLOSE_ORPHANS_EVERY_S, "Calls could not be closed", close
+    if settings.predict:
+        shared = runtime.shared
+
+        async def learn_routes() -> None:
+            await learn(shared.router.precedents, store.calls, busy=shared.short_of_cpu)
+
+        yield 0, "The event loop's lag could not be measured", shared.lag.sample
+        yield LEARN_EVERY_S, "Earlier calls could not be read", learn_routes
     if settings.retention.calls_days or settings.retention.recordings_days:
         yield EXPIRE_EVERY_S, "Calls could not be expired", expire_old
 

@@ -14,6 +14,7 @@ from segue.call.ports import (
     Hints,
     Providers,
     ToolCall,
+    ToolCallStarted,
     Traits,
     Transcription,
     TurnObserver,
@@ -61,7 +62,9 @@ class WithModel:
     ) -> Traits:
         return self._model.traits
 
-    def generate(self, view: View) -> AsyncGenerator[Chunk, None]:
+    def generate(
+        self, view: View, on_call_started: Callable[[ToolCallStarted], None] | None = None
+    ) -> AsyncGenerator[Chunk, None]:
         return self._model.generate(view)
 
     def listen(self, hints: Hints, observer: TurnObserver | None = None) -> Transcription:

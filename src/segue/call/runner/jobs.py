@@ -59,6 +59,8 @@ async def perform(
         case effects.ChooseRoute():
             async with asyncio.timeout(ROUTER_TIMEOUT_S):
                 choice = await services.router.choose(job.query)
+            if job.query.predicting and not services.may_guess():
+                choice = replace(choice, likely=())
             send(inputs.Routed(job.id, choice))
         case effects.ReadFields():
             async with asyncio.timeout(ROUTER_TIMEOUT_S):
@@ -122,7 +124,10 @@ async def _prepare(job: effects.Prepare, services: Services) -> ActiveStage:
 async def _generate(job: effects.Generate, services: Services, send: Send) -> None:
     encoder, seconds = Encoder(job.format.encoding, job.format.rate), 0.0
     finish = Finish()
-    async with aclosing(services.providers.generate(job.view)) as chunks:
+    chunks = services.providers.generate(
+        job.view, lambda call: send(inputs.Generated(job.id, call))
+    )
+    async with aclosing(chunks):
         async for chunk in chunks:
             if isinstance(chunk, Finish):
                 finish = chunk

@@ -22,6 +22,7 @@ from segue.providers.catalog import Catalog
 from segue.providers.progress import SILENT, Progress
 from segue.providers.threads import in_background
 from segue.routing.router import SemanticRouter
+from segue.server.calls.loop_lag import LoopLag
 from segue.settings import Settings
 from segue.tools.toolbox import Toolbox
 
@@ -42,8 +43,13 @@ class SharedServices:
         self.lines = LineCache()
         self.fields = Reader()
         self.tools = Toolbox(settings, self.router.encoder)
+        self.lag = LoopLag()
         self._predict = settings.predict
         self._rendering = WeakValueDictionary[str, asyncio.Lock]()
+
+    @property
+    def short_of_cpu(self) -> bool:
+        return self.lag.high
 
     def services(self, providers: Providers, directory: Directory) -> Services:
         return Services(
@@ -56,6 +62,8 @@ class SharedServices:
             self._providers,
             lines=self.lines,
             predict=self._predict,
+            max_drafts=self.settings.max_drafts,
+            may_guess=lambda: not (self.short_of_cpu or self.catalog.rate_limited),
             early_start=self.settings.early_start,
             keypad_pause_s=self.settings.phone.keypad_pause_s,
         )
