@@ -88,3 +88,14 @@ async def test_a_wrong_prediction_warns_of_nothing_and_a_handoff_does(serve, fak
     await call.write("The last bill.")
     assert await call.answer() == "Billing here."
     assert "model_substituted" in [event["warning"]["code"] for event in call.of("warning")]
+
+
+async def test_an_agent_with_a_route_to_each_of_256_stages_opens_a_call(serve):
+    names = [f"stage_{number}" for number in range(256)]
+    routes = [{"to": name, "when": f"The caller asks for {name}."} for name in names]
+    agent = {"stages": {name: {} for name in names}, "routes": routes}
+    call = await (await serve(agent, warm=False, predict=False)).call(text=True)
+    graph = call.of("session.updated")[-1]["session"]["handoff"]
+    assert (len(graph["nodes"]), len(graph["edges"]), graph["partial"]) == (256, 255, True)
+    await call.write("Hello.")
+    assert await call.answer() == "Okay."

@@ -50,7 +50,9 @@ class RealtimeConnection(Client):
     ) -> None:
         self._raw_socket, self._trusted, self._settings = socket, trusted, settings
         self._socket = CallSocket(socket, settings)
-        self._out = Outbound(call_id, self._socket.put, trusted, dialect)
+        self._out = Outbound(
+            call_id, self._socket.put, trusted, dialect, settings.limits.unread_bytes
+        )
         self._requests: ResponseRequests | None = None
         self._closing: tuple[int, str] | None = None
 

@@ -17,7 +17,9 @@ from segue.call.log.state import Item, ToolUse, Turn
 from segue.call.ports import Usage
 from segue.server.transports.realtime import server_objects
 from segue.server.transports.realtime.dialects import DIALECTS, Dialect
+from segue.server.transports.realtime.edges import edges
 from segue.server.transports.realtime.server_objects import Json
+from segue.settings.limits import Limits
 
 logger = logging.getLogger(__name__)
 
@@ -33,9 +35,11 @@ class Outbound:
         write: Callable[[str], None],
         trusted: bool = True,
         dialect: Dialect = DIALECTS["segue"],
+        unread_bytes: int = Limits().unread_bytes,
     ) -> None:
         """A client that is not `trusted` is shown no instructions and no server-run tools."""
         self._trusted, self.dialect = trusted, dialect
+        self._unread_bytes = unread_bytes
         self.audio_clock: Callable[[], int] = int
         self._call_id, self._write = call_id, write
         self._conversation_id = "conv_" + call_id.partition("_")[2]
@@ -111,7 +115,7 @@ class Outbound:
             case events.ResponseEnded():
                 self._response_ended(event)
             case SessionUpdated():
-                self.send("session.updated", session=self._session(event))
+                self._updated(event)
             case events.HandoffStarted():
                 self.send("session.handoff.started", **server_objects.handoff_fields(event.info))
             case events.HandoffCompleted():
@@ -141,6 +145,13 @@ class Outbound:
                 self.send("warning", warning={"code": event.code, "message": event.message})
             case _:
                 self._conversation(event)
+
+    def _updated(self, now: SessionUpdated) -> None:
+        session = self._session(now)
+        # `session.created` may still be waiting to be sent, and is about as long.
+        room = self._unread_bytes - 2 * len(json.dumps(session))
+        session["handoff"] |= edges(now.active.agent, now.active.position.stage, room)
+        self.send("session.updated", session=session)
 
     def _session(self, now: SessionUpdated) -> Json:
         shown = now if self._trusted else server_objects.public(now)

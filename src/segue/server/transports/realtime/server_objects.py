@@ -105,19 +105,6 @@ def _handoff(now: SessionUpdated) -> Json:
             {"id": name, "description": stage.description, "implicit": not agent.stages}
             for name, stage in stages.items()
         ],
-        "edges": [
-            {
-                "id": route.id,
-                "source": name,
-                "target": route.to,
-                "cancel_on_interruption": route.cancel_on_interruption,
-                "delay_ms": route.delay_ms,
-                "transfer_message": route.announce,
-                "target_response": route.reply,
-            }
-            for name, stage in stages.items()
-            for route in stage.routes
-        ],
     }
 
 

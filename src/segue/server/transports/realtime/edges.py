@@ -1,0 +1,30 @@
+"""The edges in `session.handoff`. With agent-wide routes, they grow with the stages' square."""
+
+from typing import Any
+
+from pydantic_core import to_json
+
+from segue.agent.model import Agent, Route
+
+
+def edges(agent: Agent, active: str, room: int) -> dict[str, Any]:
+    """Every stage's, or only the active one's if they would take more than `room` characters."""
+    routes = {name: agent.stage(name).routes for name in agent.stage_names}
+    distinct = {id(route): route for own in routes.values() for route in own}
+    sizes = {key: len(to_json(_edge("", route))) + 1 for key, route in distinct.items()}
+    size = sum(len(name) + sizes[id(route)] for name, own in routes.items() for route in own)
+    if size > room:
+        return {"edges": [_edge(active, route) for route in routes[active]], "partial": True}
+    return {"edges": [_edge(name, route) for name, own in routes.items() for route in own]}
+
+
+def _edge(source: str, route: Route) -> dict[str, Any]:
+    return {
+        "id": route.id,
+        "source": source,
+        "target": route.to,
+        "cancel_on_interruption": route.cancel_on_interruption,
+        "delay_ms": route.delay_ms,
+        "transfer_message": route.announce,
+        "target_response": route.reply,
+    }
