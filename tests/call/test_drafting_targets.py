@@ -124,3 +124,17 @@ def test_without_prediction_nothing_is_drafted():
     sim.speak("Well, maybe.")
     write(sim, "ask", ToolCallStarted("handoff_to_no"), finish=False)
     assert list(sim.jobs.values()) == [drafts(sim)["ask"]]
+
+
+@pytest.mark.parametrize("ending", ["interrupted", "refused"])
+def test_a_generation_that_is_cut_off_logs_an_estimate(ending):
+    sim = Sim(flow())
+    sim.speak("Well, maybe.")
+    if ending == "refused":
+        sim.fail(effects.Generate)
+    else:
+        sim.model("A few words of an answer", finish=False)
+        sim.feed(inputs.CancelResponse())
+    logged, billed = sim.facts(log.ResponseLogged)[0], ending == "interrupted"
+    assert (logged.estimated, logged.usage.input_tokens > 0) == (billed, billed)
+    assert logged.usage.output_tokens == (6 if billed else 0)

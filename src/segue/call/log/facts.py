@@ -290,6 +290,8 @@ class ResponseLogged:
     first_token_ms: int | None = None
     """When it first answered, on the log's clock."""
     sent: Sent | None = None
+    estimated: bool = False
+    """The generation was cut off, so `usage` is worked out from the text."""
 
 
 @dataclass(frozen=True, slots=True)
