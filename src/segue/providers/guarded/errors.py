@@ -48,8 +48,8 @@ def provider_errors(target: Target) -> Iterator[None]:
         message = f"{target.label} failed: {scrub(str(error), target.service)}"
         if isinstance(error, Busy):
             raise Busy(message, error.wait_s) from None
-        kind = type(error) if type(error) in (RequestRefused, RateLimited) else ProviderError
-        raise kind(message) from None
+        kinds = (kind for kind in (RequestRefused, RateLimited) if isinstance(error, kind))
+        raise next(kinds, ProviderError)(message) from None
     except (Exception, SystemExit, asyncio.CancelledError) as error:
         task = asyncio.current_task()
         if isinstance(error, asyncio.CancelledError) and (task is None or task.cancelling()):
