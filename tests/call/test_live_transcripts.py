@@ -41,6 +41,15 @@ def test_a_final_result_starts_the_answer_and_an_interim_one_once_it_stands():
     assert sim.listener(effects.CloseUtterance)[0].silent_ms == frames(500)
 
 
+def test_a_services_early_guess_at_the_end_starts_the_answer_at_once():
+    sim = call()
+    begin(sim)
+    sim.hear(SILENCE, 128)
+    hears(sim, "my bill", likely_final=True, end_of_turn=False)
+    assert asked(sim) == ["my bill"]
+    assert not sim.listener(effects.CloseUtterance)
+
+
 def test_the_router_reads_the_words_before_the_turn_ends():
     sim = call(Traits(picks_routes=False))
     begin(sim)

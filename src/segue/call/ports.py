@@ -159,6 +159,8 @@ class Transcript:
     """Where the words end, in seconds of the stream's audio, if the service says."""
     end_of_turn: bool | None = None
     """Whether the service judges the turn to be over. None from one that does not judge."""
+    likely_final: bool = False
+    """The service expects no more words, though it has yet to commit to these."""
 
 
 class RecognitionStream(Protocol):

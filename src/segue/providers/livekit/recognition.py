@@ -20,8 +20,11 @@ log = logging.getLogger(__name__)
 KEYWORD_BOOST = 2.0
 
 _KEYWORDS = ("keyterm", "keyterms_prompt", "phrase_list", "keywords", "keyterms")
-_RESULTS = (SpeechEventType.INTERIM_TRANSCRIPT, SpeechEventType.FINAL_TRANSCRIPT)
-"""A preflight transcript repeats an interim one, and AssemblyAI's has only its last phrase."""
+_RESULTS = (
+    SpeechEventType.INTERIM_TRANSCRIPT,
+    SpeechEventType.PREFLIGHT_TRANSCRIPT,
+    SpeechEventType.FINAL_TRANSCRIPT,
+)
 _TURN_MODELS = ("flux", "universal", "u3", "ink-2")
 """These judge whether a turn is over. The others report the end of speech at any short pause."""
 
@@ -97,7 +100,7 @@ class _Stream:
 
     async def results(self) -> AsyncGenerator[Transcript, None]:
         going_on = False if self._ends_turns else None
-        final = True
+        final, interim = True, ""
         with plugin_errors():
             async for event in self._stream:
                 if event.type == SpeechEventType.END_OF_SPEECH and self._ends_turns:
@@ -109,11 +112,19 @@ class _Stream:
                     best = event.alternatives[0]
                     final = event.type == SpeechEventType.FINAL_TRANSCRIPT
                     end_s = best.end_time - self._stream.start_time_offset
-                    yield Transcript(best.text, final, end_s if end_s > 0 else None, going_on)
+                    eager = event.type == SpeechEventType.PREFLIGHT_TRANSCRIPT
+                    # AssemblyAI's preflight has only the last phrase of its interim transcript.
+                    text = max(best.text, interim, key=_word_count) if eager else best.text
+                    interim = "" if final else text
+                    yield Transcript(text, final, end_s if end_s > 0 else None, going_on, eager)
 
     async def aclose(self) -> None:
         await self._stream.aclose()
         await self._stt.aclose()
+
+
+def _word_count(text: str) -> int:
+    return len(text.split())
 
 
 def _frame(samples: Samples) -> Any:

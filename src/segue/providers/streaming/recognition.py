@@ -4,6 +4,7 @@ import asyncio
 from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from segue.audio.pcm import SPEECH_RATE, Samples
@@ -123,8 +124,7 @@ class LiveTurn:
         if result.final:
             self._final = f"{self._final} {result.text.strip()}".strip()
         if self._observer and (self._text or result.end_of_turn is not None):
-            whole = Transcript(self._text, result.final, end_of_turn=result.end_of_turn)
-            self._observer.on_transcript(whole)
+            self._observer.on_transcript(replace(result, text=self._text, end_s=None))
 
     def _measure_lag(self, result: Transcript) -> None:
         """The least lag in the turn counts, since some results also wait for a pause."""

@@ -129,7 +129,8 @@ class TurnDetector:
             return None
         in_pause = utterance.live_voiced_ms == utterance.voiced_ms
         unchanged_ms = utterance.silent_ms - (utterance.live_silent_ms if in_pause else 0)
-        return live.text if (live.final and in_pause) or unchanged_ms >= LIVE_SETTLED_MS else None
+        settled = in_pause and (live.final or live.likely_final)
+        return live.text if settled or unchanged_ms >= LIVE_SETTLED_MS else None
 
     def advance(self) -> bool:
         if (utterance := self._utterance) is None:
