@@ -86,3 +86,25 @@ def test_a_run_on_is_not_cut_between_digits(value):
 
 def test_a_dotted_day_ends_no_sentence():
     assert splitter_for("de").push("Bis zum 9. März 2027. Danke") == ["Bis zum 9. März 2027. "]
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        ("we have a lift for people who need it", "we have a lift for people "),
+        ("if you come early, you can", "if you come early, "),
+        ("we have a lift for peo", ""),
+        ("we are in town", ""),
+        ("it costs five dollars and fifty cents", ""),
+        ("it costs one hundred and a bit ", ""),
+        ("we usually open Monday to Friday ", ""),
+        ("come at a quarter to closing ", ""),
+        ("write to j dot smith at example dot com ", ""),
+        ("you can come on March 9, 2027 ", "you can come "),
+    ],
+)
+def test_a_phrase_of_an_unfinished_sentence_parts_no_value(text, phrase):
+    splitter = Splitter()
+    assert splitter.push(text) == []
+    assert "".join(splitter.take_phrase()) == phrase
+    assert splitter.flush() == [text.removeprefix(phrase)]

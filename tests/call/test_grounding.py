@@ -150,6 +150,27 @@ def test_the_first_clause_is_spoken_as_early_as_without_grounding():
     assert sim.said() == [f"Thanks for asking, {STOCK}"]
 
 
+@pytest.mark.parametrize("grounding", ["figures", "off"])
+def test_a_slow_models_sentence_is_begun_before_the_audio_runs_out(grounding):
+    sim = asked(grounding=grounding)
+    sim.model("Thanks for asking, we have a lift for people who ", finish=False)
+    assert synthesized(sim) == ["Thanks for asking,"]
+    sim.wait(700)
+    assert synthesized(sim) == ["Thanks for asking,", "we have a lift"]
+    sim.model("need one.")
+    sim.wait(10_000)
+    assert sim.said() == ["Thanks for asking, we have a lift for people who need one."]
+
+
+def test_such_a_phrase_is_held_to_the_grounds_too():
+    sim = asked(grounding="figures")
+    sim.model("Thanks for asking, it costs $9 a visit for people who ", finish=False)
+    sim.wait(700)
+    sim.model("book. Shall I?")
+    sim.wait(10_000)
+    assert sim.said() == ["Thanks for asking, Shall I?"]
+
+
 def test_a_dropped_first_clause_takes_its_sentence_along():
     sim = asked(grounding="figures")
     sim.model(*"For $9 a visit, you get a lot. Shall I book?")

@@ -39,6 +39,14 @@ _BOUNDARY = re.compile(
 # Nor is there one after a spelled letter, or a word that a value may go on from.
 _IN_VALUE = "|".join([r"[^\W\d]", *(words.inside_value for words in WORDINGS.values())])
 _CLAUSE = re.compile(rf"\s*(?:\S+\s+){{2,}}?(?!(?i:{_IN_VALUE}),)\S*[^\W\d][,;:]\s+(?=[^\W\d])")
+_NUMERAL = "|".join([_IN_VALUE, *(words.numeral for words in WORDINGS.values())])
+_NO_VALUE = rf"(?!(?i:{_NUMERAL})\b)[^\W\d]+(?:['’][^\W\d]+)?"
+_PHRASE_START = "|".join(words.phrase_start for words in WORDINGS.values())
+# The last comma or joining word after three words or more, with no part of a value beside it.
+_PHRASE = re.compile(
+    rf"\s*(?:\S+\s+){{2,}}{_NO_VALUE}"
+    rf"(?:[,;:] (?=[^\W\d])| (?=(?:{_PHRASE_START}) (?:a|{_NO_VALUE})[\s,]))"
+)
 _PAUSE = re.compile(r"(?<!\d)[,;:] (?!\d)")
 _GAP = re.compile(r"(?<![\d,)]) (?![\d(])")
 _ENDED = re.compile(r"""(?:[.!?…。！？]["'”’)\]*_」』）]*|\n)\s*$""")
@@ -75,6 +83,13 @@ class Splitter:
             end = clause.end()
         self._eager = self._eager and not end
         return end
+
+    def take_phrase(self) -> list[str]:
+        """As much of the unfinished sentence as can be spoken by itself, if any can."""
+        if not (phrase := _PHRASE.match(self._text)):
+            return []
+        self._text, self._eager = self._text[phrase.end() :], False
+        return [phrase[0]]
 
     def flush(self) -> list[str]:
         rest, self._text = self._text, ""

@@ -45,6 +45,9 @@ class Wording:
     before_hour: str
     after_hour: str
     inside_value: str
+    numeral: str
+    phrase_start: str
+    """Words before which a speaker may take a breath."""
     through: str
     either: str
     counted: str
@@ -166,6 +169,10 @@ ENGLISH = Wording(
     r"works|would|if|sharp|\w+days?",
     inside_value=r"\w{3,6}(?<!to)(?<!yester)(?<!holi)(?<!birth)day|mon|tues?|wed|thu|thurs|fri|sat|"
     r"thousand|[mb]illion|zero|two|three|four|five|six|seven|eight|nine|\w+teenth|\S*(?:fif|nin)th",
+    numeral=r"one|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|"
+    r"half|quarter|o'clock|noon|midnight|[ap]m",
+    phrase_start=r"and|but|or|so|because|if|when|while|where|which|who|that|to|for|from|with|"
+    r"without|in|on|by|near|is|are",
     through="to|through|thru|until|till",
     either="and|or",
     counted="floor|street|avenue|century|grade|birthday|anniversary|percentile",

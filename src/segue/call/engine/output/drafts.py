@@ -89,6 +89,16 @@ class Draft:
         if self.speech:
             self.speech.advance(opening_only=opening_only)
 
+    def speak_phrase(self) -> None:
+        """Synthesize the start of the unfinished sentence, if nothing else is waiting to be."""
+        if not (self.speech and self.speech.made) or self.generated:
+            return
+        if self.screen:
+            self._pass(self.screen.take_phrase())
+        else:
+            for phrase in self.speech.take_phrase():
+                self.speech.add_piece(phrase)
+
     def cancel(self) -> None:
         self._call.cancel(self._job)
         if self.speech:

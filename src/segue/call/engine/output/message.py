@@ -10,6 +10,8 @@ from segue.call.events import AudioSent, TextSent
 CHUNK_MS = 100
 LEAD_MS = 150
 """The client's buffer is topped up when it holds this much. A pause takes as long to be heard."""
+RUNNING_OUT_MS = 450
+"""With this little audio left, a slow model's next sentence is begun before it is whole."""
 
 
 class Playback:
@@ -99,6 +101,8 @@ class Message:
             self._shown = len(draft.text)
         if self.item_id and self.playback and not paused:
             self.playback.pump()
+            if self.playback.sent_ms and self.playback.unheard_ms < RUNNING_OUT_MS:
+                draft.speak_phrase()
             draft.advance()
 
     def over(self) -> bool:

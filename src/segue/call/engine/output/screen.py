@@ -43,6 +43,10 @@ class Screen:
         self._ahead += len(text) - sum(map(len, kept))
         return [text]
 
+    def take_phrase(self) -> list[str]:
+        """The start of the unfinished sentence, if it may go out."""
+        return [piece for piece in self._splitter.take_phrase() if self._keep(piece, whole=False)]
+
     def close(self, *, calls_tool: bool) -> list[str]:
         """The last piece, or the stock line if no whole sentence is left and no tool follows."""
         kept = [piece for piece in self._splitter.flush() if self._keep(piece, whole=True)]

@@ -79,6 +79,9 @@ class Synthesis:
         """Take a sentence or clause that has been split off already."""
         self.segments.append(Segment(piece))
 
+    def take_phrase(self) -> list[str]:
+        return self._splitter.take_phrase()
+
     def add_audio(self, audio: bytes) -> None:
         self.unsent += audio
         self.segments[self._next].duration_ms += len(audio) / self.bytes_per_ms
