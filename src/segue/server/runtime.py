@@ -54,6 +54,7 @@ class Runtime:
         self.registry = Registry(store, shared.tools.problems, self._warm_later)
         self.calls = CallManager(store, self.registry, shared)
         self.telemetry = Telemetry(settings, store.log_writer)
+        self.telemetry.metrics.watch_load(shared.lag, self.calls.admission.overload)
         self.calls.observer_factories.append(self.telemetry.observe)
         self.analytics = Analytics(settings, store, self.registry)
         self.chats = ChatManager(store.calls, self.calls, settings.chat_idle_s)
@@ -132,7 +133,7 @@ async def open_runtime(
 
 
 def _periodic_jobs(runtime: Runtime) -> Iterator[tuple[float, str, Job]]:
-    settings, store = runtime.settings, runtime.store
+    settings, store, shared = runtime.settings, runtime.store, runtime.shared
 
     async def expire_old() -> None:
         await expire(settings, store, given_up_before(settings))
@@ -140,13 +141,12 @@ def _periodic_jobs(runtime: Runtime) -> Iterator[tuple[float, str, Job]]:
     yield SUMMARIZE_EVERY_S, "Calls could not be summarized", runtime.analytics.indexer.work_off
     close = partial(close_orphans, settings, store, runtime.calls)
     yield CLOSE_ORPHANS_EVERY_S, "Calls could not be closed", close
+    yield 0, "The event loop's lag could not be measured", shared.lag.sample
     if settings.predict:
-        shared = runtime.shared
 
         async def learn_routes() -> None:
             await learn(shared.router.precedents, store.calls, busy=shared.short_of_cpu)
 
-        yield 0, "The event loop's lag could not be measured", shared.lag.sample
         yield LEARN_EVERY_S, "Earlier calls could not be read", learn_routes
     if settings.retention.calls_days or settings.retention.recordings_days:
         yield EXPIRE_EVERY_S, "Calls could not be expired", expire_old

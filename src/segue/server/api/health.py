@@ -21,6 +21,8 @@ async def ready(runtime: TheRuntime) -> Reply:
         return Reply({"status": "draining"}, 503)
     if not runtime.ready:
         return Reply({"status": "warming"}, 503)
+    if runtime.calls.admission.overloaded:
+        return Reply({"status": "overloaded"}, 503)
     if runtime.store.log_writer.failing or not await runtime.store.database.answers():
         return Reply({"status": "database unavailable"}, 503)
     return Reply({"status": "ready"})

@@ -1,12 +1,17 @@
 """Decides whether this worker takes another call."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from segue.server.calls.loop_lag import LoopLag
+from segue.server.calls.overload import Overload
 from segue.server.errors import ApiError
 from segue.settings.limits import Limits
+
+NEW_FOR_S = 3
 
 
 class Full(ApiError):
@@ -23,13 +28,15 @@ class _Slot:
 
     owner: str | None
     holders: int = 0
+    since: float = field(default_factory=time.monotonic)
 
 
 class Admission:
     """Holds a slot for each call that is starting, live or ending, and counts them by key."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, lag: LoopLag) -> None:
         self.draining = False
+        self.overload = Overload(lag, limits.max_lag_ms)
         self._limits = limits
         self._slots: dict[str, _Slot] = {}
         self._owned: Counter[str | None] = Counter()
@@ -38,6 +45,19 @@ class Admission:
     def taken(self) -> int:
         """The calls that are live, starting or ending."""
         return len(self._slots)
+
+    @property
+    def overloaded(self) -> bool:
+        recently = time.monotonic() - NEW_FOR_S
+        new = sum(slot.since > recently for slot in self._slots.values())
+        return self.overload.reached(self.taken, new)
+
+    def check_new(self, owner: str | None = None) -> None:
+        """As `check`, for a call that has not begun. Only such a call is refused for overload."""
+        self.check(owner)
+        if self.overloaded:
+            self.overload.note_refusal(self.taken)
+            raise Full(503, "This worker has no CPU for another call. Try again.", "overloaded")
 
     def check(self, owner: str | None = None) -> None:
         """Raise `Full` unless there is room for a call, and for one of that key's."""

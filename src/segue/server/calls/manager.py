@@ -45,7 +45,7 @@ class CallManager:
 
     def __init__(self, store: Store, registry: Registry, shared: SharedServices) -> None:
         self.live: dict[str, LiveCall] = {}
-        self.admission = Admission(shared.settings.limits)
+        self.admission = Admission(shared.settings.limits, shared.lag)
         self.observer_factories: list[Callable[[LiveCall], AbstractContextManager[Observer]]] = []
         """Each makes an observer for every call, for as long as it runs here."""
         self.observer_factories.append(partial(keep_time, shared.settings.limits))

@@ -7,6 +7,8 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 
 from segue.analytics import timeline_events
 from segue.analytics.timeline_builder import TimelineBuilder
+from segue.server.calls.loop_lag import LoopLag
+from segue.server.calls.overload import Overload
 from segue.store.log_writer import LogWriter
 
 M = TypeVar("M", Counter, Histogram)
@@ -68,6 +70,14 @@ class Metrics:
         self._failures = counter("provider_failures", "Failures that a call met.", "kind")
         for kind in ("response", "transcription", "router", "fallback"):
             self._failures(kind)  # An alert on its rate needs the zero before the first one.
+
+    def watch_load(self, lag: LoopLag, overload: Overload) -> None:
+        Gauge(
+            "segue_loop_lag_seconds", "How late the event loop runs.", registry=self.registry
+        ).set_function(lambda: lag.seconds)
+        overload.on_refusal = Counter(
+            "segue_calls_shed", "New calls refused for overload.", registry=self.registry
+        ).inc
 
     def started(self, stay: timeline_events.Stay, kind: str) -> None:
         self._started(_place(stay)[0], kind).inc()

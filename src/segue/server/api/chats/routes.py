@@ -83,7 +83,7 @@ async def create_chat(who: Caller, runtime: TheRuntime, body: NewChat) -> Shape:
     if body.secrets:
         raise Invalid("secrets: a chat cannot bring its own; use the server's settings.")
     who.may_book(body)
-    runtime.calls.admission.check(who.id)
+    runtime.calls.admission.check_new(who.id)
     booked = await book(runtime.registry, body)
     if (agent := booked.agent).channel != "text":
         raise Invalid(f"'{agent.name}' is a {agent.channel} agent, and a chat needs a text agent.")

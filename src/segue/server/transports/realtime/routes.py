@@ -62,6 +62,7 @@ async def answer(
             await client.serve(calls.resume(call.id, client, check=calls.check_resumable))
         return
     id = token.call_id if token else new_call_id()
+    calls.admission.check_new(who.id)
     with calls.admission.slot(id, who.id):
         call = await (
             _redeem(runtime, token, connect) if token else _book(runtime, who, connect, id)

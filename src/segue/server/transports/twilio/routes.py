@@ -69,7 +69,7 @@ async def voice(runtime: TheRuntime, twilio: Twilio, agent: str | None = None) -
     booked = None
     try:
         booked = await between_streams.choose(runtime, agent, facts)
-        runtime.calls.admission.check()
+        runtime.calls.admission.check_new()
         columns = {"id": id, "contact": facts["human_phone_number"] or None, "metadata": facts}
         call = await runtime.calls.create(booked.booking, "phone", between_streams.OWNER, **columns)
     except Conflict:
