@@ -1,9 +1,9 @@
 # `make bench` in the folder above sets up Segue's environment, and then runs this.
 PYTHON ?= ../.venv/bin/python
 PEERS ?= .peers
-SAMPLES ?= 1
+SAMPLES ?= 2
 
-PARTS := latency density tokens growth embedded
+PARTS := latency mixed streaming density tokens growth embedded
 RUN = $(PYTHON) -m bench --peers $(PEERS) --samples $(SAMPLES)
 
 .PHONY: all $(PARTS) report lock
@@ -12,7 +12,7 @@ RUN = $(PYTHON) -m bench --peers $(PEERS) --samples $(SAMPLES)
 all: $(PEERS)/.ready
 	$(RUN) $(PARTS) report
 
-latency density: $(PEERS)/.ready
+latency mixed streaming density: $(PEERS)/.ready
 
 $(PARTS) report:
 	$(RUN) $@ $(OPTIONS)

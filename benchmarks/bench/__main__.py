@@ -16,7 +16,7 @@ import psutil
 
 from bench.systems import PEERS, RESULTS, Options
 
-PARTS = ("latency", "density", "tokens", "growth", "embedded")
+PARTS = ("latency", "mixed", "streaming", "density", "tokens", "growth", "embedded")
 LIMIT_S = 1800
 """For one part and one sample. It leaves time to download the models."""
 
@@ -56,10 +56,8 @@ def main() -> int:
     parser.add_argument("parts", nargs="+", choices=(*PARTS, "report"))
     parser.add_argument("--peers", type=Path, default=Path(".peers"), help="their environment")
     parser.add_argument("--samples", type=int, default=1, help="a multiple of the default number")
-    parser.add_argument("--only", nargs="+", default=(), help="systems, for latency and density")
-    parser.add_argument(
-        "--calls", nargs="+", type=int, default=(), help="at once; for density, its steps"
-    )
+    parser.add_argument("--only", nargs="+", default=(), help="the systems to run")
+    parser.add_argument("--calls", nargs="+", type=int, default=(), help="the steps of density")
     given = parser.parse_args()
     if given.samples < 1:
         parser.error("--samples must be 1 or more")

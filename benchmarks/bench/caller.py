@@ -16,11 +16,10 @@ import aiohttp
 import numpy as np
 
 from bench.recordings import FRAME, recording
-from bench.script import Line, level_of
+from bench.script import SPEECH_RATE, Line, level_of
 from bench.systems import KEY, System
 
 FRAME_S = 0.02
-HEARD_RATE = 24000
 PAUSE_S = 0.4
 """From the end of an answer to the caller's next words."""
 
@@ -129,14 +128,14 @@ class Caller:
         elif turn.spoken_at:
             found = np.flatnonzero(samples == self._level) if self._level else [0]
             if len(found):
-                turn.ms = (starts + found[0] / HEARD_RATE - turn.spoken_at) * 1000
+                turn.ms = (starts + found[0] / SPEECH_RATE - turn.spoken_at) * 1000
                 self._answered.set()
-        self._plays_until = starts + len(samples) / HEARD_RATE
+        self._plays_until = starts + len(samples) / SPEECH_RATE
 
 
 @asynccontextmanager
-async def dial(system: System, agent: str = "bank") -> AsyncIterator[Caller]:
-    async with connect(system, agent) as socket, asyncio.TaskGroup() as group:
+async def dial(system: System, agent: str | None = None) -> AsyncIterator[Caller]:
+    async with connect(system, agent or system.agent) as socket, asyncio.TaskGroup() as group:
         caller = Caller(socket, system.realtime)
         tasks = [group.create_task(caller.send()), group.create_task(caller.receive())]
         await asyncio.sleep(PAUSE_S)
@@ -164,4 +163,6 @@ def summary(turns: list[Turn]) -> dict[str, float | None]:
     times = [turn.ms for turn in turns if turn.ms is not None]
     p50, p95 = np.percentile(times, [50, 95]).tolist() if times else (None, None)
     gap = float(np.percentile([turn.gap_ms for turn in turns], 95)) if turns else None
-    return {"n": len(times), "failed": len(turns) - len(times), "p50": p50, "p95": p95, "gap": gap}
+    counts = {"n": len(times), "failed": len(turns) - len(times)}
+    mean = float(np.mean(times)) if times else None
+    return counts | {"mean": mean, "p50": p50, "p95": p95, "gap": gap}

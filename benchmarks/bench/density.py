@@ -4,6 +4,7 @@ import asyncio
 import os
 import time
 from contextlib import AsyncExitStack
+from http import HTTPStatus
 from itertools import cycle
 
 import aiohttp
@@ -14,8 +15,10 @@ from bench.caller import Caller, Turn, converse, dial, summary
 from bench.script import SCRIPTS
 from bench.systems import Options, System
 
-PEER_STEPS = (3, 6, 12, 24)
-STEPS = {"segue": (10, 20, 30, 40, 50, 60, 80, 100), "livekit": PEER_STEPS, "pipecat": PEER_STEPS}
+PEER_STEPS = (3, 6, 12, 18, 24)
+STEPS = {"segue": (12, 30, 40, 50, 60, 70, 80, 100), "livekit": PEER_STEPS, "pipecat": PEER_STEPS}
+NO_SHEDDING = {"SEGUE_LIMITS_MAX_LAG_MS": "0"}
+OVERLOAD_S = 45
 SLACK_MS = 50
 MS_PER_CHARACTER = 60
 """A natural pace, at which the agent speaks for about half of the call."""
@@ -29,6 +32,8 @@ class Crowd:
         self.turns: list[Turn] = []
         self.callers: list[Caller] = []
         self.dropped = 0
+        self.refused_ms: list[float] = []
+        """How long each refusal took."""
         self._system = system
         self._tasks: list[asyncio.Task[None]] = []
 
@@ -42,12 +47,25 @@ class Crowd:
 
     async def _talk(self) -> None:
         try:
+            while not await self._call():  # noqa: ASYNC110 - as `Retry-After` asks
+                await asyncio.sleep(1)
+        except* (OSError, aiohttp.ClientError):
+            self.dropped += 1
+
+    async def _call(self) -> bool:
+        """False if it is refused."""
+        began = time.monotonic()
+        try:
             async with dial(self._system) as caller:
                 self.callers.append(caller)
                 for line in cycle(SCRIPTS["density"]):
                     await caller.ask(line, began=self.turns.append)
-        except* (OSError, aiohttp.ClientError):
-            self.dropped += 1
+        except aiohttp.WSServerHandshakeError as refusal:
+            if refusal.status != HTTPStatus.SERVICE_UNAVAILABLE:
+                raise
+            self.refused_ms.append((time.monotonic() - began) * 1000)
+            return False
+        return True
 
     async def aclose(self) -> None:
         for task in self._tasks:
@@ -98,6 +116,21 @@ async def _climb(system: System, alone: dict, options: Options) -> list[dict]:
     return steps
 
 
+async def _overload(system: System, climbed: dict) -> dict:
+    """Twice the calls that it held, with its default settings. Those refused keep trying."""
+    held = max((step["calls"] for step in climbed["steps"] if step["held"]), default=1)
+    await converse(system, SCRIPTS["density"][:1])
+    crowd = Crowd(system)
+    try:
+        row = await _step(system, crowd, 2 * held, OVERLOAD_S, climbed["alone"])
+    finally:
+        await crowd.aclose()
+    refused_ms = float(np.percentile(crowd.refused_ms, 95)) if crowd.refused_ms else None
+    row |= {"admitted": len(crowd.callers), "refused_ms": refused_ms}
+    print("  overload:", {k: v and round(v, 2) for k, v in row.items()})
+    return row
+
+
 async def measure(options: Options) -> dict:
     cores = sorted(os.sched_getaffinity(0))
     if len(cores) < 2:
@@ -113,7 +146,7 @@ async def measure(options: Options) -> dict:
                 return await stack.enter_async_context(
                     systems.peer(name, providers, options, cores[-1])
                     if name in systems.PEERS
-                    else systems.segue(name, providers, core=cores[-1])
+                    else systems.segue(name, providers, env=NO_SHEDDING, core=cores[-1])
                 )
             except (RuntimeError, OSError) as error:
                 errors[name] = str(error)
@@ -129,4 +162,7 @@ async def measure(options: Options) -> dict:
             await systems.settle(providers, system.name, pace=MS_PER_CHARACTER)
             results[system.name] = {"alone": alone, "steps": await _climb(system, alone, options)}
             system.process.kill()  # An overloaded one would go on using the core.
+        if own := results.get("segue"):
+            async with systems.segue("segue", providers, core=cores[-1]) as system:
+                own["overload"] = await _overload(system, own)
     return {"systems": results, "errors": errors}

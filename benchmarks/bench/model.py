@@ -2,9 +2,9 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from bench.script import FLOW, HANDOFF_TOKENS, LINES, Line, tokenize
+from bench.script import HANDOFF_TOKENS, LINES, STAGES, Line, tokenize
 
 Json = dict[str, Any]
 
@@ -19,36 +19,48 @@ class Reply:
     line: Line | None
     deltas: list[Json]
     """One for each token."""
-    finish: str
+    kind: Literal["answer", "handoff", "tool", "off_script"]
+
+    @property
+    def finish(self) -> str:
+        return "tool_calls" if self.kind in ("handoff", "tool") else "stop"
 
 
 def reply_to(body: Json, call_id: str) -> Reply:
     messages = body["messages"]
     last = max((n for n, m in enumerate(messages) if m["role"] == "user"), default=0)
-    line = next((each for each in LINES if _text(messages[last]).endswith(each.say)), None)
+    heard = (each for each in LINES if _text(messages[last]).endswith(each.say))
+    line = max(heard, key=lambda each: len(each.say), default=None)
     if line is None:
-        return _saying(None, OFF_SCRIPT)
+        return _off_script(None)
     home = line.to or line.stage
     stage = home if body["model"] == ONE_PROMPT else _stage(messages)
     names = [tool["function"]["name"] for tool in body.get("tools") or ()]
     handoff = next((name for name in names if name.endswith(f"_to_{line.to}")), None)
+    has_result = any(message["role"] == "tool" for message in messages[last:])
+    if line.tool and stage == line.stage and not has_result:
+        arguments = tokenize(json.dumps(line.tool[1]))
+        return Reply(line, _calling(call_id, line.tool[0], arguments), "tool")
     if stage == line.stage and handoff:
-        return _calling(line, call_id, handoff, [""] * (HANDOFF_TOKENS - 2) + ["{}"])
-    if stage != home:
-        return _saying(line, OFF_SCRIPT)
-    if line.tool and messages[-1]["role"] != "tool":
-        return _calling(line, call_id, line.tool[0], tokenize(json.dumps(line.tool[1])))
-    return _saying(line, line.answer)
+        arguments = [""] * (HANDOFF_TOKENS - 2) + ["{}"]
+        return Reply(line, _calling(call_id, handoff, arguments), "handoff")
+    if stage != home or (line.tool and not has_result):
+        return _off_script(line)
+    return Reply(line, _saying(line.answer), "answer")
 
 
-def _saying(line: Line | None, text: str) -> Reply:
-    return Reply(line, [{"content": token} for token in tokenize(text)], "stop")
+def _off_script(line: Line | None) -> Reply:
+    return Reply(line, _saying(OFF_SCRIPT), "off_script")
 
 
-def _calling(line: Line, call_id: str, name: str, arguments: list[str]) -> Reply:
+def _saying(text: str) -> list[Json]:
+    return [{"content": token} for token in tokenize(text)]
+
+
+def _calling(call_id: str, name: str, arguments: list[str]) -> list[Json]:
     head = {"id": call_id, "type": "function", "function": {"name": name, "arguments": ""}}
     parts = [head, *({"function": {"arguments": each}} for each in arguments)]
-    return Reply(line, [{"tool_calls": [{"index": 0, **part}]} for part in parts], "tool_calls")
+    return [{"tool_calls": [{"index": 0, **part}]} for part in parts]
 
 
 def _text(message: Json) -> str:
@@ -59,7 +71,7 @@ def _text(message: Json) -> str:
 def _stage(messages: list[Json]) -> str:
     """The stage whose instructions come last, since Pipecat leaves the earlier ones in."""
     whole = "".join(map(_text, messages))
-    return max(FLOW["stages"], key=lambda name: whole.rfind(FLOW["stages"][name]["instructions"]))
+    return max(STAGES, key=lambda name: whole.rfind(STAGES[name]["instructions"]))
 
 
 def prompt_of(body: Json) -> list[str]:

@@ -66,13 +66,18 @@ class Recogniser:
 
     def transcribe(self, wav: bytes) -> str:
         audio, rate = soundfile.read(io.BytesIO(wav), dtype="int16")
+        return self.words(audio, rate)
+
+    def words(self, audio: np.ndarray, rate: int) -> str:
         heard = _loudness(audio, rate // 100)
         if not len(heard) or heard.max() < QUIET:
             return ""
 
         def fit(text: str) -> np.ndarray:
             shape = self._shapes[text]
-            return np.correlate(heard, shape, "full") / np.linalg.norm(shape)
+            # Only the part that overlaps counts, so a line is known before it has been finished.
+            energy = np.correlate(np.ones_like(heard), shape**2, "full")
+            return np.correlate(heard, shape, "full") / np.sqrt(energy + 1)
 
         text = max(self._shapes, key=lambda each: fit(each).max())
         length, words = len(self._shapes[text]), text.split()

@@ -8,7 +8,15 @@ from bench.systems import RESULTS, ROOT
 PAGE = ROOT.parent / "docs" / "benchmarks.md"
 BEGIN, END = "<!-- results: begin -->", "<!-- results: end -->"
 BUSY_PERCENT = 25
-SECTIONS = (tables.latency, tables.density, tables.tokens, tables.growth, tables.embedded)
+SECTIONS = (
+    tables.mixed,
+    tables.streaming,
+    tables.latency,
+    tables.density,
+    tables.tokens,
+    tables.growth,
+    tables.embedded,
+)
 
 
 def _settings(results: dict[str, dict]) -> list[str]:
@@ -35,7 +43,8 @@ def render(results: dict[str, dict]) -> str:
     blocks = [
         *_settings(results),
         "### Targets",
-        "Unless a row says otherwise, times are p50s and the target is an upper limit.",
+        "Unless a row says otherwise, a figure is Segue's over the best peer's, times are p50s, and "
+        "the target is an upper limit.",
         tables.table(["Measure", "Target", "Measured", "Result"], targets.verdicts(results)),
         "### Where a peer wins",
         "\n".join(f"- {win}" for win in targets.peer_wins(results)) or "In none of these figures.",
@@ -53,7 +62,7 @@ def write() -> None:
         raise FileNotFoundError("results/ holds nothing to report: run a part first.")
     page = PAGE.read_text(encoding="utf-8")
     before, after = page[: page.index(BEGIN)], page[page.index(END) :]
-    if "latency" in results:
-        PAGE.with_suffix(".svg").write_text(plot.draw(results["latency"]), encoding="utf-8")
+    if "mixed" in results:
+        PAGE.with_suffix(".svg").write_text(plot.draw(results), encoding="utf-8")
     PAGE.write_text(f"{before}{BEGIN}\n\n{render(results)}\n\n{after}", encoding="utf-8")
     print(f"  wrote docs/{PAGE.name}")

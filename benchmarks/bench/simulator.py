@@ -1,4 +1,4 @@
-"""OpenAI-compatible chat, transcription and speech on loopback: `python -m bench.simulator PORT`.
+"""Chat, transcription, speech and tools on loopback: `python -m bench.simulator PORT`.
 
 Each system has an account of its own, at `/ACCOUNT/v1`, with its own cache and ledger.
 """
@@ -11,13 +11,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import count
 
-import numpy as np
 from aiohttp import web
 
-from bench import model, script
+from bench import model, script, streams
 from bench.recordings import Recogniser
-
-SPEECH_RATE = 24000
 
 
 @dataclass
@@ -48,6 +45,8 @@ class Simulator:
         blocks = model.blocks_of(prompt)
         entry = {
             "say": reply.line and reply.line.say,
+            "at": start,
+            "kind": reply.kind,
             "input": len(prompt),
             "known": account.cache.known(blocks),
             "output": 0,
@@ -90,12 +89,22 @@ class Simulator:
     async def speak(self, request: web.Request) -> web.Response:
         start = time.monotonic()
         text = (await request.json())["input"].strip()
-        line = next((each for each in script.SPOKEN if each.answer.startswith(text)), None)
-        samples = len(text) * self._account(request).ms_per_character * SPEECH_RATE // 1000
-        audio = np.full(samples, script.level_of(line), "<i2").tobytes()
+        audio = script.speech(text, text, self._account(request).ms_per_character)
         headers = {"Content-Type": "audio/pcm", "X-Request-Id": f"speech_{next(self._ids)}"}
         await _until(start, script.SPEECH_STEP_MS)
         return web.Response(body=audio, headers=headers)
+
+    async def recognition_stream(self, request: web.Request) -> web.WebSocketResponse:
+        return await streams.recognise(request, self._recogniser)
+
+    async def synthesis_stream(self, request: web.Request) -> web.WebSocketResponse:
+        return await streams.synthesize(request, self._account(request).ms_per_character)
+
+    async def tool(self, request: web.Request) -> web.Response:
+        start, asked = time.monotonic(), [request.match_info["name"], await request.json()]
+        line = next(each for each in script.MIXED if each.tool and each.tool[:2] == asked)
+        await _until(start, script.TOOL_MS)
+        return web.json_response(line.tool[2])
 
     async def settle(self, request: web.Request) -> web.Response:
         """Hand over the ledger and start a new one."""
@@ -114,6 +123,9 @@ def main() -> None:
     app.router.add_post("/{account}/v1/chat/completions", simulator.chat)
     app.router.add_post("/{account}/v1/audio/transcriptions", simulator.transcribe)
     app.router.add_post("/{account}/v1/audio/speech", simulator.speak)
+    app.router.add_get("/{account}/v1/listen", simulator.recognition_stream)
+    app.router.add_get("/{account}/v1/tts/websocket", simulator.synthesis_stream)
+    app.router.add_post("/{account}/v1/tools/{name}", simulator.tool)
     app.router.add_post("/{account}/settle", simulator.settle)
     app.router.add_get("/{path:.*}", simulator.other)
     port = int(sys.argv[1])

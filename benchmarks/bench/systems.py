@@ -24,6 +24,8 @@ KEY = "benchmark"
 START_S = 600
 PEERS = {"livekit": "livekit-agents", "pipecat": "pipecat-ai", "openai": "openai-agents"}
 SEGUE_OFF = {"SEGUE_PREDICT": "false", "SEGUE_EARLY_START": "false"}
+RECOGNISER = {"eager_eot_threshold": 0.5, "audio_chunk_duration_ms": 20}
+"""The options of LiveKit's plugin for Flux, which Segue uses too."""
 
 # Keys, proxies and exporters of whoever runs this must not reach a system under test.
 _HIDDEN = ("SEGUE_", "OPENAI_", "LIVEKIT_", "PIPECAT_", "OTEL_", "HTTP_", "HTTPS_", "ALL_PROXY")
@@ -52,6 +54,8 @@ class System:
     name: str
     url: str
     process: psutil.Process
+    agent: str = ""
+    """The one that callers get unless they name another."""
 
     @property
     def realtime(self) -> bool:
@@ -74,7 +78,12 @@ def free_port() -> int:
 
 @asynccontextmanager
 async def launch(
-    name: str, command: Sequence[Any], port: int, env: dict[str, str], core: int | None = None
+    name: str,
+    command: Sequence[Any],
+    port: int,
+    env: dict[str, str],
+    core: int | None = None,
+    agent: str = "",
 ) -> AsyncIterator[System]:
     """Run `command` in an empty folder, from when it is ready until the block ends."""
     kept = {k: v for k, v in os.environ.items() if not k.upper().startswith(_HIDDEN)}
@@ -97,7 +106,7 @@ async def launch(
                     if process.returncode is not None:
                         raise RuntimeError(f"{name} did not start: see results/{log.name}")
                     await asyncio.sleep(0.2)
-            yield System(name, url, psutil.Process(process.pid))
+            yield System(name, url, psutil.Process(process.pid), agent)
         finally:
             with suppress(ProcessLookupError):
                 process.kill()
@@ -138,20 +147,41 @@ def segue(
     agents: Sequence[dict[str, Any]] = (script.FLOW,),
     env: dict[str, str] | None = None,
     core: int | None = None,
+    streaming: bool = False,
 ):
     """With no `providers`, it runs its embedded models."""
-    port, env = free_port(), {"SEGUE_API_KEY": KEY, **(env or {})}
+    port, own = free_port(), {"SEGUE_API_KEY": KEY}
     if providers:
         url = f"{providers.url}/{name}/v1"
-        env |= {f"SEGUE_{role}_URL": url for role in ("LLM", "STT", "TTS")}
-        env |= {"SEGUE_LLM_MODEL": "simulated", "SEGUE_LLM_STRICT_ROLES": "false"}
+        own |= {f"SEGUE_{role}_URL": url for role in ("LLM", "STT", "TTS")}
+        own |= {"SEGUE_LLM_MODEL": "simulated", "SEGUE_LLM_STRICT_ROLES": "false"}
+        own |= {"SEGUE_TOOLS_ALLOW": "127.0.0.1", **(_streams(url) if streaming else {})}
     files = [_saved(name, agent) for agent in agents]
     command = [sys.executable, "-m", "segue", "serve", *files, "--port", port]
-    return launch(name, command, port, env, core)
+    return launch(name, command, port, own | (env or {}), core, agents[0]["name"])
 
 
-def peer(name: str, providers: System, options: Options, core: int | None = None):
+def _streams(url: str) -> dict[str, str]:
+    return {
+        "SEGUE_STT_PLUGIN": "deepgram:STTv2",
+        "SEGUE_STT_URL": f"{url}/listen",
+        "SEGUE_STT_KEY": KEY,
+        "SEGUE_STT_OPTIONS": json.dumps(RECOGNISER),
+        "SEGUE_TTS_PLUGIN": "cartesia",
+        "SEGUE_TTS_KEY": KEY,
+    }
+
+
+def peer(
+    name: str,
+    providers: System,
+    options: Options,
+    core: int | None = None,
+    flow: dict[str, Any] = script.FLOW,
+    streaming: bool = False,
+):
     port, url = free_port(), f"{providers.url}/{name}/v1"
-    python = options.peers / "bin" / "python"
-    command = [python, "-m", f"bench.peers.on_{name}", _saved(name, script.FLOW), url, port]
-    return launch(name, command, port, {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": KEY}, core)
+    python, speech = options.peers / "bin" / "python", json.dumps(streaming and RECOGNISER)
+    command = [python, "-m", f"bench.peers.on_{name}", _saved(name, flow), url, port, speech]
+    env = {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": KEY}
+    return launch(name, command, port, env, core, flow["name"])

@@ -6,19 +6,14 @@ NAMES = {
     "segue": "Segue",
     "segue-off": "Segue, prediction and early start off",
     "segue-router": "Segue, router decides",
+    "segue-learnt": "Segue, after 200 earlier calls",
     "livekit": "LiveKit Agents",
     "pipecat": "Pipecat Flows",
     "openai": "OpenAI Agents SDK",
     "one-prompt": "One prompt",
 }
-KINDS = {
-    "ordinary": "Ordinary",
-    "right": "Handoff, right prediction",
-    "wrong": "Handoff, wrong prediction",
-    "unpredicted": "Handoff, no prediction",
-    "false_alarm": "Route predicted, model stays",
-}
-HANDOFFS = ("right", "wrong", "unpredicted")
+KINDS = {"ordinary": "Ordinary turn", "right": "Predicted handoff", "wrong": "Handoff, not drafted"}
+MIXED_KINDS = {"ordinary": "Ordinary turn", "handoffs": "All handoffs", "no_tool": "With no tool"}
 
 
 def table(head: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
@@ -31,38 +26,59 @@ def number(value: float | None, places: int = 0) -> str:
     return "none" if value is None else f"{value:,.{places}f}"
 
 
-def _times(row: dict) -> str:
+def _times(row: dict, middle: str = "p50") -> str:
     failed = f", **{row['failed']} failed**" if row["failed"] else ""
-    return f"{number(row['p50'])} / {number(row['p95'])} ({row['n']}{failed})"
+    return f"{number(row[middle])} / {number(row['p95'])} ({row['n']}{failed})"
 
 
-def _cost(row: dict) -> str:
+def _waits(each: dict, kinds: dict, middle: str) -> list[str]:
+    rows = each["kinds"]
+    return [_times(rows[kind], middle) if kind in rows else "" for kind in kinds]
+
+
+def _cost(each: dict) -> str:
+    row = each["kinds"]["all"]
     return f"{row['calls']:.1f} / {number(row['input'])} / {number(row['output'])}"
 
 
-def latency(result: dict) -> list[str]:
-    kinds = [kind for kind in KINDS if kind in result["lines"].values()]
-    head = ["System", *(KINDS[kind] for kind in kinds)]
-    systems = {NAMES[name]: each["kinds"] for name, each in result["systems"].items()}
-
-    def cells(rows: dict, show) -> list[str]:
-        return [show(rows[kind]) if kind in rows else "" for kind in kinds]
-
-    floors = (number(result["floors"]["handoff" if k in HANDOFFS else "ordinary"]) for k in kinds)
-    times = [
-        [name, *cells(rows, _times), number(rows["all"]["gap"])] for name, rows in systems.items()
+def _mixed_table(result: dict) -> str:
+    rows = [
+        [
+            NAMES[name],
+            *_waits(each, MIXED_KINDS, "mean"),
+            f"{each['hidden']:.0%}",
+            _cost(each),
+            number(each["kinds"]["all"]["gap"]),
+        ]
+        for name, each in result["systems"].items()
     ]
-    costs = [
-        [name, *cells(rows, _cost), _cost(rows["all"]), f"{rows['all']['cancelled']:.2f}"]
-        for name, rows in systems.items()
+    return table(["System", *MIXED_KINDS.values(), "Hidden", "Spent", "Gaps, p95"], rows)
+
+
+def mixed(result: dict) -> list[str]:
+    return [
+        "### The mixed flow (simulated providers)",
+        "![The means and p95s of the tables below, as bars](benchmarks.svg)",
+        "Waits are in milliseconds, as mean / p95 (turns). Spent is model calls / input tokens / "
+        "output tokens per turn, wasted ones included. A gap is silence inside an answer.",
+        _mixed_table(result),
+    ]
+
+
+def streaming(result: dict) -> list[str]:
+    return ["With streaming recognition and synthesis:", _mixed_table(result)]
+
+
+def latency(result: dict) -> list[str]:
+    floors = [number(result["floors"][k if k == "ordinary" else "handoff"]) for k in KINDS]
+    rows = [
+        [NAMES[name], *_waits(each, KINDS, "p50"), _cost(each)]
+        for name, each in result["systems"].items()
     ]
     return [
-        "### Wait for the answer (simulated providers)",
-        "![The p50 and p95 of the table below, as bars](benchmarks.svg)",
-        "Milliseconds, as p50 / p95 (turns). The last column is silence inside an answer.",
-        table([*head, "Gaps, p95"], [*times, ["Serial floor", *floors, ""]]),
-        "Model calls / input tokens / output tokens per turn, wasted and cancelled ones included.",
-        table([*head, "All turns", "Calls cancelled"], costs),
+        "### The flow of topics (simulated providers)",
+        "Waits are in milliseconds, as p50 / p95 (turns).",
+        table(["System", *KINDS.values(), "Spent"], [*rows, ["Serial floor", *floors, ""]]),
     ]
 
 
@@ -86,7 +102,15 @@ def density(result: dict) -> list[str]:
     return [
         "### Live calls on one core (simulated providers)",
         table([*head, "Callers' own lag, p95 ms"], rows),
+        *map(_overload, filter(None, [result["systems"].get("segue", {}).get("overload")])),
     ]
+
+
+def _overload(row: dict) -> str:
+    return (
+        f"Offered {row['calls']} calls, Segue admitted {row['admitted']}, whose waits were "
+        f"{_times(row)}. A refusal took {number(row['refused_ms'])} ms at p95."
+    )
 
 
 def tokens(result: dict) -> list[str]:

@@ -1,9 +1,12 @@
 """Judges the results against the targets, and finds where a peer wins."""
 
 from collections.abc import Callable, Iterator
+from math import inf
 
 from bench.systems import PEERS
-from bench.tables import KINDS, NAMES, number
+from bench.tables import KINDS, MIXED_KINDS, NAMES, number
+
+SAME_CALLS = 12
 
 Verdict = tuple[str, bool | None]
 """What was measured, and whether that meets the target. None if the row has no target."""
@@ -13,18 +16,32 @@ def _row(latency: dict, system: str, kind: str) -> dict:
     return latency["systems"][system]["kinds"][kind]
 
 
-def _fastest_peer(latency: dict, kind: str) -> tuple[float, str]:
-    peers = [name for name in PEERS if name in latency["systems"]]
-    rows = {name: latency["systems"][name]["kinds"].get(kind, {}) for name in peers}
-    return min((row["p50"], NAMES[name]) for name, row in rows.items() if row.get("p50"))
+def _least_of_peers(result: dict, kind: str, key: str) -> tuple[float, str]:
+    peers = [name for name in PEERS if name in result["systems"]]
+    rows = {name: result["systems"][name]["kinds"].get(kind, {}) for name in peers}
+    return min((row[key], NAMES[name]) for name, row in rows.items() if row.get(key))
 
 
-def _against_peers(kind: str, most: float) -> Callable[[dict], Verdict]:
-    def judge(latency: dict) -> Verdict:
-        own, (best, name) = _row(latency, "segue", kind), _fastest_peer(latency, kind)
-        return f"{own['p50'] / best:.2f}× {name}", own["p50"] <= most * best and not own["failed"]
+def _against_peers(
+    kind: str, most: float, key: str = "p50", system: str = "segue"
+) -> Callable[[dict], Verdict]:
+    def judge(result: dict) -> Verdict:
+        own, (best, name) = _row(result, system, kind), _least_of_peers(result, kind, key)
+        return f"{own[key] / best:.2f}× {name}", own[key] <= most * best and not own["failed"]
 
     return judge
+
+
+def _mixed_targets(profile: str, ordinary: float) -> list[tuple[str, str, Callable]]:
+    measures = [
+        ("Mean of all handoffs", "handoffs", 0.68),
+        ("Mean of handoffs with no tool", "no_tool", 0.58),
+        ("Mean ordinary turn", "ordinary", ordinary),
+    ]
+    return [
+        (f"{measure}, {profile}", f"{most}×", _against_peers(kind, most, "mean"))
+        for measure, kind, most in measures
+    ]
 
 
 def _routed(latency: dict) -> Verdict:
@@ -59,17 +76,27 @@ def _held(density: dict, system: str) -> int:
 
 
 def _calls(density: dict) -> Verdict:
-    return str(_held(density, "segue")), _held(density, "segue") >= 100
+    own = _held(density, "segue")
+    best, name = max((_held(density, n), NAMES[n]) for n in PEERS if n in density["systems"])
+    return f"{own / best:.1f}× {name} ({own} to {best})", own >= 8 * best
 
 
-def _best_peer(density: dict, key: str) -> tuple[float, str]:
-    return min((_fullest(density, n)[key], NAMES[n]) for n in PEERS if n in density["systems"])
+def _cpu_at_same_calls(density: dict, system: str) -> float:
+    steps = {step["calls"]: step for step in density["systems"][system]["steps"]}
+    return steps[SAME_CALLS]["cpu_percent"]
 
 
 def _cpu(density: dict) -> Verdict:
-    best, name = _best_peer(density, "cpu_percent")
-    ratio = _fullest(density, "segue")["cpu_percent"] / best
+    peers = [name for name in PEERS if name in density["systems"]]
+    best, name = min((_cpu_at_same_calls(density, name), NAMES[name]) for name in peers)
+    ratio = _cpu_at_same_calls(density, "segue") / best
     return f"{ratio:.2f}× {name}", ratio <= 1 / 3
+
+
+def _overloaded(density: dict) -> Verdict:
+    own = density["systems"]["segue"]
+    row, added = own["overload"], own["overload"]["p95"] - own["alone"]["p95"]
+    return f"{number(added)} ms", added <= 150 and not (row["failed"] or row["dropped"])
 
 
 def _memory(density: dict) -> Verdict:
@@ -93,11 +120,19 @@ def _growth(result: dict) -> Verdict:
 
 
 TARGETS = {
+    "mixed": [
+        *_mixed_targets("mixed flow", 0.9),
+        (
+            "Model calls a turn, after 200 earlier calls",
+            "2×",
+            _against_peers("all", 2, "calls", "segue-learnt"),
+        ),
+    ],
+    "streaming": _mixed_targets("with streaming", 1),
     "latency": [
-        ("Handoff, right prediction, to the fastest peer", "0.65×", _against_peers("right", 0.65)),
-        ("Handoff, wrong prediction, to the fastest peer", "1×", _against_peers("wrong", 1)),
+        ("Predicted handoff on a topic", "0.65×", _against_peers("right", 0.65)),
+        ("Handoff that was not drafted", "0.85×", _against_peers("wrong", 0.85)),
         ("Handoff that the router decides, to an ordinary turn", "1.1×", _routed),
-        ("Ordinary turn, to the fastest peer", "1×", _against_peers("ordinary", 1)),
         ("Ordinary turn's p95, to the serial floor", "under 1×", _under_floor),
     ],
     "embedded": [
@@ -106,8 +141,9 @@ TARGETS = {
         ("Embedded handoff, three exits, to a turn", "", _embedded("branching", "ordinary", None)),
     ],
     "density": [
-        ("Live calls held on one core", "100 or more", _calls),
-        ("CPU per call, to the best peer", "0.33×", _cpu),
+        ("Live calls held on one core", "8× or more", _calls),
+        (f"CPU per call, at {SAME_CALLS} calls each", "0.33×", _cpu),
+        ("Added p95 with twice the calls offered", "150 ms", _overloaded),
         ("Memory per call", "under 3 MB", _memory),
     ],
     "tokens": [("Input tokens, five stages to one prompt", "0.5×", _tokens)],
@@ -125,21 +161,25 @@ def verdicts(results: dict[str, dict]) -> Iterator[list[str]]:
             yield [measure, target, text, {True: "met", False: "**missed**", None: ""}[met]]
 
 
+def _wins(result: dict, peer: str, middle: str) -> Iterator[str]:
+    own, theirs = (result["systems"][name]["kinds"] for name in ("segue", peer))
+    for kind in filter(own.__contains__, theirs.keys() - {"all"}):
+        for key in (middle, "p95"):
+            if own[kind][key] and (lead := own[kind][key] - (theirs[kind][key] or inf)) >= 1:
+                yield f"{key} by {number(lead)} ms ({(KINDS | MIXED_KINDS)[kind].lower()})"
+    if (ratio := theirs["all"]["calls"] / own["all"]["calls"]) < 0.995:
+        yield f"model calls ({ratio:.2f}× Segue's)"
+
+
 def peer_wins(results: dict[str, dict]) -> Iterator[str]:
-    systems = results.get("latency", {}).get("systems", {})
-    own = systems.get("segue", {}).get("kinds", {})
-    for peer in (name for name in PEERS if name in systems):
-        wins = []
-        for kind, row in systems[peer]["kinds"].items():
-            if kind == "all" or kind not in own:
-                continue
-            for key in ("p50", "p95"):
-                if row[key] and own[kind][key] and (lead := own[kind][key] - row[key]) >= 1:
-                    wins.append(f"{key} by {number(lead)} ms ({KINDS[kind].lower()})")
-        costs = {"calls": "model calls", "input": "input tokens", "output": "output tokens"}
-        for key, label in costs.items():
-            if own and (ratio := systems[peer]["kinds"]["all"][key] / own["all"][key]) < 0.995:
-                wins.append(f"{label} per turn ({ratio:.2f}× Segue's)")
+    parts = {"mixed": "the mixed flow", "streaming": "streams", "latency": "the flow of topics"}
+    for peer in PEERS:
+        wins = [
+            f"{', '.join(own)} on {label}"
+            for part, label in parts.items()
+            if {peer, "segue"} <= results.get(part, {}).get("systems", {}).keys()
+            and (own := sorted(_wins(results[part], peer, "p50" if part == "latency" else "mean")))
+        ]
         if wins:
             yield f"{NAMES[peer]}: {'; '.join(wins)}."
     density = results.get("density", {"systems": {}})

@@ -57,6 +57,46 @@ def test_only_the_target_stage_gives_a_handoffs_answer(bench):
     assert "".join(delta["content"] for delta in deltas("payments")) == model.OFF_SCRIPT
 
 
+def test_a_route_on_a_tools_result_is_taken_only_after_that_result(bench):
+    model, script = bench("model"), bench("script")
+    line = next(line for line in script.MIXED if line.tool)
+
+    def kind(stage, *later):
+        system = {"role": "system", "content": script.STAGES[stage]["instructions"]}
+        messages = [system, {"role": "user", "content": line.say}, *later]
+        tools = [{"function": {"name": f"handoff_to_{line.to}"}}]
+        return model.reply_to({"model": "m", "messages": messages, "tools": tools}, "call_1").kind
+
+    result = {"role": "tool", "content": "{}"}
+    assert [kind(line.stage), kind(line.stage, result)] == ["tool", "handoff"]
+    assert [kind(line.to), kind(line.to, result)] == ["off_script", "answer"]
+
+
+def test_a_handoff_is_hidden_only_if_the_answer_that_was_finished_began_early(bench):
+    mixed = bench("mixed")
+    say = min(mixed.HANDOFFS)
+
+    def hidden(*answers):
+        calls = [("handoff", 10, True), *(("answer", *answer) for answer in answers)]
+        return mixed.hidden(
+            [{"say": say, "kind": k, "at": at, "finished": f} for k, at, f in calls]
+        )
+
+    assert [hidden((10.02, True)), hidden((10.42, True)), hidden()] == [1, 0, 0]
+    assert hidden((10.02, False), (10.7, True)) == 0
+
+
+def test_streamed_words_are_spoken_a_clause_at_a_time(bench):
+    context = bench("streams").Context()
+
+    def spoken(text, buffered=True):
+        replies = context.add(text, buffered=buffered, ms_per_character=20)
+        return replies[0]["word_timestamps"]["words"] if replies else []
+
+    assert [spoken("Yes it "), spoken("is, and ")] == [[], ["Yes", "it", "is,"]]
+    assert spoken("so", buffered=False) == ["and", "so"]
+
+
 def test_the_cache_ends_at_the_first_difference(bench):
     model = bench("model")
     prompt, cache = [str(n) for n in range(100)], model.PrefixCache()
@@ -77,9 +117,9 @@ def test_a_filler_delays_the_answer_and_does_not_count_as_it(bench):
 
 def test_a_target_is_not_met_by_failed_turns_or_missing_figures(bench):
     def results(failed):
-        own, peer = {"p50": 600, "failed": failed}, {"p50": 1000, "failed": 0}
-        systems = {"segue": {"kinds": {"right": own}}, "pipecat": {"kinds": {"right": peer}}}
-        return [row[2:] for row in bench("targets").verdicts({"latency": {"systems": systems}})]
+        own, peer = {"mean": 600, "failed": failed}, {"mean": 1000, "failed": 0}
+        systems = {"segue": {"kinds": {"handoffs": own}}, "pipecat": {"kinds": {"handoffs": peer}}}
+        return [row[2:] for row in bench("targets").verdicts({"mixed": {"systems": systems}})]
 
     first, *others = results(0)
     assert first == ["0.60× Pipecat Flows", "met"]

@@ -6,6 +6,16 @@ latency:
     answer: I'm sorry to hear that, which card have you lost? Take your time.
   - say: It is the one ending in four two.
     answer: Thank you for that, when did you last use it? A guess will do.
+  - say: What is the balance of my account?
+    to: accounts
+    answer: I can tell you that, which account do you mean? You have two.
+  - say: The savings one I suppose.
+    answer: That has ninety pounds, and all of it is available. Anything more?
+  - say: I have also forgotten my password.
+    to: online_banking
+    answer: That is easily mended, shall I text you a link? It lasts a while.
+  - say: Yes send it to my mobile.
+    answer: The link has gone, and it will work only once. What else?
   - say: I also need to pay my gas bill.
     to: payments
     answer: We can do that now, how much is the bill? I'll note it.
@@ -18,6 +28,15 @@ latency:
     answer: Let's look at the app, what does the screen say? Read it to me.
   - say: It just says try again later.
     answer: That sounds like a lock, which clears in thirty minutes. Can you wait?
+  - say: Someone used my card to pay a bill.
+    to: accounts
+    answer: Let us check the account, which payment was it exactly? Give me the date.
+  - say: I want to reset the number that I type in at the till.
+    to: cards
+    answer: That is your card's PIN, which card is it for? The last digits will do.
+  - say: My landlord says the rent never showed up in his transactions.
+    to: payments
+    answer: I can send it again, how much is your rent? I will check first.
 
 density:
   - say: Am I speaking to a person?

@@ -1,14 +1,16 @@
 """LiveKit Agents: an `Agent` for each stage, and tools that return the next one."""
 
 import asyncio
+import json
 import time
 from contextlib import suppress
 
 from fastapi import WebSocket, WebSocketDisconnect
 from livekit import rtc
 from livekit.agents import Agent, AgentSession, ChatContext, RunContext, function_tool, inference
+from livekit.agents.tokenize.basic import WordTokenizer
 from livekit.agents.voice import io
-from livekit.plugins import openai
+from livekit.plugins import cartesia, deepgram, openai
 from openai import AsyncOpenAI
 
 from bench.peers import wire
@@ -41,7 +43,7 @@ def _handoff(route: dict):
 def _tool(schema: dict):
     @function_tool(raw_schema=schema)
     async def tool(raw_arguments: dict[str, object]) -> str:
-        raise NotImplementedError(wire.UNUSED)
+        return json.dumps(await wire.run_tool(schema["name"], raw_arguments))
 
     return tool
 
@@ -93,15 +95,29 @@ class Speaker(io.AudioOutput):
         self.on_playback_finished(playback_position=played, interrupted=interrupted)
 
 
+def _speech() -> dict:
+    if not wire.STREAMING:
+        return {
+            "stt": openai.STT(model="whisper-1", client=CLIENT, use_realtime=False),
+            "tts": openai.TTS(model="tts-1", voice="alloy", response_format="pcm", client=CLIENT),
+        }
+    service = {"api_key": wire.KEY, "http_session": wire.http()}
+    # Words go out as they are written, so speech can begin at the first clause.
+    words = WordTokenizer(ignore_punctuation=False)
+    return {
+        "stt": deepgram.STTv2(base_url=f"{wire.STREAM_URL}/listen", **wire.STREAMING, **service),
+        "tts": cartesia.TTS(base_url=wire.URL, tokenizer=words, **service),
+    }
+
+
 async def answer(socket: WebSocket) -> None:
     session = AgentSession(
         vad=VAD,
-        stt=openai.STT(model="whisper-1", client=CLIENT, use_realtime=False),
         llm=openai.LLM(model="simulated", client=CLIENT),
-        tts=openai.TTS(model="tts-1", voice="alloy", response_format="pcm", client=CLIENT),
+        **_speech(),
         turn_handling={
-            "turn_detection": "vad",
-            "endpointing": {"min_delay": wire.SILENCE_S},
+            "turn_detection": "stt" if wire.STREAMING else "vad",
+            "endpointing": {"min_delay": 0 if wire.STREAMING else wire.SILENCE_S},
             # The adaptive mode asks LiveKit's cloud.
             "interruption": {"mode": "vad", "resume_false_interruption": False},
             "preemptive_generation": {"enabled": True, "preemptive_tts": True},

@@ -4,9 +4,10 @@ The SDK leaves turn detection to its caller or to OpenAI's servers. Here, Silero
 """
 
 import asyncio
+import json
 
 import numpy as np
-from agents import Agent, FunctionTool, OpenAIChatCompletionsModel, set_tracing_disabled
+from agents import Agent, FunctionTool, OpenAIChatCompletionsModel, handoff, set_tracing_disabled
 from agents.extensions.handoff_prompt import prompt_with_handoff_instructions
 from agents.voice import (
     AudioInput,
@@ -27,27 +28,28 @@ CLIENT = AsyncOpenAI(base_url=wire.URL, max_retries=0)
 VAD = inference.VAD(min_silence_duration=wire.SILENCE_S)
 
 
-async def _unused(*_: object) -> None:
-    raise NotImplementedError(wire.UNUSED)
+def _tool(schema: dict) -> FunctionTool:
+    async def run(context: object, arguments: str) -> str:
+        return json.dumps(await wire.run_tool(schema["name"], json.loads(arguments)))
+
+    return FunctionTool(schema["name"], schema["description"], schema["parameters"], run)
 
 
 def build() -> Agent:
-    conditions = {route["to"]: route["when"] for route in wire.FLOW["routes"]}
     agents = {
         stage: Agent(
             name=stage,
-            handoff_description=conditions.get(stage),
             instructions=prompt_with_handoff_instructions(wire.instructions(stage)),
             model=OpenAIChatCompletionsModel("simulated", CLIENT),
-            tools=[
-                FunctionTool(tool["name"], tool["description"], tool["parameters"], _unused)
-                for tool in wire.tools(stage)
-            ],
+            tools=[*map(_tool, wire.tools(stage))],
         )
         for stage in wire.FLOW["stages"]
     }
     for stage, agent in agents.items():
-        agent.handoffs = [agents[route["to"]] for route in wire.routes(stage)]
+        agent.handoffs = [
+            handoff(agents[route["to"]], tool_description_override=route["when"])
+            for route in wire.routes(stage)
+        ]
     return agents[wire.ENTRY]
 
 

@@ -16,9 +16,12 @@ from pipecat.processors.aggregators.llm_response_universal import (
     LLMUserAggregatorParams,
 )
 from pipecat.serializers.base_serializer import FrameSerializer
+from pipecat.services.cartesia.tts import CartesiaTTSService
+from pipecat.services.deepgram.flux.stt import DeepgramFluxSTTService
 from pipecat.services.openai.llm import OpenAILLMService
 from pipecat.services.openai.stt import OpenAISTTService
 from pipecat.services.openai.tts import OpenAITTSService
+from pipecat.services.tts_service import TextAggregationMode
 from pipecat.transports.websocket.fastapi import FastAPIWebsocketParams, FastAPIWebsocketTransport
 from pipecat.turns.user_stop import SpeechTimeoutUserTurnStopStrategy
 from pipecat.turns.user_turn_strategies import UserTurnStrategies
@@ -26,6 +29,7 @@ from pipecat.workers.runner import WorkerRunner
 
 from bench.peers import wire
 
+SERVICE = {"base_url": wire.URL, "api_key": wire.KEY}
 PAUSE_S = 0.2
 """Pipecat's recommended value. Less gains nothing: the transcript already beats the turn's end."""
 
@@ -57,11 +61,42 @@ def _handoff(route: dict) -> FlowsFunctionSchema:
 
 
 def _tool(schema: dict) -> FlowsFunctionSchema:
-    async def tool(arguments: dict, manager: FlowManager) -> None:
-        raise NotImplementedError(wire.UNUSED)
+    async def tool(arguments: dict, manager: FlowManager) -> tuple[dict, None]:
+        return await wire.run_tool(schema["name"], arguments), None
 
     properties, required = schema["parameters"]["properties"], schema["parameters"]["required"]
     return FlowsFunctionSchema(schema["name"], schema["description"], properties, required, tool)
+
+
+def _with_files() -> tuple[OpenAISTTService, OpenAITTSService, LLMUserAggregatorParams]:
+    # The two waits add up to the closing silence. Transcription starts after the first.
+    stop = SpeechTimeoutUserTurnStopStrategy(user_speech_timeout=wire.SILENCE_S - PAUSE_S)
+    return (
+        OpenAISTTService(settings=OpenAISTTService.Settings(model="whisper-1"), **SERVICE),
+        OpenAITTSService(settings=OpenAITTSService.Settings(voice="alloy"), **SERVICE),
+        LLMUserAggregatorParams(
+            vad_analyzer=SileroVADAnalyzer(params=VADParams(stop_secs=PAUSE_S)),
+            user_turn_strategies=UserTurnStrategies(stop=[stop]),
+        ),
+    )
+
+
+def _with_streams() -> tuple[DeepgramFluxSTTService, CartesiaTTSService, LLMUserAggregatorParams]:
+    threshold = wire.STREAMING["eager_eot_threshold"]
+    stt = DeepgramFluxSTTService(
+        api_key=wire.KEY,
+        url=f"{wire.STREAM_URL}/listen",
+        enable_eager_end_of_turn=True,
+        settings=DeepgramFluxSTTService.Settings(eager_eot_threshold=threshold),
+    )
+    tts = CartesiaTTSService(
+        api_key=wire.KEY,
+        url=f"{wire.STREAM_URL}/tts/websocket",
+        text_aggregation_mode=TextAggregationMode.TOKEN,
+        settings=CartesiaTTSService.Settings(voice="alloy"),
+    )
+    strategies = stt.recommended_user_turn_strategies(enable_interruptions=True)
+    return stt, tts, LLMUserAggregatorParams(user_turn_strategies=strategies)
 
 
 async def answer(socket: WebSocket) -> None:
@@ -69,19 +104,9 @@ async def answer(socket: WebSocket) -> None:
         socket,
         FastAPIWebsocketParams(audio_in_enabled=True, audio_out_enabled=True, serializer=BarePcm()),
     )
-    service = {"base_url": wire.URL, "api_key": "benchmark"}
-    stt = OpenAISTTService(settings=OpenAISTTService.Settings(model="whisper-1"), **service)
-    llm = OpenAILLMService(settings=OpenAILLMService.Settings(model="simulated"), **service)
-    tts = OpenAITTSService(settings=OpenAITTSService.Settings(voice="alloy"), **service)
-    # The two waits add up to the closing silence. Transcription starts after the first.
-    stop = SpeechTimeoutUserTurnStopStrategy(user_speech_timeout=wire.SILENCE_S - PAUSE_S)
-    context = LLMContextAggregatorPair(
-        LLMContext(),
-        user_params=LLMUserAggregatorParams(
-            vad_analyzer=SileroVADAnalyzer(params=VADParams(stop_secs=PAUSE_S)),
-            user_turn_strategies=UserTurnStrategies(stop=[stop]),
-        ),
-    )
+    stt, tts, turns = _with_streams() if wire.STREAMING else _with_files()
+    llm = OpenAILLMService(settings=OpenAILLMService.Settings(model="simulated"), **SERVICE)
+    context = LLMContextAggregatorPair(LLMContext(), user_params=turns)
     steps = [transport.input(), stt, context.user(), llm, tts, transport.output()]
     worker = PipelineWorker(
         Pipeline([*steps, context.assistant()]),

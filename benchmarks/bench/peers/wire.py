@@ -3,8 +3,10 @@
 import json
 import sys
 from collections.abc import Awaitable, Callable
+from functools import cache
 from pathlib import Path
 
+import aiohttp
 import uvicorn
 from fastapi import FastAPI, WebSocket
 
@@ -13,7 +15,10 @@ URL, PORT = sys.argv[2], int(sys.argv[3])
 ENTRY = next(iter(FLOW["stages"]))
 IN_RATE, OUT_RATE = 16000, 24000
 SILENCE_S = FLOW["audio"]["turn_detection"]["silence_duration_ms"] / 1000
-UNUSED = "The spoken scripts call no tool but a handoff."
+STREAMING = json.loads(sys.argv[4])
+"""The recogniser's options, or false if speech is sent and fetched as files."""
+STREAM_URL = URL.replace("http", "ws", 1)
+KEY = "benchmark"
 
 
 def instructions(stage: str) -> str:
@@ -21,11 +26,23 @@ def instructions(stage: str) -> str:
 
 
 def routes(stage: str) -> list[dict]:
-    return [route for route in FLOW["routes"] if route["to"] != stage]
+    own = FLOW["stages"][stage].get("routes", [])
+    return [route for route in [*own, *FLOW["routes"]] if route["to"] != stage]
 
 
 def tools(stage: str) -> list[dict]:
-    return [{"name": name, **FLOW["tools"][name]} for name in FLOW["stages"][stage]["tools"]]
+    names = FLOW["stages"][stage].get("tools", [])
+    return [{"name": name, **FLOW["tools"][name]} for name in names]
+
+
+@cache
+def http() -> aiohttp.ClientSession:
+    return aiohttp.ClientSession()
+
+
+async def run_tool(name: str, arguments: dict) -> dict:
+    async with http().post(f"{URL}/tools/{name}", json=arguments) as response:
+        return await response.json()
 
 
 def serve(answer: Callable[[WebSocket], Awaitable[None]]) -> None:
