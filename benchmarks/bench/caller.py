@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import cache
+from http import HTTPStatus
 from itertools import cycle
 
 import aiohttp
@@ -48,13 +49,25 @@ def _frames(text: str | None, realtime: bool) -> list[bytes]:
     return [(append % base64.b64encode(row).decode()).encode() for row in rows]
 
 
+async def _admitted(http: aiohttp.ClientSession, system: System, agent: str):
+    url, timeout = f"{system.url}/v1/realtime?model={agent}", aiohttp.ClientWSTimeout(ws_close=1)
+    while True:
+        began = time.monotonic()
+        try:
+            return await http.ws_connect(url, timeout=timeout)
+        except aiohttp.WSServerHandshakeError as refusal:
+            if refusal.status != HTTPStatus.SERVICE_UNAVAILABLE:
+                raise
+            system.refusals_ms.append((time.monotonic() - began) * 1000)
+            await asyncio.sleep(float(refusal.headers["Retry-After"]))
+
+
 @asynccontextmanager
 async def connect(system: System, agent: str) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
+    """It tries again for as long as the system is too busy."""
     async with (
         aiohttp.ClientSession(headers={"Authorization": f"Bearer {KEY}"}) as http,
-        http.ws_connect(
-            f"{system.url}/v1/realtime?model={agent}", timeout=aiohttp.ClientWSTimeout(ws_close=1)
-        ) as socket,
+        await _admitted(http, system, agent) as socket,
     ):
         yield socket
 

@@ -4,7 +4,6 @@ import asyncio
 import os
 import time
 from contextlib import AsyncExitStack
-from http import HTTPStatus
 from itertools import cycle
 
 import aiohttp
@@ -32,8 +31,6 @@ class Crowd:
         self.turns: list[Turn] = []
         self.callers: list[Caller] = []
         self.dropped = 0
-        self.refused_ms: list[float] = []
-        """How long each refusal took."""
         self._system = system
         self._tasks: list[asyncio.Task[None]] = []
 
@@ -47,25 +44,12 @@ class Crowd:
 
     async def _talk(self) -> None:
         try:
-            while not await self._call():  # noqa: ASYNC110 - as `Retry-After` asks
-                await asyncio.sleep(1)
-        except* (OSError, aiohttp.ClientError):
-            self.dropped += 1
-
-    async def _call(self) -> bool:
-        """False if it is refused."""
-        began = time.monotonic()
-        try:
             async with dial(self._system) as caller:
                 self.callers.append(caller)
                 for line in cycle(SCRIPTS["density"]):
                     await caller.ask(line, began=self.turns.append)
-        except aiohttp.WSServerHandshakeError as refusal:
-            if refusal.status != HTTPStatus.SERVICE_UNAVAILABLE:
-                raise
-            self.refused_ms.append((time.monotonic() - began) * 1000)
-            return False
-        return True
+        except* (OSError, aiohttp.ClientError):
+            self.dropped += 1
 
     async def aclose(self) -> None:
         for task in self._tasks:
@@ -125,7 +109,7 @@ async def _overload(system: System, climbed: dict) -> dict:
         row = await _step(system, crowd, 2 * held, OVERLOAD_S, climbed["alone"])
     finally:
         await crowd.aclose()
-    refused_ms = float(np.percentile(crowd.refused_ms, 95)) if crowd.refused_ms else None
+    refused_ms = float(np.percentile(system.refusals_ms, 95)) if system.refusals_ms else None
     row |= {"admitted": len(crowd.callers), "refused_ms": refused_ms}
     print("  overload:", {k: v and round(v, 2) for k, v in row.items()})
     return row

@@ -43,8 +43,8 @@ def render(results: dict[str, dict]) -> str:
     blocks = [
         *_settings(results),
         "### Targets",
-        "Unless a row says otherwise, a figure is Segue's over the best peer's, times are p50s, and "
-        "the target is an upper limit.",
+        "Unless a row says otherwise, a figure is Segue's over the best peer's, times are p50s, "
+        "and the target is an upper limit.",
         tables.table(["Measure", "Target", "Measured", "Result"], targets.verdicts(results)),
         "### Where a peer wins",
         "\n".join(f"- {win}" for win in targets.peer_wins(results)) or "In none of these figures.",

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +56,8 @@ class System:
     process: psutil.Process
     agent: str = ""
     """The one that callers get unless they name another."""
+    refusals_ms: list[float] = field(default_factory=list)
+    """How long it took to refuse each call that it was too busy for."""
 
     @property
     def realtime(self) -> bool:
