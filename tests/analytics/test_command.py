@@ -57,6 +57,20 @@ async def test_list_show_and_stats(shop, segue):
     assert json.loads(exported.splitlines()[0])["events"][0]["text"] == HOSTILE
 
 
+async def test_show_and_stats_give_the_bill_at_the_prices_of_the_day(shop, segue, tmp_path):
+    id = await whole_call(shop, ">cart")
+    await whole_call(shop, "Hello.")
+    shown = await segue("show", id)
+    assert "Bill (USD): unpriced; chat unpriced, transcription 0, speech 0" in shown
+    assert "Unpriced: chat, llm/m: set input, output" in shown
+    assert "Hidden: 0 of the model's 1 handoffs, 0%" in shown
+    (tmp_path / "segue.toml").write_text('currency = "EUR"\n[llm.prices]\ninput = 1\noutput = 4')
+    assert "Bill (EUR): 0.0000600; chat 0.0000600," in await segue("show", id)
+    stats = await segue("stats")
+    assert "Per call: 0.0000450" in stats
+    assert re.search(r"^chat +llm/m +0.0000900 +30 input, 15 output$", stats, re.MULTILINE)
+
+
 async def test_a_formula_in_a_csv_export_stays_text(shop, segue, tmp_path, monkeypatch):
     monkeypatch.setattr(queries, "STREAM_BATCH", 2)
     formulas = [

@@ -23,7 +23,7 @@ def test_a_summary_waits_for_them_and_its_tokens_are_counted():
     assert "user: WORDS" in sim.views[-1].messages[0].text
     sim.model("They want a bill.")
     assert sim.stage == "billing"
-    assert sim.facts(log.TokensSpent) == [log.TokensSpent("summary", Usage(10, 2))]
+    assert sim.facts(log.TokensSpent) == [log.TokensSpent("summary", Usage(10, 2), used=())]
 
 
 def test_so_does_a_delegate():

@@ -47,7 +47,7 @@ def test_a_wrong_prediction_leaves_only_its_tokens():
     sim.wait(2000)
     assert "WRONG" not in repr((sim.events, sim.entries))
     assert not sim.facts(log.ToolCalled)
-    assert sim.facts(log.DraftWasted) == [log.DraftWasted(Usage(10, 2))]
+    assert sim.facts(log.DraftWasted) == [log.DraftWasted(Usage(10, 2), used=())]
 
 
 @pytest.mark.parametrize(

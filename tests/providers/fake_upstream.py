@@ -347,7 +347,12 @@ class Session:
         usage = {
             "input_tokens": 30,
             "output_tokens": 7,
-            "input_token_details": {"cached_tokens": 20},
+            "input_token_details": {
+                "cached_tokens": 20,
+                "audio_tokens": 12,
+                "cached_tokens_details": {"audio_tokens": 8},
+            },
+            "output_token_details": {"audio_tokens": 5},
         }
         response |= {"status": status, "status_details": details, "usage": usage}
         del self.active[response["id"]]

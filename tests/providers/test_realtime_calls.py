@@ -39,6 +39,23 @@ def dial(serve, upstream):
     return start
 
 
+async def test_audio_tokens_and_the_transcript_have_their_own_prices(serve, upstream):
+    prices = {"input": 1, "cached_input": 2, "output": 3, "audio_input": 100, "audio_output": 1000}
+    realtime = upstream.settings | {"transcriber": "ears"}
+    realtime["prices"] = prices | {"models": {"ears": {"per_minute": 60}}}
+    server = await serve(desk(), realtime=realtime)
+    client = await server.call()
+    await client.speak()
+    await client.response()
+    bill = (await server.api("GET", f"/v1/calls/{await server.hang_up(client)}"))["bill"]
+    reply, transcript = bill["lines"]
+    text = {"input": 6, "cached_input": 12, "output": 2}
+    assert reply["amounts"] == text | {"audio_input": 4, "cached_audio_input": 8, "audio_output": 5}
+    assert bill["chat"]["amount"] == pytest.approx((6 + 24 + 6 + 1200 + 5000) / 1e6)
+    assert transcript["model"] == "ears"
+    assert bill["transcription"]["amount"] == transcript["amounts"]["audio_ms"] / 1000 > 1
+
+
 async def test_the_model_answers_audio_before_its_transcript(dial, upstream, fake):
     gate = asyncio.Event()
     upstream.transcripts += [gate, "What is my balance?"]

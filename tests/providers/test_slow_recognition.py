@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from segue.call.meter import Meter
 from segue.providers import Hints, ProviderError, Transcript
 from segue.providers.selection.targets import Target
 from segue.providers.streaming.connection import Connections
@@ -82,7 +83,7 @@ class Call:
     def __init__(self, runner):
         self.lag_s, self.interims, self.unreachable, self.dies_after = 0.2, True, False, []
         self.sent, self.streams = 0, []
-        self.runner, self.connections = runner, Connections()
+        self.runner, self.connections = runner, Connections(Meter())
 
     async def open_recognition(self, hints):
         self.streams.append(Stream(self))

@@ -6,6 +6,8 @@ from contextlib import aclosing
 import numpy as np
 import pytest
 
+from segue.audio.text_stream import TextStream
+from segue.call.meter import Meter
 from segue.providers import Hints, Pcm, ProviderError, Transcript, Voice, Word
 from segue.providers.streaming import recognition
 
@@ -145,3 +147,17 @@ async def test_speech_that_stops_early_goes_on_unless_only_its_timings_stopped(r
 async def test_a_missing_plugin_names_its_package(catalog):
     with pytest.raises(ProviderError, match=r"pip install livekit-plugins-no-such$"):
         await catalog(llm={"url": "http://127.0.0.1:9/v1"}, stt={"plugin": "no_such"}).warm([])
+
+
+async def test_a_streams_audio_and_a_repeated_texts_characters_are_metered(rig):
+    service, call = rig
+    for _ in range(2):
+        async with aclosing(call.listen(Hints())) as turn:
+            turn.push(SECOND)
+            assert await turn.transcript()
+        (use,) = call.take_transcribed()
+        assert 1000 <= use.amounts["audio_ms"] < 2000  # Silence follows until the result comes.
+    service.failures, meter, text = 1, Meter(), "one two three four"
+    async for _ in call.synthesize(TextStream(text, closed=True), Voice(), None, meter):
+        pass
+    assert [use.amounts for use in meter.take()] == [{"characters": len(text + "three four")}]

@@ -94,6 +94,15 @@ async def test_the_stored_summaries_are_what_the_logs_give_today(server):
     assert await server.api("GET", "/v1/analytics/funnel") == stored
 
 
+async def test_usage_with_no_model_is_unpriced(server):
+    for path in (f"/v1/calls/{CALL}", "/v1/analytics/funnel"):
+        bill = (await server.api("GET", path))["bill"]
+        chat = bill["lines"][0]
+        assert (chat["provider"], chat["cost"]) == (None, None) and chat["amounts"]["input"] > 0
+        assert bill["total"] == {"amount": 0, "unpriced": True}
+    assert bill["speech"]["unpriced"]  # The phone call's was not recorded.
+
+
 async def test_a_call_resumes_with_its_token(server, fake):
     call = await server.call(key="sgt_browser", extra_query={"agent_session_id": CALL})
     await call.write("Still there?")

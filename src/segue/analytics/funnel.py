@@ -8,15 +8,32 @@ import numpy as np
 from sqlalchemy import Connection, func, select
 
 from segue.agent.model import Agent, Stage
+from segue.analytics.bill import Bill, bill_for
 from segue.analytics.call_agents import node_id, split_node
 from segue.analytics.filters import STAGE_OUTCOMES, Cohort
+from segue.analytics.hidden_handoffs import Handoffs
 from segue.analytics.timeline_events import Shown, Tokens
+from segue.analytics.usage import Amounts, UseKey
 from segue.call.log import READ_BACK
-from segue.store.summary_tables import marks, summaries, visits
+from segue.settings import Settings
+from segue.store.summary_tables import (
+    HANDOFF_COUNTS,
+    UNITS,
+    USE_KEYS,
+    marks,
+    summaries,
+    uses,
+    visits,
+)
 
 _TROUBLES = ("aborted_handoff", "failed_tool", "loop")
 _FIELD_COUNTS = ("asked", "answered", "reasked", "gave_up")
-_SUMMED = ("turns", *_TROUBLES, *(f"{kind}_tokens" for kind in Tokens.model_fields))
+_SUMMED = (
+    "turns",
+    *_TROUBLES,
+    *HANDOFF_COUNTS,
+    *(f"{kind}_tokens" for kind in Tokens.model_fields),
+)
 
 
 class Cell(Shown):
@@ -98,11 +115,13 @@ class Funnel(Shown):
     stages: list[FunnelStage]
     """The agent's own in their order, reached or not, and then any others by reach."""
     edges: list[Edge]
+    bill: Bill
+    handoffs: Handoffs
     pending: int = 0
     """Calls that are not counted yet, as just after an upgrade."""
 
 
-def count(db: Connection, cohort: Cohort, agent: Agent | None) -> Funnel:
+def count(db: Connection, cohort: Cohort, agent: Agent | None, settings: Settings) -> Funnel:
     """`agent` is the definition that the cohort names, if there is one."""
     ends = summaries.c.outcome, summaries.c.end_reason
     outcomes, reasons = Counter[str](), Counter[str]()
@@ -135,7 +154,20 @@ def count(db: Connection, cohort: Cohort, agent: Agent | None) -> Funnel:
             for node in (*own, *others)
             for each in named[node, "edge"]
         ],
+        bill=bill_for(_uses(db, cohort), settings, outcomes.total()),
+        handoffs=Handoffs.of(*(sum(row[name] for row in rows.values()) for name in HANDOFF_COUNTS)),
     )
+
+
+def _uses(db: Connection, cohort: Cohort) -> Amounts:
+    # With `opener` first, the groups are in the index's order even for a funnel of every agent.
+    keys = [uses.c[name] for name in USE_KEYS]
+    query = select(*keys, *(func.sum(uses.c[unit]) for unit in UNITS)).where(*cohort.on(uses))
+    amounts: Amounts = defaultdict(Counter)
+    for row in db.execute(query.group_by(uses.c.opener, *keys)):
+        sums = zip(UNITS, row[len(keys) :], strict=True)
+        amounts[UseKey(*row[: len(keys)])].update({unit: int(sum) for unit, sum in sums if sum})
+    return amounts
 
 
 def _visits(db: Connection, cohort: Cohort) -> dict[str, Mapping[Any, Any]]:

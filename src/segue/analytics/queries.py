@@ -8,9 +8,11 @@ from typing import TypeVar
 from sqlalchemy import select
 
 from segue.analytics import funnel, listing, timeline
+from segue.analytics.bill import bill_for
 from segue.analytics.call_agents import CallAgents, inline_key
 from segue.analytics.collected import values_held
 from segue.analytics.filters import Cohort, Filter
+from segue.analytics.hidden_handoffs import handoffs_in
 from segue.analytics.indexer import Indexer
 from segue.analytics.outcome import end_reason, given_up_before
 from segue.analytics.summary_rows import summarize
@@ -61,7 +63,7 @@ class Analytics:
         if cohort.agent and cohort.version != 0:
             with suppress(NotFound):
                 agent = (await self._registry.release(cohort.agent, cohort.version)).agent
-        counted = await self._db.read(lambda db: funnel.count(db, cohort, agent))
+        counted = await self._db.read(lambda db: funnel.count(db, cohort, agent, self._settings))
         counted.pending = pending
         return counted
 
@@ -80,6 +82,8 @@ class Analytics:
             events=builder.events,
             collected=values_held(await asyncio.to_thread(replay, entries)),
             tokens=timeline.total(builder.stays),
+            bill=bill_for(builder.usage.amounts, self._settings),
+            handoffs=handoffs_in(builder.events),
             recording_s=await self._store.recordings.seconds(call.id) if call.recorded else None,
         )
 

@@ -11,8 +11,10 @@ from sqlalchemy import Table
 from segue.analytics import timeline_events
 from segue.analytics.call_agents import node_id
 from segue.analytics.field_marks import FieldMark, field_marks
+from segue.analytics.hidden_handoffs import handoff_kind
 from segue.analytics.outcome import gave_up, judge
 from segue.analytics.timeline_builder import TimelineBuilder
+from segue.analytics.usage import MAX_COUNT, CallUsage
 from segue.call.log.end_reasons import EndReason
 from segue.store import summary_tables
 from segue.store.calls import CallRow
@@ -22,8 +24,6 @@ Mark = Literal["edge", "aborted_handoff", "failed_tool", "loop"] | FieldMark
 
 MAX_NAME = 128
 """A model can make up any name for a tool, and it has to fit in a URL."""
-MAX_COUNT = 2**40
-"""Providers can report any token count, and their sums must fit the database's integers."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,8 @@ def summarize(
             counts[nodes[event.stay]]["turns"] += 1
             if event.timing.wait_ms is not None:
                 waits[nodes[event.stay]].append(str(event.timing.wait_ms))
+        elif isinstance(event, timeline_events.HandoffEvent) and (kind_of := handoff_kind(event)):
+            counts[nodes[event.stay]][f"{kind_of}_handoffs"] += 1
     for node, visit in visits.items():
         visit |= {name: _bounded(counts[node][name]) for name in _COUNTED}
         visit["waits"] = ",".join(waits[node]) or None
@@ -108,17 +110,26 @@ def summarize(
             | {"kind": kind, "name": name, "times": times}
             for (node, kind, name), times in marks.items()
         ],
+        summary_tables.uses: [cohort | row for row in _use_rows(builder.usage)],
     }
 
 
 _COUNTED = (
     *("turns", "aborted_handoff", "failed_tool", "loop"),
     *("input_tokens", "output_tokens", "cached_tokens", "wasted_tokens"),
+    *summary_tables.HANDOFF_COUNTS,
 )
 
 
 def _bounded(count: int) -> int:
     return min(max(count, 0), MAX_COUNT)
+
+
+def _use_rows(usage: CallUsage) -> list[Row]:
+    return [
+        key._asdict() | {unit: _bounded(amounts[unit]) or None for unit in summary_tables.UNITS}
+        for key, amounts in usage.amounts.items()
+    ]
 
 
 def _marks(builder: TimelineBuilder, nodes: Sequence[str]) -> Counter[tuple[str, Mark, str]]:

@@ -7,7 +7,9 @@ from typing import Any
 
 from segue.agent.fields import Value
 from segue.analytics import timeline_events
+from segue.analytics.bill import Bill
 from segue.analytics.call_agents import CallAgents
+from segue.analytics.hidden_handoffs import Handoffs
 from segue.analytics.listing import CallLine
 from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call import log
@@ -26,6 +28,8 @@ class Timeline(timeline_events.Shown):
     collected: dict[str, Value]
     """The fields' values, confirmed or not, apart from a private stage's."""
     tokens: timeline_events.Tokens
+    bill: Bill
+    handoffs: Handoffs
     recording_s: float | None
     """The length of `/v1/calls/{id}/recording`, if there is one."""
 

@@ -6,6 +6,8 @@ from typing import Any, Literal, TypeVar
 
 from segue.analytics import timeline_events
 from segue.analytics.collected import progress_after
+from segue.analytics.hidden_handoffs import HiddenHandoffs
+from segue.analytics.usage import CallUsage
 from segue.call import log
 from segue.call.log.collection import FieldFact
 
@@ -31,6 +33,8 @@ class TimelineBuilder:
         self.stays: list[timeline_events.Stay] = []
         self.events: list[timeline_events.Event] = []
         self.turns: dict[str, timeline_events.TurnEvent] = {}
+        self.usage = CallUsage()
+        self._hidden = HiddenHandoffs()
         self._tools: dict[str, timeline_events.ToolEvent] = {}
         self._handoffs: dict[str, timeline_events.HandoffEvent] = {}
         self._delegates: dict[str, timeline_events.DelegateEvent] = {}
@@ -43,6 +47,8 @@ class TimelineBuilder:
         fact, at = entry.fact, entry.at_ms
         if self.stays:
             self.stays[-1].ended_ms = at
+        self.usage.add(fact)
+        self._hidden.add(fact)
         match fact:
             case log.CallStarted():
                 self._enter(fact.position, "start", at)
@@ -91,6 +97,7 @@ class TimelineBuilder:
                 if handoff := self._handoffs.pop(fact.id, None):
                     handoff.status, handoff.ended_ms = "completed", at
                     handoff.context, handoff.summary = fact.briefing.context, fact.briefing.summary
+                    self._hidden.completed(handoff)
                 return handoff
             case log.HandoffAborted() if handoff := self._handoffs.pop(fact.id, None):
                 handoff.status, handoff.ended_ms = "aborted", at

@@ -141,6 +141,8 @@ class HandoffEvent(TimelineEvent):
     error: str | None = None
     context: str | None = None
     summary: str | None = None
+    hidden: bool | None = None
+    """The target's first words needed no second wait for a model. Only if the model decided."""
     ended_ms: int | None = None
 
 

@@ -1,7 +1,7 @@
 """What the engine asks the runner to do. Log entries and events are effects too."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from segue.agent.model import AudioFormat, Voice
@@ -9,6 +9,7 @@ from segue.agent.steps import Transfer
 from segue.agent.tools import Source
 from segue.call.events import Event
 from segue.call.log import Entry
+from segue.call.meter import Meter
 from segue.call.ports import Expected, FieldQuery, Message, RouteQuery, View
 from segue.call.services import Invocation
 from segue.call.stage import ActiveStage
@@ -25,6 +26,7 @@ class Job:
 class Generate(Job):
     view: View
     format: AudioFormat
+    meter: Meter = field(default_factory=Meter, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,7 @@ class Synthesize(Job):
     fixed: FixedLine | None = None
     more: bool = False
     """`MoreText` will follow."""
+    meter: Meter = field(default_factory=Meter, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

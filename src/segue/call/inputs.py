@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from segue.agent.model import Audio
 from segue.call.log import DelegateEnd, Overrides, Role
 from segue.call.log.end_reasons import EndReason
+from segue.call.meter import Use
 from segue.call.ports import (
     FieldReading,
     Finish,
@@ -239,6 +240,7 @@ class DelegateUsage:
     """A delegate has used tokens, which count whether or not its job is still wanted."""
 
     usage: Usage
+    used: tuple[Use, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from segue.agent.fields import CollectedField, FieldType, Value
 from segue.agent.model import Agent, Route, Voice
 from segue.audio.pcm import Pcm, Samples
 from segue.audio.text_stream import TextStream
+from segue.call.meter import Meter, Unit, Use
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +82,23 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
+    audio_input_tokens: int = 0
+    audio_output_tokens: int = 0
+    cached_audio_tokens: int = 0
+    """Each of these three is the part of its count above that was audio."""
+
+    def amounts(self) -> dict[Unit, int]:
+        """The tokens at each price."""
+        audio = self.audio_input_tokens - self.cached_audio_tokens
+        amounts: dict[Unit, int] = {
+            "input": self.input_tokens - self.cached_tokens - audio,
+            "cached_input": self.cached_tokens - self.cached_audio_tokens,
+            "output": self.output_tokens - self.audio_output_tokens,
+            "audio_input": audio,
+            "cached_audio_input": self.cached_audio_tokens,
+            "audio_output": self.audio_output_tokens,
+        }
+        return {unit: amount for unit, amount in amounts.items() if amount > 0}
 
 
 @dataclass(frozen=True, slots=True)
@@ -247,14 +265,20 @@ class Providers(TextToSpeech, Protocol):
         """
 
     def generate(
-        self, view: View, on_call_started: Callable[[ToolCallStarted], None] | None = None
+        self,
+        view: View,
+        on_call_started: Callable[[ToolCallStarted], None] | None = None,
+        meter: Meter | None = None,
     ) -> AsyncGenerator[Chunk, None]:
         """As for a `ChatModel`, but the start of a tool call is not among the chunks."""
 
     def listen(self, hints: Hints, observer: TurnObserver | None = None) -> Transcription: ...
 
+    def take_transcribed(self) -> tuple[Use, ...]:
+        """The audio that has been sent for transcription since the last time."""
+
     def synthesize(
-        self, text: TextStream, voice: Voice, language: str | None
+        self, text: TextStream, voice: Voice, language: str | None, meter: Meter | None = None
     ) -> AsyncGenerator[Pcm | Word, None]:
         """Like `speak`, for text that may go on, and with any timings that the voice gives."""
 

@@ -40,6 +40,8 @@ class BufferedTurn:
         self._pieces: list[Samples] = []
         self._length = 0
         self._known = (0, "")
+        self.sent_samples = 0
+        """Each request holds all the audio so far, and is charged for even if it is cancelled."""
 
     def push(self, samples: Samples) -> None:
         self._length += len(samples)
@@ -51,12 +53,30 @@ class BufferedTurn:
         if length > MAX_TURN_S * SPEECH_RATE:
             raise ProviderError(f"the turn is longer than the limit of {MAX_TURN_S} seconds")
         if length != self._known[0]:
-            text = await self._recognise(np.concatenate(self._pieces))
+            self.sent_samples += length
+            try:
+                text = await self._recognise(np.concatenate(self._pieces))
+            except Exception:
+                self.sent_samples -= length
+                raise
             self._known = (length, text)
         return self._known[1]
 
     async def aclose(self) -> None:
         self._pieces, self._length, self._known = [], 0, (0, "")
+
+
+class UnheardTurn:
+    """A `Transcription` that sends nothing, and has no words."""
+
+    def push(self, samples: Samples) -> None:
+        """The audio is dropped."""
+
+    async def transcript(self) -> str:
+        return ""
+
+    async def aclose(self) -> None:
+        """Nothing is open."""
 
 
 def primary_language(tag: str | None) -> str | None:

@@ -9,8 +9,9 @@ from functools import partial
 from typing import Any
 
 from segue.agent.model import Agent, Voice
-from segue.audio.pcm import Pcm, Samples
+from segue.audio.pcm import Pcm
 from segue.audio.text_stream import TextStream
+from segue.call.meter import Meter, Use
 from segue.call.ports import (
     Chunk,
     Hints,
@@ -24,7 +25,7 @@ from segue.call.ports import (
     Word,
 )
 from segue.errors import ProviderError
-from segue.providers.buffered_turn import BufferedTurn
+from segue.providers.buffered_turn import UnheardTurn
 from segue.providers.guarded.chat import generation, shortened, traits_of
 from segue.providers.guarded.errors import RateLimited, provider_timeout
 from segue.providers.guarded.fallback import Fallback, Health
@@ -53,7 +54,8 @@ class CallProviders:
         self._call_models = models
         self._fallback = Fallback(health, models.warn)
         self._speech_to_speech = SpeechToSpeechChoice(pool, models, self._fallback)
-        self._connections = Connections()
+        self._transcribed = Meter()
+        self._connections = Connections(self._transcribed)
         self._speech = GuardedSpeech(pool, self._fallback, models.warn)
         self._call_ids: set[str] = set()
 
@@ -100,10 +102,13 @@ class CallProviders:
         return last, await self._pool.get(last)
 
     async def generate(
-        self, view: View, on_call_started: Callable[[ToolCallStarted], None] | None = None
+        self,
+        view: View,
+        on_call_started: Callable[[ToolCallStarted], None] | None = None,
+        meter: Meter | None = None,
     ) -> AsyncGenerator[Chunk, None]:
         self._call_ids.update(call.id for message in view.messages for call in message.tool_calls)
-        async with aclosing(self._generation(view, on_call_started)) as chunks:
+        async with aclosing(self._generation(view, on_call_started, meter or Meter())) as chunks:
             async for chunk in chunks:
                 if isinstance(chunk, ToolCall):
                     yield replace(chunk, id=claim_id(chunk.id, self._call_ids))
@@ -111,19 +116,21 @@ class CallProviders:
                     yield chunk
 
     def _generation(
-        self, view: View, on_call_started: Callable[[ToolCallStarted], None] | None
+        self, view: View, on_call_started: Callable[[ToolCallStarted], None] | None, meter: Meter
     ) -> AsyncGenerator[Chunk, None]:
         if (realtime := self._speech_to_speech.model(view)) and self._speech_to_speech.upstream:
             view = replace(
                 view, voice=view.voice and self._speech_to_speech.voice(realtime, view.voice)
             )
-            return self._speech_to_speech.upstream.generate(self._call_models.chain(realtime), view)
+            chain = self._call_models.chain(realtime)
+            return self._speech_to_speech.upstream.generate(chain, view, meter)
         wanted = self._call_models.model("llm", view.model)
 
         async def start(target: Target, timeout_s: float | None) -> AsyncGenerator[Chunk, None]:
             model, fitted = await self._pool.get(target), view
             if target != wanted:
                 fitted = shortened(view, traits_of(target, model).context_tokens)
+            meter.asked = target.metered
             chunks = generation(target, model, fitted, timeout_s, on_call_started)
             try:
                 async with aclosing(chunks):
@@ -150,8 +157,8 @@ class CallProviders:
     def listen(self, hints: Hints, observer: TurnObserver | None = None) -> Transcription:
         if self._speech_to_speech.hears and self._speech_to_speech.upstream:
             if hints.expected:  # The model would take the same audio for another turn.
-                return BufferedTurn(_no_words)
-            return self._speech_to_speech.upstream.listen(hints)
+                return UnheardTurn()
+            return self._speech_to_speech.upstream.listen(hints, self._transcribed)
         chain = self._call_models.chain(self._call_models.model("stt", hints.model))
 
         def start(target: Target, provider: Any, hints: Hints) -> Transcription:
@@ -160,11 +167,13 @@ class CallProviders:
                 last = target == chain[-1]
                 return LiveTurn(self._connections, connect, observer, has_fallback=not last)
             # A stream cannot be steered, so it is not asked for a second reading.
-            return (
-                provider.listen(hints) if hasattr(provider, "listen") else BufferedTurn(_no_words)
-            )
+            return provider.listen(hints) if hasattr(provider, "listen") else UnheardTurn()
 
-        return FallbackTurn(self._pool, self._fallback, chain, hints, start)
+        return FallbackTurn(self._pool, self._fallback, chain, hints, start, self._transcribed)
+
+    def take_transcribed(self) -> tuple[Use, ...]:
+        self._connections.report()
+        return self._transcribed.take()
 
     async def speak(
         self, text: str, voice: Voice, language: str | None
@@ -176,14 +185,15 @@ class CallProviders:
                     yield output
 
     async def synthesize(
-        self, text: TextStream, voice: Voice, language: str | None
+        self, text: TextStream, voice: Voice, language: str | None, meter: Meter | None = None
     ) -> AsyncGenerator[Pcm | Word, None]:
+        meter = meter or Meter()
         upstream, own = self._speech_to_speech.upstream, self._speech_to_speech.own_voice(voice)
         if upstream and own and upstream.speaks_fixed_text:
             begun = False
             try:
                 async for sentence in text.read():
-                    async with aclosing(upstream.speak(sentence, own)) as audio:
+                    async with aclosing(upstream.speak(sentence, own, meter)) as audio:
                         async for piece in audio:
                             begun = True
                             yield piece
@@ -196,7 +206,7 @@ class CallProviders:
                 return
 
         chain = self._call_models.chain(self._call_models.voice(voice.name))
-        async with aclosing(self._speech.speak(chain, text, voice, language)) as outputs:
+        async with aclosing(self._speech.speak(chain, text, voice, language, meter)) as outputs:
             async for output in outputs:
                 yield output
 
@@ -206,7 +216,3 @@ class CallProviders:
         await self._speech.aclose()
         if self._speech_to_speech.upstream:
             await self._speech_to_speech.upstream.aclose()
-
-
-async def _no_words(_: Samples) -> str:
-    return ""

@@ -76,6 +76,8 @@ class Settings(BaseSettings):
     realtime: Service = Service()
     providers: dict[str, Service] = Field(default_factory=dict)
     aliases: Aliases = Aliases()
+    currency: str = Field("USD", min_length=1, max_length=16)
+    """The label on bills. Every price is taken to be in it."""
 
     phone: Phone = Phone()
     webhooks: Webhooks = Webhooks()

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, SecretStr
 
+from segue.settings.prices import ServicePrices
 from segue.settings.section import Section
 
 # What `context_tokens` defaults to. They are here so that reading one imports no model client.
@@ -41,6 +42,7 @@ class Service(Section):
     """The model with which a speech-to-speech upstream transcribes the caller."""
     speech_api: Literal["speech", "realtime"] | None = None
     """Which of OpenAI's APIs speaks. By default, `realtime` for a `gpt-realtime*` model."""
+    prices: ServicePrices = ServicePrices()
 
 
 class Aliases(Section):

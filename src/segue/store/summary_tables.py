@@ -1,11 +1,16 @@
 """Tables derived from the call logs, in a shape that is quick to search and count."""
 
-from typing import Any
+from typing import Any, get_args
 
-from sqlalchemy import BigInteger, Column, ForeignKey, Index, Integer, Table
+from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Table
 
+from segue.call.meter import Unit
 from segue.store.columns import AnyText, Json, Moment
 from segue.store.tables import metadata, optional, part_of, required
+
+HANDOFF_COUNTS = ("hidden_handoffs", "waited_handoffs", "direct_handoffs")
+USE_KEYS = ("role", "provider", "model", "wasted", "estimated")
+UNITS: tuple[Unit, ...] = get_args(Unit)
 
 
 def _cohort() -> list[Column[Any]]:
@@ -13,12 +18,16 @@ def _cohort() -> list[Column[Any]]:
     return required(opener=AnyText, version=Integer, started_at=Moment)
 
 
+def _of_a_call() -> list[Column[Any]]:
+    parent = ForeignKey("calls.id", ondelete="CASCADE")
+    return [Column("call_id", AnyText, parent, nullable=False), *_cohort()]
+
+
 def _per_stage(name: str, grouped: tuple[str, ...], *columns: Column[Any]) -> Table:
     return Table(
         name,
         metadata,
-        Column("call_id", AnyText, ForeignKey("calls.id", ondelete="CASCADE"), nullable=False),
-        *_cohort(),
+        *_of_a_call(),
         *required(node=AnyText, stage=AnyText),
         *columns,
         Index(f"{name}_call", "call_id"),
@@ -52,6 +61,7 @@ visits = _per_stage(
     *required(input_tokens=BigInteger, output_tokens=BigInteger),
     *required(cached_tokens=BigInteger, wasted_tokens=BigInteger),
     *optional(waits=AnyText),
+    *(Column(name, BigInteger, nullable=False, server_default="0") for name in HANDOFF_COUNTS),
 )
 """A row for each stage that a call reached, however often. `waits` is comma-separated ms."""
 
@@ -60,4 +70,16 @@ marks = _per_stage(
 )
 """A row for each edge, aborted route, failed tool, loop and field event of a call's stage."""
 
-DERIVED = (summaries, wordings, visits, marks)
+uses = Table(
+    "uses",
+    metadata,
+    *_of_a_call(),
+    *required(role=AnyText, provider=AnyText, model=AnyText, wasted=Boolean, estimated=Boolean),
+    *optional(**dict.fromkeys(UNITS, BigInteger)),
+    Index("uses_call", "call_id"),
+    # It holds the amounts too, so that a funnel reads only the index.
+    Index("uses_funnel", "opener", *USE_KEYS, "version", "started_at", *UNITS),
+)
+"""What a call used of each model. It holds no prices, so a change of price needs no rebuild."""
+
+DERIVED = (summaries, wordings, visits, marks, uses)

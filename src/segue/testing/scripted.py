@@ -8,6 +8,7 @@ from typing import Any
 from segue.agent.model import Agent, Voice
 from segue.audio.pcm import Pcm
 from segue.audio.text_stream import TextStream
+from segue.call.meter import Meter, Use
 from segue.call.ports import (
     Chunk,
     Finish,
@@ -63,17 +64,23 @@ class WithModel:
         return self._model.traits
 
     def generate(
-        self, view: View, on_call_started: Callable[[ToolCallStarted], None] | None = None
+        self,
+        view: View,
+        on_call_started: Callable[[ToolCallStarted], None] | None = None,
+        meter: Meter | None = None,
     ) -> AsyncGenerator[Chunk, None]:
         return self._model.generate(view)
 
     def listen(self, hints: Hints, observer: TurnObserver | None = None) -> Transcription:
         return self._providers.listen(hints, observer)
 
+    def take_transcribed(self) -> tuple[Use, ...]:
+        return self._providers.take_transcribed()
+
     def synthesize(
-        self, text: TextStream, voice: Voice, language: str | None
+        self, text: TextStream, voice: Voice, language: str | None, meter: Meter | None = None
     ) -> AsyncGenerator[Pcm | Word, None]:
-        return self._providers.synthesize(text, voice, language)
+        return self._providers.synthesize(text, voice, language, meter)
 
     def speak(self, text: str, voice: Voice, language: str | None) -> AsyncGenerator[Pcm, None]:
         return self._providers.speak(text, voice, language)

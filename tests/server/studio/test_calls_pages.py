@@ -38,6 +38,26 @@ async def test_each_number_in_the_funnel_opens_its_calls(serve, fake, studio):
     await studio.sees("Private: the words were never stored.")
 
 
+async def test_the_bill_is_shown_and_names_what_has_no_price(serve, fake, studio):
+    llm = {
+        "url": fake.url,
+        "model": "m",
+        "prices": {"models": {"m": {"input": 100, "output": 400}}},
+    }
+    other = COMPLAINTS | {"model": MARKUP}
+    server = await serve(other, SHOP, warm=False, predict=False, llm=llm, currency="EUR")
+    obey(fake)
+    id = await whole_call(server, ">cart")
+    await whole_call(server, ">complaints")
+    await studio.enter(server, f"calls/{id}")
+    await studio.sees("Bill, in EURTotal0.006Chat0.006", "[aria-label=Bill]")
+    await studio.sees("Hidden handoffs0 of 1, 0%", "aside")
+    await studio.go("funnel?agent=shop")
+    await studio.sees("Total0.009+ unpricedPer call0.0045+ unpriced", ".bill")
+    await studio.sees(f"llm/{MARKUP}10 input, 5 outputUnpriced", "[aria-label=Models]")
+    await studio.sees(f"The settings lack input, output for llm/{MARKUP}.")
+
+
 async def test_markup_stays_text_on_every_page(serve, fake, studio):
     first = {"instructions": MARKUP, "tools": ["look"]}
     first["routes"] = [{"to": MARKUP, "name": "next", "when": MARKUP}]

@@ -13,6 +13,7 @@ from segue.call.events import Event, SessionUpdated
 from segue.call.inputs import JobResult
 from segue.call.log import Overrides
 from segue.call.log.state import CallState, Item, ToolUse, Turn
+from segue.call.meter import Use
 from segue.call.prompt import open_routes, view
 from segue.call.prompt.variables import scope_of, worded_scope
 from segue.call.stage import ActiveStage
@@ -28,7 +29,11 @@ class EngineContext:
     """
 
     def __init__(
-        self, call_id: str, active: ActiveStage, client_audio: Audio | None = None
+        self,
+        call_id: str,
+        active: ActiveStage,
+        client_audio: Audio | None = None,
+        take_transcribed: Callable[[], tuple[Use, ...]] = tuple,
     ) -> None:
         self.id, self.active, self.client_audio = call_id, active, client_audio
         self.state = CallState()
@@ -37,6 +42,7 @@ class EngineContext:
         """Milliseconds since the call began."""
         self.deadline: float | None = None
         self.effects: list[Effect] = []
+        self._take_transcribed = take_transcribed
         self._jobs: dict[str, OnResult] = {}
         self._suffix = call_id[-8:]
         self._numbers = count(1)
@@ -72,6 +78,11 @@ class EngineContext:
         entry = log.Entry(self.state.seq + 1, round(self.now), fact, private)
         self.state.apply(entry)
         self.effects.append(entry)
+
+    def record_transcribed(self) -> None:
+        """Done as a response or the call ends, so that audio adds few entries to the log."""
+        if used := self._take_transcribed():
+            self.record(log.AudioTranscribed(used))
 
     def emit(self, event: Event) -> None:
         self.effects.append(event)

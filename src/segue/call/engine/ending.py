@@ -69,6 +69,7 @@ class Ending:
             return False
         reason = agenda.end_reason or self.hang_up_reason or ""
         call.cancel_all()
+        call.record_transcribed()
         call.record(log.CallEnded(reason))
         call.emit(events.Ended(reason))
         return True

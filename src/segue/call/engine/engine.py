@@ -58,7 +58,7 @@ An earlier part can forbid or change what a later one would do, and never the ot
 Once the call is ending, `_wind_down` takes the place of this list.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from segue.agent.model import Agent, Audio
 from segue.call import events, inputs, log
@@ -86,6 +86,7 @@ from segue.call.engine.tools.delegates import Delegates
 from segue.call.engine.tools.dispatch import ToolCalls
 from segue.call.engine.tools.server import ServerTools
 from segue.call.log.state import replay
+from segue.call.meter import Use
 from segue.call.services import MAX_DRAFTS
 from segue.call.stage import ActiveStage
 
@@ -109,8 +110,9 @@ class Engine:
         client_audio: Audio | None = None,
         client_runs_tools: bool = True,
         caller_speaks_first: bool = False,
+        take_transcribed: Callable[[], tuple[Use, ...]] = tuple,
     ) -> None:
-        self.call = call = EngineContext(call_id, active, client_audio)
+        self.call = call = EngineContext(call_id, active, client_audio, take_transcribed)
         self._agenda = agenda = Agenda()
         self._drafts, planner = Drafts(call, max_drafts), Planner(call)
         self._handoffs = handoffs = Handoffs(call, agenda)
@@ -206,7 +208,7 @@ class Engine:
             case inputs.JobResult():
                 call.deliver(happened)
             case inputs.DelegateUsage():
-                call.record(log.TokensSpent("delegate", happened.usage))
+                call.record(log.TokensSpent("delegate", happened.usage, used=happened.used))
             case inputs.KeyPressed():
                 self._keypad.press(happened)
             case inputs.InterimTranscript():

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from segue.agent.fields import Value
 from segue.agent.handoff_options import Context
 from segue.agent.model import Voice
+from segue.call.meter import Use
 from segue.call.ports import Attachment, Rejection, ToolSpec, Traits, Usage
 
 Role = Literal["user", "assistant", "system"]
@@ -18,6 +19,8 @@ DelegateEnd = Literal[
     "completed", "unknown_target", "timeout", "cancelled", "stopped_by_user", "superseded", "failed"
 ]
 ResponseStatus = Literal["completed", "cancelled", "incomplete", "failed"]
+Used = tuple[Use, ...] | None
+"""What providers charge for. None in a log of release 0.1.0, which did not record it."""
 
 NO_LIMIT = 0
 """As a client's `max_output_tokens`, it leaves the agent's own in force."""
@@ -253,6 +256,7 @@ class DraftWasted:
 
     usage: Usage
     estimated: bool = False
+    used: Used = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -272,6 +276,14 @@ class TokensSpent:
     on: Literal["summary", "delegate"]
     usage: Usage
     estimated: bool = False
+    used: Used = None
+
+
+@dataclass(frozen=True, slots=True)
+class AudioTranscribed:
+    """The audio that was sent to recognisers since the last such fact."""
+
+    used: tuple[Use, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -292,6 +304,7 @@ class ResponseLogged:
     sent: Sent | None = None
     estimated: bool = False
     """The generation was cut off, so `usage` is worked out from the text."""
+    used: Used = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -325,6 +338,7 @@ Fact = (
     | DraftWasted
     | TextDropped
     | TokensSpent
+    | AudioTranscribed
     | ResponseLogged
     | CallEnded
 )

@@ -37,6 +37,7 @@ KINDS: dict[str, type[log.Fact]] = {
     "DraftWasted": log.DraftWasted,
     "TextDropped": log.TextDropped,
     "TokensSpent": log.TokensSpent,
+    "AudioTranscribed": log.AudioTranscribed,
     "ResponseLogged": log.ResponseLogged,
     "CallEnded": log.CallEnded,
 }
@@ -88,6 +89,7 @@ def redact(entry: log.Entry) -> log.Entry:
             | log.TransferTried()
             | log.DraftWasted()
             | log.TokensSpent()
+            | log.AudioTranscribed()
             | log.CallEnded()
         ):
             pass  # These hold nothing that a caller or a tool supplied in the stage.

@@ -69,11 +69,10 @@ class _UsageJournal:
 
     def append(self, entry: log.Entry) -> None:
         fact = entry.fact
-        if (
-            isinstance(fact, log.ResponseLogged | log.TokensSpent | log.DraftWasted)
-            and fact.usage != Usage()
+        if isinstance(fact, log.ResponseLogged | log.TokensSpent | log.DraftWasted) and (
+            fact.used or fact.usage != Usage()
         ):
-            self._send(inputs.DelegateUsage(fact.usage))
+            self._send(inputs.DelegateUsage(fact.usage, fact.used or ()))
 
     async def flush(self) -> None:
         """There is nothing to store."""

@@ -125,7 +125,7 @@ async def _generate(job: effects.Generate, services: Services, send: Send) -> No
     encoder, seconds = Encoder(job.format.encoding, job.format.rate), 0.0
     finish = Finish()
     chunks = services.providers.generate(
-        job.view, lambda call: send(inputs.Generated(job.id, call))
+        job.view, lambda call: send(inputs.Generated(job.id, call)), job.meter
     )
     async with aclosing(chunks):
         async for chunk in chunks:
@@ -166,7 +166,8 @@ async def _speech(
         for piece in rendered:
             yield piece
         return
-    async with aclosing(services.providers.synthesize(text, job.voice, job.language)) as pieces:
+    speech = services.providers.synthesize(text, job.voice, job.language, job.meter)
+    async with aclosing(speech) as pieces:
         if cache and fixed and fixed.apology and (other_voice := cache.in_any_voice(job.text)):
             try:
                 async with asyncio.timeout(APOLOGY_WAIT_S):

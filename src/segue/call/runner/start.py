@@ -108,6 +108,7 @@ async def _engine(
         client_audio=client.audio,
         client_runs_tools=client.runs_tools,
         caller_speaks_first=client.speaks_first,
+        take_transcribed=services.providers.take_transcribed,
     )
 
 

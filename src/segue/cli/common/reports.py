@@ -1,14 +1,17 @@
 """Stored calls, laid out for a terminal."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from math import floor, log10
 
 from rich.cells import cell_len
 
 from segue.agent.templates import as_text
 from segue.analytics import timeline_events
+from segue.analytics.bill import Bill, BillLine, Charge
 from segue.analytics.collected import collections_of
 from segue.analytics.export import escaped, path_of, words_of
 from segue.analytics.funnel import Funnel
+from segue.analytics.hidden_handoffs import Handoffs
 from segue.analytics.listing import CallList
 from segue.analytics.timeline import SentView, Timeline
 from segue.display import counted
@@ -42,6 +45,7 @@ def timeline(call_timeline: Timeline) -> str:
             for each in collections_of(call_timeline.stages)
         ),
         f"Tokens: {tokens.input:,} in, {tokens.output:,} out, {tokens.wasted:,} wasted",
+        *_cost(call_timeline.bill, call_timeline.handoffs),
         *(
             [f"Recording: {call_timeline.recording_s:.1f} s"]
             if call_timeline.recording_s is not None
@@ -91,12 +95,64 @@ def funnel(found: Funnel) -> str:
         f"{counted(found.calls.calls, 'call')}: {found.completed.calls:,} completed, "
         f"{found.dropped.calls:,} dropped, {found.failed.calls:,} failed, {found.live.calls:,} live"
     )
+    cost = _cost(found.bill, found.handoffs)
+    cost.insert(1, f"Per call: {_charge(found.bill.per_call)}")
+    totals = "\n".join([totals, *map(escaped, cost if found.calls.calls else ())])
     tables = (
         [head.split(), *rows],
         [("HANDOFF", "CALLS"), *edges],
         [("STAGE", "FIELD", "ASKED", "ANSWERED", "REASKED", "GAVE_UP"), *fields],
+        [("FOR", "MODEL", "COST", "USED"), *map(_bill_line, found.bill.lines)],
     )
     return "\n\n".join([totals, *(_table(each) for each in tables if len(each) > 1)])
+
+
+def _cost(bill: Bill, handoffs: Handoffs) -> list[str]:
+    parts = ("chat", "transcription", "speech")
+    split = ", ".join(f"{name} {_charge(getattr(bill, name))}" for name in parts)
+    lines = [
+        f"Bill ({bill.currency}): {_charge(bill.total)}; {split}",
+        f"Of that: wasted {_charge(bill.wasted)}, estimated {_charge(bill.estimated)}",
+        *(f"Unpriced: {_unpriced(line)}" for line in bill.lines if line.cost is None),
+    ]
+    if (share := handoffs.hidden_share) is not None:
+        decided = handoffs.hidden + handoffs.waited
+        lines.append(
+            f"Hidden: {handoffs.hidden:,} of the model's {decided:,} handoffs, {share:.0%}"
+        )
+    if handoffs.direct:
+        lines.append(f"Handoffs by the router or a rule: {handoffs.direct:,}")
+    return lines
+
+
+def _charge(charge: Charge) -> str:
+    if charge.unpriced:
+        return f"{_money(charge.amount)} + unpriced" if charge.amount else "unpriced"
+    return _money(charge.amount)
+
+
+def _money(amount: float) -> str:
+    """Three significant digits at least, since a call can cost a small part of a cent."""
+    return f"{amount:,.{max(2, 2 - floor(log10(amount)))}f}" if amount else "0"
+
+
+def _unpriced(line: BillLine) -> str:
+    why = f"set {', '.join(line.missing)}" if line.missing else "the log does not name the model"
+    return f"{line.kind}, {_model(line)}: {why}"
+
+
+def _model(line: BillLine) -> str:
+    return "/".join(filter(None, (line.provider, line.model))) or "unknown"
+
+
+def _bill_line(line: BillLine) -> tuple[str, ...]:
+    used = ", ".join(f"{amount:,} {unit}" for unit, amount in line.amounts.items())
+    return (
+        line.kind,
+        _model(line),
+        "unpriced" if line.cost is None else _money(line.cost),
+        used or "-",
+    )
 
 
 def _describe(event: timeline_events.Event) -> Iterator[tuple[str, str]]:
@@ -115,6 +171,7 @@ def _describe(event: timeline_events.Event) -> Iterator[tuple[str, str]]:
             scores = ", ".join(f"{route} {score:.2f}" for route, score in event.scores.items())
             why = "".join(f" ({each})" for each in (event.when, scores) if each)
             text = f"to {event.to} by the {event.decider}{why}, {event.status}"
+            text += ", hidden" if event.hidden else ""
             yield "handoff", _with(text, event.error or event.reason)
         case timeline_events.DelegateEvent():
             yield "delegate", f"{event.name} {event.status}"

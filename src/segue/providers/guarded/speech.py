@@ -2,12 +2,14 @@
 
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from segue.agent.model import Voice
 from segue.audio.pcm import Pcm
 from segue.audio.text_stream import TextStream
+from segue.call.meter import Meter
 from segue.call.ports import StreamingTextToSpeech, Word
 from segue.errors import ProviderError
 from segue.providers.buffered_turn import primary_language
@@ -40,9 +42,15 @@ class GuardedSpeech:
         return True
 
     async def speak(
-        self, chain: Sequence[Target], text: TextStream, voice: Voice, language: str | None
+        self,
+        chain: Sequence[Target],
+        text: TextStream,
+        voice: Voice,
+        language: str | None,
+        meter: Meter,
     ) -> AsyncGenerator[Pcm | Word, None]:
-        progress = Progress(text)
+        sent = _SentCharacters(meter, chain[0])
+        progress = Progress(text, sent.add)
         streaming: Target | None = None
 
         async def start(
@@ -54,10 +62,15 @@ class GuardedSpeech:
             streams = isinstance(speaker, StreamingTextToSpeech)
             speak = partial(self._synthesizers.speak, target) if streams else _by_sentence
             begin = partial(speak, speaker, _named(voice, target), language, progress)
-            async with aclosing(stream_with_timeout(target, begin, timeout_s)) as outputs:
-                async for output in outputs:
-                    streaming = target if streams else None
-                    yield output
+            sent.target, sent.unanswered = target, 0
+            try:
+                async with aclosing(stream_with_timeout(target, begin, timeout_s)) as outputs:
+                    async for output in outputs:
+                        streaming, sent.unanswered = target if streams else None, 0
+                        yield output
+            except ProviderError:
+                sent.add(-sent.unanswered)  # A request that failed is not charged for.
+                raise
 
         while True:
             try:
@@ -74,6 +87,20 @@ class GuardedSpeech:
 
     async def aclose(self) -> None:
         await self._synthesizers.aclose()
+
+
+@dataclass
+class _SentCharacters:
+    """Counts one text's characters for the voice that is being tried."""
+
+    meter: Meter
+    target: Target
+    unanswered: int = 0
+    """Those sent since its last output."""
+
+    def add(self, characters: int) -> None:
+        self.unanswered += characters
+        self.meter.add(self.target.metered, {"characters": characters})
 
 
 def _named(voice: Voice, target: Target) -> Voice:

@@ -5,13 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from segue.audio.pcm import SPEECH_RATE, Samples
+from segue.call.meter import Meter
 from segue.call.ports import Hints, Transcription
 from segue.errors import ProviderError
-from segue.providers.buffered_turn import MAX_TURN_S
+from segue.providers.buffered_turn import MAX_TURN_S, BufferedTurn, UnheardTurn
 from segue.providers.guarded.errors import close_quietly, provider_errors, provider_timeout
 from segue.providers.guarded.fallback import Fallback
 from segue.providers.pool import Pool
 from segue.providers.selection.targets import Target
+from segue.providers.streaming.recognition import LiveTurn
 
 Listen = Callable[[Target, Any, Hints], Transcription]
 """Starts a turn on a provider that is loaded."""
@@ -75,6 +77,12 @@ class GuardedTurn:
                 raise ProviderError("its transcript is not text")
             return text
 
+    def sent_samples(self, pushed: int) -> int:
+        """How much audio the recogniser has had. A stream's is counted by its connection."""
+        if isinstance(self._turn, BufferedTurn):
+            return self._turn.sent_samples
+        return 0 if self._turn is None or isinstance(self._turn, LiveTurn | UnheardTurn) else pushed
+
     async def aclose(self) -> None:
         turn, self._turn, self._early, self._closed = self._turn, None, [], True
         await close_quietly(self._target, turn)
@@ -84,9 +92,15 @@ class FallbackTurn:
     """Keeps all pushed audio, so that a fallback recogniser can be given the whole turn."""
 
     def __init__(
-        self, pool: Pool, fallback: Fallback, chain: Sequence[Target], hints: Hints, listen: Listen
+        self,
+        pool: Pool,
+        fallback: Fallback,
+        chain: Sequence[Target],
+        hints: Hints,
+        listen: Listen,
+        meter: Meter,
     ) -> None:
-        self._listen = listen
+        self._listen, self._meter = listen, meter
         self._pool, self._fallback, self._chain, self._hints = pool, fallback, chain, hints
         self._pieces: list[Samples] = []
         self._length = 0
@@ -120,5 +134,8 @@ class FallbackTurn:
 
     async def aclose(self) -> None:
         turns, self._turns, self._pieces = self._turns, {}, []
+        for target, turn in turns.items():
+            sent_ms = turn.sent_samples(self._length) * 1000 // SPEECH_RATE
+            self._meter.add(target.metered, {"audio_ms": sent_ms})
         for turn in turns.values():
             await turn.aclose()

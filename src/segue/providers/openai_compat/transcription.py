@@ -1,7 +1,5 @@
 """Transcription of whole turns."""
 
-from functools import partial
-
 import numpy as np
 
 from segue.audio.pcm import SPEECH_RATE, Pcm, Samples
@@ -27,9 +25,10 @@ class Transcriber(Endpoint):
         self._api = self.client.audio.transcriptions  # Imported on first use, which is slow.
 
     def listen(self, hints: Hints) -> Transcription:
-        return BufferedTurn(partial(self._recognise, hints))
+        turn: BufferedTurn = BufferedTurn(lambda samples: self._recognise(hints, samples, turn))
+        return turn
 
-    async def _recognise(self, hints: Hints, samples: Samples) -> str:
+    async def _recognise(self, hints: Hints, samples: Samples, turn: BufferedTurn) -> str:
         padded = np.pad(samples, (0, max(0, MIN_SAMPLES - len(samples))))
         wav = wav_bytes(Pcm(padded, SPEECH_RATE))
         model = hints.model or default_model("stt", self.service)
@@ -38,6 +37,7 @@ class Transcriber(Endpoint):
             return ""
         if may_be_echo(text, hints):
             # With no prompt it cannot echo one, so the words come back only if they were said.
+            turn.sent_samples += len(samples)
             unprompted = await self._ask(wav, model, Hints(language=hints.language))
             return text if likeness(text, unprompted) >= SAME_SPEECH else ""
         return text

@@ -9,8 +9,9 @@ from functools import partial
 from cachetools import FIFOCache
 
 from segue.agent.model import Voice
-from segue.audio.pcm import Pcm, Samples
+from segue.audio.pcm import SPEECH_RATE, Pcm, Samples
 from segue.audio.speakable import speakable
+from segue.call.meter import Meter
 from segue.call.ports import Chunk, Finish, Hints, Transcription, View
 from segue.errors import ProviderError
 from segue.providers.buffered_turn import MAX_TURN_S
@@ -21,6 +22,7 @@ from segue.providers.realtime.input_buffer import TurnAudio
 from segue.providers.realtime.reading import read_aloud
 from segue.providers.realtime.reconnect import Reconnector
 from segue.providers.realtime.session import Session
+from segue.providers.selection.openai_models import TRANSCRIBER
 from segue.providers.selection.targets import Target
 
 MAX_TURNS = 2048
@@ -48,22 +50,24 @@ class RealtimeModel:
             self._reconnector.renew({})
             self._reconnector.preconnect(self._chain)
 
-    def listen(self, hints: Hints) -> Transcription:
+    def listen(self, hints: Hints, meter: Meter) -> Transcription:
         turn = TurnAudio(replace(hints, item_id=hints.item_id or f"turn_{id(hints)}"))
         self._turns[turn.id] = turn
         self.preconnect()
-        return _Turn(turn, self._reconnector, self._chain)
+        return _Turn(turn, self._reconnector, self._chain, meter)
 
-    async def generate(self, chain: Sequence[Target], view: View) -> AsyncGenerator[Chunk, None]:
+    async def generate(
+        self, chain: Sequence[Target], view: View, meter: Meter
+    ) -> AsyncGenerator[Chunk, None]:
         async with self._responding:
             self._chain = chain
             self._reconnector.renew(config.for_voice(view.voice))
-            replies = self._reconnector.run(chain, partial(self._reply, view), reply=True)
+            replies = self._reconnector.run(chain, partial(self._reply, view, meter), reply=True)
             async with aclosing(replies) as chunks:
                 async for chunk in chunks:
                     yield chunk
 
-    async def speak(self, text: str, voice: Voice) -> AsyncGenerator[Pcm, None]:
+    async def speak(self, text: str, voice: Voice, meter: Meter) -> AsyncGenerator[Pcm, None]:
         async def say(session: Session) -> AsyncGenerator[Pcm, None]:
             await session.idle()
             session.configure(config.for_voice(voice))
@@ -71,6 +75,8 @@ class RealtimeModel:
                 async for chunk in chunks:
                     if isinstance(chunk, Pcm):
                         yield chunk
+                    elif isinstance(chunk, Finish):
+                        meter.add(session.target.metered, chunk.usage.amounts())
 
         async with self._responding:
             self._reconnector.renew(config.for_voice(voice))
@@ -83,7 +89,9 @@ class RealtimeModel:
                     self._reconnector.live.end("it stalled")
                 raise
 
-    async def _reply(self, view: View, session: Session) -> AsyncGenerator[Chunk, None]:
+    async def _reply(
+        self, view: View, meter: Meter, session: Session
+    ) -> AsyncGenerator[Chunk, None]:
         await session.idle()
         session.configure(config.for_view(view))
         wanted: list[Item] = []
@@ -101,6 +109,7 @@ class RealtimeModel:
             else:
                 wanted += items_of(replace(message, text=turn.transcript or ""))
         await session.become(wanted)
+        meter.asked = session.target.metered
         async with aclosing(session.respond(config.reply(view))) as chunks:
             async for chunk in chunks:
                 if isinstance(chunk, Finish) and chunk.reason == "stop" and view.voice:
@@ -129,8 +138,12 @@ async def _read_unspoken(session: Session) -> AsyncGenerator[Pcm, None]:
 class _Turn:
     """A `Transcription` that streams its audio to whichever session is connected."""
 
-    def __init__(self, turn: TurnAudio, reconnector: Reconnector, chain: Sequence[Target]) -> None:
+    def __init__(
+        self, turn: TurnAudio, reconnector: Reconnector, chain: Sequence[Target], meter: Meter
+    ) -> None:
         self._turn, self._reconnector, self._chain = turn, reconnector, chain
+        self._meter = meter
+        self._transcriber: Target | None = None
 
     def push(self, samples: Samples) -> None:
         if not self._turn.closed:
@@ -146,6 +159,7 @@ class _Turn:
             return ""
 
         async def ask(session: Session) -> AsyncGenerator[str, None]:
+            self._transcriber = session.target
             yield await session.transcript(turn)
 
         text = "".join([t async for t in self._reconnector.run(self._chain, ask, reply=False)])
@@ -153,6 +167,10 @@ class _Turn:
         return turn.transcript
 
     async def aclose(self) -> None:
+        if (target := self._transcriber) and not self._turn.closed:
+            model = target.service.transcriber or TRANSCRIBER
+            transcriber = replace(target.metered, role="stt", model=model)
+            self._meter.add(transcriber, {"audio_ms": self._turn.length * 1000 // SPEECH_RATE})
         self._turn.closed, self._turn.pieces = True, []
         if self._reconnector.live:
             self._reconnector.live.input_buffer.drop(self._turn)

@@ -92,8 +92,10 @@ class Response:
                 self._entry(item["id"]).item = Item("call", call.arguments, call.id, call.name)
                 self.chunks.append(call)
         used = response.get("usage") or {}
-        cached = (used.get("input_token_details") or {}).get("cached_tokens")
-        counts = (used.get("input_tokens"), used.get("output_tokens"), cached)
+        read, written = (used.get(f"{side}_token_details") or {} for side in ("input", "output"))
+        counts = [used.get("input_tokens"), used.get("output_tokens"), read.get("cached_tokens")]
+        cached = read.get("cached_tokens_details") or {}
+        counts += [part.get("audio_tokens") for part in (read, written, cached)]
         usage = Usage(*(int(count or 0) for count in counts))
         if status == "completed":
             self.chunks.append(Finish(usage))

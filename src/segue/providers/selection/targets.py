@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from segue.agent.provider_choice import ProviderChoice
+from segue.call.meter import ProviderModel
 from segue.providers.local import sources
 from segue.providers.local.sources import Role
 from segue.providers.selection import openai_models, vendor_names
@@ -17,6 +18,9 @@ ROLES: dict[Role, str] = {
     "tts": "speech",
     "realtime": "speech-to-speech",
 }
+
+MAX_MODEL_NAME = 200
+"""An agent can name any model, and the name has to fit in a database's index."""
 
 # Names that a voice platform gives to its own models, and that no plain endpoint knows.
 _PLATFORM_ID = re.compile(r".*realtime.*|gpt_\d\w*|gemini|azure-speech", re.IGNORECASE)
@@ -64,6 +68,11 @@ class Target:
         """Leaves out an embedded model's folder, since clients read this."""
         name = self.name or "its default"
         return name.rstrip("/").rpartition("/")[2] if self.local else name
+
+    @property
+    def metered(self) -> ProviderModel:
+        model = self.short_name if self.local else self.model or ""
+        return ProviderModel(self.role, self.provider, model[:MAX_MODEL_NAME])
 
     @property
     def label(self) -> str:

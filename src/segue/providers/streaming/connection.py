@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from segue.audio.pcm import SPEECH_RATE, Samples
+from segue.call.meter import Meter
 from segue.call.ports import Hints, RecognitionStream, StreamingSpeechToText, Transcript
 from segue.errors import ProviderError
 from segue.providers.guarded.errors import close_quietly
@@ -51,6 +52,7 @@ class Connection:
         self.on_result: Callable[[Transcript | Exception], None] | None = None
         self.failed = False
         self.sent_s = 0.0
+        self._reported_ms = 0
         self._loop = asyncio.get_running_loop()
         self.started_at = self._loop.time()
         self.read_at = self.started_at + CONNECT_S
@@ -69,6 +71,13 @@ class Connection:
         self.sent_s += seconds
         self.read_at = max(self.read_at, self._pushed_at) + seconds / CATCH_UP_SPEED
         self._send(samples)
+
+    def report(self, meter: Meter) -> None:
+        """Count the audio that has been sent since the last time, silence included."""
+        if self.opened:
+            sent_ms = round(self.sent_s * 1000)
+            meter.add(self.target.metered, {"audio_ms": sent_ms - self._reported_ms})
+            self._reported_ms = sent_ms
 
     def flush(self) -> None:
         self._send(None)
@@ -134,7 +143,8 @@ class Connection:
 class Connections:
     """Holds every connection that has not finished closing, and the one that no turn is using."""
 
-    def __init__(self) -> None:
+    def __init__(self, meter: Meter) -> None:
+        self._meter = meter
         self._all: set[Connection] = set()
         self._idle: Connection | None = None
         self._services = defaultdict[Target, Responsiveness](Responsiveness)
@@ -149,8 +159,16 @@ class Connections:
             idle.close()
         connection = Connection(target, provider, hints, self._services[target])
         self._all.add(connection)
-        connection.task.add_done_callback(lambda _: self._all.discard(connection))
+        connection.task.add_done_callback(lambda _: self._forget(connection))
         return connection
+
+    def _forget(self, connection: Connection) -> None:
+        self._all.discard(connection)
+        connection.report(self._meter)
+
+    def report(self) -> None:
+        for connection in self._all:
+            connection.report(self._meter)
 
     def give_back(self, connection: Connection) -> None:
         if self._idle:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import aclosing
 from dataclasses import replace
 
@@ -24,13 +24,17 @@ MIN_MISSING_LETTERS = 12
 class Progress:
     """Holds how much of one text has been spoken, over all the streams that have tried it."""
 
-    def __init__(self, text: TextStream) -> None:
-        self._text = text
+    def __init__(self, text: TextStream, on_read: Callable[[int], None]) -> None:
+        """`on_read` is given the length of each piece that a voice takes."""
+        self._text, self._on_read = text, on_read
         self._spoken = 0
         self._seconds = 0.0
 
-    def rest(self) -> AsyncGenerator[str, None]:
-        return self._text.read(self._spoken)
+    async def rest(self) -> AsyncGenerator[str, None]:
+        async with aclosing(self._text.read(self._spoken)) as pieces:
+            async for piece in pieces:
+                self._on_read(len(piece))
+                yield piece
 
     async def speak_rest(self, synthesizer: Synthesizer) -> AsyncGenerator[Pcm | Word, None]:
         """Each word follows its audio, and is timed from the start of the whole text."""

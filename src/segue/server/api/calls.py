@@ -9,8 +9,10 @@ from pydantic import BaseModel, Field
 
 from segue.agent.fields import Value
 from segue.agent.schema import Text, Whole
+from segue.analytics.bill import Bill, bill_for
 from segue.analytics.collected import StageProgress, collections_of, values_held
 from segue.analytics.filters import Moment
+from segue.analytics.hidden_handoffs import Handoffs, handoffs_in
 from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call.log import Entry
 from segue.call.log.state import Turn, replay
@@ -91,6 +93,8 @@ class CallDetail(BaseModel):
     userdata: dict[str, Any]
     collected: dict[str, Value]
     collections: list[StageProgress]
+    bill: Bill
+    handoffs: Handoffs
     transcript: list[dict[str, Any]]
     log: list[LogEntry]
 
@@ -153,12 +157,15 @@ async def list_calls(
 async def get_call(_: Reader, runtime: TheRuntime, call_id: str) -> CallDetail:
     call, entries = await runtime.store.calls.get(call_id), await runtime.calls.entries(call_id)
     state, private = replay(entries), {entry.seq for entry in entries if entry.private}
+    builder = TimelineBuilder(entries)
     return CallDetail(
         session=_summary(call),
         vars=dict(state.vars),
         userdata=dict(state.userdata),
         collected=values_held(state),
-        collections=collections_of(TimelineBuilder(entries).stays),
+        collections=collections_of(builder.stays),
+        bill=bill_for(builder.usage.amounts, runtime.settings),
+        handoffs=handoffs_in(builder.events),
         transcript=[
             {"id": turn.id, "role": turn.role, "text": turn.text, "private": turn.seq in private}
             for turn in state.history.values()

@@ -34,4 +34,6 @@ class Summarizer:
     def close(self) -> None:
         if draft := self._draft:
             draft.cancel()
-            self._call.record(log.TokensSpent("summary", draft.usage, draft.finish is None))
+            self._call.record(
+                log.TokensSpent("summary", draft.usage, draft.estimated, draft.take_used())
+            )

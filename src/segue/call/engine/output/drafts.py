@@ -8,6 +8,7 @@ from segue.call.engine.context import EngineContext
 from segue.call.engine.output.screen import Screen
 from segue.call.engine.output.synthesis import SpeechSettings, Synthesis
 from segue.call.inputs import Failed, Generated
+from segue.call.meter import Meter, Use
 from segue.call.ports import Finish, ToolCall, ToolCallStarted, Usage, View
 from segue.call.prompt import token_budget
 from segue.call.prompt.grounding import ReplyRules
@@ -42,11 +43,13 @@ class Draft:
         self.error: str | None = None
         self.made_at = call.now
         self.first_token_at: float | None = None
-        self._call = call
+        self._call, self._meter = call, Meter()
         self._own_voice = bool(self.view and self.view.voice)
         settings = plan.speech_settings
         self.speech = (
-            Synthesis(call, settings, own_voice=self._own_voice, streamed=bool(self.view))
+            Synthesis(
+                call, settings, self._meter, own_voice=self._own_voice, streamed=bool(self.view)
+            )
             if settings
             else None
         )
@@ -60,7 +63,7 @@ class Draft:
         self._job = call.new_id("gen")
         if isinstance(plan.source, View):
             form = plan.speech_settings.format if plan.speech_settings else call.audio.output
-            call.start(Generate(self._job, plan.source, form), self._on_chunk)
+            call.start(Generate(self._job, plan.source, form, self._meter), self._on_chunk)
         else:
             self._add(plan.source)
             self._add(Finish())
@@ -76,14 +79,34 @@ class Draft:
     @property
     def usage(self) -> Usage:
         """An estimate if the stream was cut off, since it then reports none."""
-        if self.finish or not self.view:
+        if self.finish or not self.view or self._refused:
             return (self.finish or Finish()).usage
-        texts = (self.view.instructions, *(message.text for message in self.view.messages))
-        return Usage(sum(map(token_budget.tokens, texts)), self._written // 4)
+        return self._estimate(self.view)
 
     @property
     def estimated(self) -> bool:
-        return self.finish is None or self._stopped
+        return not self._refused and (self.finish is None or self._stopped)
+
+    @property
+    def _refused(self) -> bool:
+        """The request failed before any output, and so is not charged for."""
+        return self.error is not None and self.first_token_at is None
+
+    def take_used(self) -> tuple[Use, ...]:
+        """What its generation and its speech are charged for, once it is over."""
+        speech, model = self._meter.take(), self._meter.asked
+        if not (model and self.view) or self._refused:
+            return speech
+        if self.finish and (reported := self.finish.usage.amounts()):
+            return Use(model, reported, self._stopped), *speech
+        # Some services report no usage even for a whole reply.
+        return Use(model, self._estimate(self.view).amounts(), estimated=True), *speech
+
+    def _estimate(self, view: View) -> Usage:
+        texts = [view.instructions, *(message.text for message in view.messages)]
+        texts += [f"{tool.name}{tool.description}{tool.parameters}" for tool in view.tools]
+        written = self._written + sum(len(call.name + call.arguments) for call in self.calls)
+        return Usage(sum(map(token_budget.tokens, texts)), written // 4)
 
     def advance(self, *, opening_only: bool = False) -> None:
         if self.speech:
@@ -196,5 +219,5 @@ class Drafts:
     def _waste(self, draft: Draft) -> None:
         draft.cancel()
         self._unspoken.discard(draft)
-        if draft.view:
-            self._call.record(log.DraftWasted(draft.usage, draft.estimated))
+        if (used := draft.take_used()) or draft.view:
+            self._call.record(log.DraftWasted(draft.usage, draft.estimated, used))

@@ -91,12 +91,11 @@ class Response:
             self._end_holding(status, heard_ms)
         self.message.end(status, heard_ms)
         usage = draft.finish.usage if draft.finish else Usage()
-        # A generation that was cut off reports no usage, but is billed.
-        billed = bool(draft.view and (draft.first_token_at is not None or not draft.error))
+        held = self.holding_line.draft.take_used() if self.holding_line else ()
         logged = log.ResponseLogged(
             self.id,
             status,
-            draft.usage if billed else usage,
+            draft.usage,
             error,
             self._first_output,
             self.item_id,
@@ -104,7 +103,9 @@ class Response:
             round(draft.made_at) if draft.view else None,
             None if draft.first_token_at is None else round(draft.first_token_at),
             self._sent,
-            billed and draft.estimated,
+            draft.estimated,
+            draft.take_used() + held,
         )
+        call.record_transcribed()
         call.record(logged)
         call.emit(events.ResponseEnded(status, reason, usage, error))

@@ -12,6 +12,7 @@ from segue.call.effects import FixedLine, MoreText, Synthesize
 from segue.call.engine.context import EngineContext
 from segue.call.engine.output.segments import Segment
 from segue.call.inputs import Failed, Synthesized
+from segue.call.meter import Meter
 
 AHEAD_MS = 6000
 """Synthesis stops this far ahead of playback, since an interruption would waste the rest."""
@@ -41,6 +42,7 @@ class Synthesis:
         self,
         call: EngineContext,
         speech_settings: SpeechSettings,
+        meter: Meter,
         *,
         own_voice: bool,
         streamed: bool,
@@ -52,7 +54,7 @@ class Synthesis:
         self.segments = [Segment("")] if own_voice else []
         self.width = sample_width(speech_settings.format.encoding)
         self.bytes_per_ms = speech_settings.format.rate * self.width / 1000
-        self._call, self._own_voice = call, own_voice
+        self._call, self._own_voice, self._meter = call, own_voice, meter
         self._language = tag_for(speech_settings.language, speech_settings.voice.name)
         self._splitter = splitter_for(self._language, first_clause=streamed)
         self._next = 0
@@ -114,6 +116,7 @@ class Synthesis:
                     settings.format,
                     settings.fixed,
                     more=self._streams,
+                    meter=self._meter,
                 )
                 self._open_until = self._call.now + MORE_TEXT_MS if self._streams else None
                 self._alignment = Alignment()

@@ -118,6 +118,7 @@ const KINDS = {
       ),
       facts([
         ["Decided by", DECIDERS[event.decider]],
+        ["Hidden", event.hidden != null && (event.hidden ? "Yes" : "No, the model was awaited twice")],
         ["Condition", event.when],
         ["Guard", event.requires && h("code", event.requires)],
         ["Scores", scoreBars(event.scores)],

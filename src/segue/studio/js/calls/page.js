@@ -6,6 +6,7 @@ import { confirmed } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
 import { clock, count, moment, number, span, versionName, words } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
+import { billCard, hiddenShare } from "./bill.js";
 import { narrator } from "./events.js";
 import { collectedCard } from "./fields.js";
 import { lastList, outcomeBadge } from "./list.js";
@@ -107,6 +108,7 @@ export async function callPage({ params, agent, reload }) {
         "aside.stack",
         collectedCard(timeline),
         recording,
+        billCard(timeline.bill),
         h(
           "section.card.stack.tight",
           h("h2", "Details"),
@@ -118,6 +120,7 @@ export async function callPage({ params, agent, reload }) {
             ["Ended", call.end_reason && words(call.end_reason)],
             ["Caller's turns", call.turns],
             ["Longest wait", waits.length > 0 && span(Math.max(...waits))],
+            ["Hidden handoffs", hiddenShare(timeline.handoffs)],
             ["Tokens", `${number(tokens.input)} in, ${number(tokens.output)} out`],
             ["Unused tokens", tokens.wasted > 0 && number(tokens.wasted)],
             ["Recording", !recording && "None"],

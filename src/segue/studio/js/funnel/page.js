@@ -3,6 +3,7 @@ import { Canvas } from "../graph/canvas.js";
 import { empty, select } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { count, percent } from "../ui/format.js";
+import { billSection } from "../calls/bill.js";
 import { pendingNotice } from "../calls/list.js";
 import { endings, fieldTable, figure, stageTable, totals, troubleTable } from "./figures.js";
 
@@ -149,6 +150,7 @@ export async function funnelPage({ agent, params }) {
               "A caller gives up at a field by leaving while it is the open question, or by using up its attempts.",
             ),
           ],
+          billSection(funnel),
           trouble && [h("h2", "Trouble"), trouble],
           endings(funnel),
         ]
