@@ -39,13 +39,13 @@ async def test_a_call_resumed_on_another_worker_counts_once(open_shop, database_
     for funnel in await asyncio.gather(*(get(s, "/v1/analytics/funnel") for s in (first, second))):
         assert [(s["reached"]["calls"], s["dropped"]["calls"]) for s in funnel["stages"]] == [
             (1, 0)
-        ] * 4
+        ] * len(DERIVED)
 
     before = await derived_rows(first)
     assert await first.hosted.runtime.analytics.indexer.rebuild() == 1
     assert await derived_rows(first) == before
     await first.api("DELETE", f"/v1/calls/{id}")
-    assert await derived_rows(first) == [[]] * 4
+    assert await derived_rows(first) == [[]] * len(DERIVED)
 
 
 def after_the_next_read(worker, monkeypatch, action):

@@ -1,4 +1,5 @@
 import io
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +22,20 @@ async def say(providers, voice=None):
 
 def joined(pieces):
     return np.concatenate([piece.samples for piece in pieces if piece])
+
+
+async def test_each_request_for_a_transcript_is_metered_unless_it_fails(fake, hosted):
+    fake.transcriptions.extend([hears("One"), fails(400)])
+    providers = hosted()
+    turn = providers.listen(Hints())
+    for _ in range(3):
+        turn.push(np.tile(RAMP, 16))
+        with suppress(ProviderError):
+            await turn.transcript()
+    await turn.transcript()  # With no new audio, nothing is sent.
+    await turn.aclose()
+    assert [use.amounts for use in providers.take_transcribed()] == [{"audio_ms": 1000 + 3000}]
+    assert len(fake.requests) == 3 and not providers.take_transcribed()
 
 
 async def test_transcribes_all_the_audio_so_far(fake, hosted):

@@ -96,7 +96,7 @@ def funnel(found: Funnel) -> str:
         f"{found.dropped.calls:,} dropped, {found.failed.calls:,} failed, {found.live.calls:,} live"
     )
     cost = _cost(found.bill, found.handoffs)
-    cost.insert(1, f"Per call: {_charge(found.bill.per_call)}")
+    cost.insert(2, f"Per call: {_charge(found.bill.per_call)}")
     totals = "\n".join([totals, *map(escaped, cost if found.calls.calls else ())])
     tables = (
         [head.split(), *rows],

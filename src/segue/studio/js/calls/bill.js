@@ -23,8 +23,9 @@ function charge({ amount, unpriced }) {
 const modelOf = ({ provider, model }) => [provider, model].filter(Boolean).join("/") || "Unknown";
 
 function usedOf({ amounts }) {
+  const audio = (ms) => (ms < 600_000 ? span(ms) : `${number(Math.round(ms / 60_000))} min`);
   const each = ([unit, amount]) =>
-    unit === "audio_ms" ? `${span(amount)} of audio` : `${number(amount)} ${words(unit)}`;
+    unit === "audio_ms" ? `${audio(amount)} of audio` : `${number(amount)} ${words(unit)}`;
   return Object.entries(amounts).map(each).join(", ") || "Not recorded";
 }
 
@@ -65,7 +66,9 @@ export function billSection({ bill, handoffs: { hidden, waited, direct } }) {
       h("span.row", h("strong", value), note && h("span.muted", note)),
     );
   const cost = (label, { amount, unpriced }) =>
-    tile(label, unpriced && !amount ? "–" : money(amount), unpriced && (amount ? "+ unpriced" : "unpriced"));
+    unpriced && !amount
+      ? tile(label, "–", "unpriced")
+      : tile(label, money(amount), unpriced && "+ unpriced");
   const decided = hidden + waited;
   const rows = bill.lines.map((line) => [
     KINDS[line.kind],
