@@ -39,7 +39,7 @@ async def test_a_call_resumed_on_another_worker_counts_once(open_shop, database_
     for funnel in await asyncio.gather(*(get(s, "/v1/analytics/funnel") for s in (first, second))):
         assert [(s["reached"]["calls"], s["dropped"]["calls"]) for s in funnel["stages"]] == [
             (1, 0)
-        ] * len(DERIVED)
+        ] * 4
 
     before = await derived_rows(first)
     assert await first.hosted.runtime.analytics.indexer.rebuild() == 1
