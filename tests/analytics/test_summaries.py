@@ -45,7 +45,7 @@ async def test_a_call_resumed_on_another_worker_counts_once(open_shop, database_
     assert await first.hosted.runtime.analytics.indexer.rebuild() == 1
     assert await derived_rows(first) == before
     await first.api("DELETE", f"/v1/calls/{id}")
-    assert await derived_rows(first) == [[]] * 4
+    assert await derived_rows(first) == [[]] * len(DERIVED)
 
 
 def after_the_next_read(worker, monkeypatch, action):
