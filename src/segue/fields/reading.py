@@ -100,7 +100,7 @@ def _is_qualified(turn: Turn, in_question: set[int], result: Assignment, setting
 
 def _lone_digit(text: str, setting: Setting) -> str | None:
     """With nothing around it to go by, a recogniser writes "For." and "Too." for digits."""
-    word = text.strip(" .!").lower()
+    word = text.lower().strip(" .!").removesuffix(" please").strip(" .,")
     if word in english.ZEROS and any(
         setting.query.fields[n].length == 1 for n in setting.asked("digits")
     ):

@@ -17,11 +17,14 @@ _AFTER = (
     rf"(?: (?P<half>am|pm|a m|p m|noon))?(?: (?:in the|at|in|of the) (?P<after>{_PART}))?"
 )
 _HOUR = rf"(?P<hour>\d\d?|{_NAMED})"
+_PAST = "past|passed|pass"
+_GAP = "(?: -)? "
 _CLEAR = (
-    rf"(?:a )?(?P<step>half|have|quarter|\d\d?)(?: minutes?)? (?P<way>past|passed|after) {_HOUR}",
+    rf"(?:a )?(?P<step>half|have|quarter|\d\d?)(?: minutes?)?"
+    rf"{_GAP}(?P<way>{_PAST}|after){_GAP}{_HOUR}",
     rf"(?:a )?(?P<step>quarter|(?<!from )(?:5|10|20|25)|\d\d? minutes?)"
-    rf" (?P<way>to|till|before) {_HOUR}",
-    rf"(?P<step>half) {_HOUR}",
+    rf"{_GAP}(?P<way>to|till|before){_GAP}{_HOUR}",
+    rf"(?P<step>half){_GAP}{_HOUR}",
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d)?",
     rf"(?:12 )?(?P<hour>{_NAMED})",
 )
@@ -55,9 +58,11 @@ def _spans(turn: Turn, setting: Setting) -> Iterator[Found]:
     ends: list[int] = []
     for pattern in _CLEAR + _UNCLEAR:
         for found in turn.find(_BEFORE + pattern + _AFTER):
+            if turn.follows(found.start, f"(?:{_PAST})(?: -)?"):  # Its minutes were not heard.
+                continue
             marked = any(found[key] for key in ("before", "half", "after"))
             marked = marked or found["clock"] not in ("", " hours", " hrs")
-            vague = pattern in _UNCLEAR or re.fullmatch(r"\d+ to \d+|half \d+", found[0])
+            vague = pattern in _UNCLEAR or re.fullmatch(r"(?:\d+[ -]+to|half)[ -]+\d+", found[0])
             if marked or not vague or _is_time(turn, found, setting, ends):
                 ends.append(found.end)
                 yield found
@@ -71,8 +76,6 @@ def _is_time(turn: Turn, found: Found, setting: Setting, ends: list[int]) -> boo
         return False
     known = english.CARRIERS | english.REPAIR | english.DAY_PARTS.keys() | {"ish", "sharp"}
     if (is_word(after) and after not in known and not after[0].isdigit()) or after == "of":
-        return False
-    if turn.follows(found.start, "past|passed"):  # Its minutes were not heard.
         return False
     if found[0] == "1" and turn.follows(found.start, "that|this|the|which|any|another|no"):
         return False

@@ -35,6 +35,7 @@ def _load(path: Path, threads: int) -> PiperVoice:
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     onnxruntime.disable_telemetry_events()
     config = PiperConfig.from_dict(json.loads(Path(f"{path}.json").read_bytes()))
+    onnxruntime.set_seed(0)  # A voice has random noise, and a spoken scenario should repeat.
     session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
     return PiperVoice(session, config)
 

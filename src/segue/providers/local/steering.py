@@ -45,7 +45,9 @@ _ENGLISH: dict[FieldType, Steering] = {
         "Monday, Tuesday, Wednesday, Thursday, Friday, Saturday, Sunday. Which day of which month?",
         _MARGIN,
     ),
-    "time": Steering("At what time, a.m. or p.m.?", _MARGIN),
+    "time": Steering(
+        "On the hour, at half past or a quarter to? At what time, a.m. or p.m.?", _MARGIN
+    ),
     "money": Steering("How much, in dollars, pounds or euros?", _MARGIN),
     "postcode": Steering("Read out the letters and digits of your postcode, please.", _MARGIN),
     "email": Steering("Spell out your email address, with the at and the dot.", _MARGIN),
