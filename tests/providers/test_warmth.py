@@ -42,7 +42,13 @@ async def test_a_refused_cache_key_is_not_sent_again(hosted, fake):
 
 @pytest.mark.parametrize(
     ("host", "sent"),
-    [("eu.api.openai.com", True), ("x.openai.azure.com", True), ("notapi.openai.com.test", False)],
+    [
+        ("eu.api.openai.com", True),
+        ("x.openai.azure.com", True),
+        ("api.mistral.ai", True),
+        ("openrouter.ai", True),
+        ("notapi.openai.com.test", False),
+    ],
 )
 async def test_hosts_known_to_take_a_cache_key(host, sent):
     chat = Chat(Service(url=f"https://{host}/v1"))  # No request is made.

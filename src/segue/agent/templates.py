@@ -45,6 +45,12 @@ def paths(template: str) -> Iterator[TokenPath]:
     return (_read(match[1]) for match in _TOKEN.finditer(template) if match[1] is not None)
 
 
+def first_value(template: str, wanted: Callable[[TokenPath], bool] = bool) -> re.Match[str] | None:
+    """The first token whose path is `wanted`."""
+    tokens = (match for match in _TOKEN.finditer(template) if match[1] is not None)
+    return next((match for match in tokens if wanted(_read(match[1]))), None)
+
+
 def lone_path(template: str) -> TokenPath | None:
     """The path, if the template is one token and nothing else."""
     lone = _TOKEN.fullmatch(template)

@@ -74,6 +74,11 @@ class View:
     reasoning_effort: str | None = None
     voice: Voice | None = None
     """Set only where the model itself is to speak."""
+    reusable: tuple[int, ...] = field(default=(), compare=False)
+    """The lengths of the starts of `instructions` that are worth caching.
+
+    The first is the same in every call, and the last holds all that the author wrote.
+    """
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,17 +14,17 @@ from segue.errors import ProviderError
 from segue.providers.control_tokens import ControlTokenEscaper
 from segue.providers.guarded.reasoning import Reasoning
 from segue.providers.openai_compat.attempts import Attempts, complaint_of
+from segue.providers.openai_compat.cache_hints import HOSTS, KEY, cache_hints, with_breakpoints
 from segue.providers.openai_compat.endpoint import Endpoint
 from segue.providers.openai_compat.message_order import Json
 from segue.providers.openai_compat.repairs import Repair
 from segue.providers.openai_compat.reply import Reply
-from segue.providers.openai_compat.request import cache_key, chat_request
+from segue.providers.openai_compat.request import chat_request
 from segue.settings import Service
 
-CACHE_KEY = "prompt_cache_key"
 MAX_MODELS = 256
 _OPENAI_HOSTS = (".api.openai.com", ".openai.azure.com")
-"""They are known to take a cache key, and a system message anywhere."""
+"""They are known to take a system message anywhere."""
 _LIMIT_REACHED = "output limit was reached"
 
 
@@ -47,10 +47,10 @@ class Chat(Endpoint):
         self._escaper = ControlTokenEscaper(control_tokens)
         self._embedded = embedded
         self._models: LRUCache[str | None, _Learned] = LRUCache(MAX_MODELS)
-        known = f".{urlsplit(service.url or '').hostname}".endswith(_OPENAI_HOSTS)
-        self._cache_key = known if service.cache_key is None else service.cache_key
+        host = f".{urlsplit(service.url or '').hostname}"
+        self._cache_key = host.endswith(HOSTS) if service.cache_key is None else service.cache_key
         self._strict_roles = service.strict_roles
-        if known and service.strict_roles is None:
+        if host.endswith(_OPENAI_HOSTS) and service.strict_roles is None:
             self._strict_roles = False
 
     def reasoning_of(self, model: str | None) -> Reasoning:
@@ -103,7 +103,8 @@ class Chat(Endpoint):
     def _body(self, view: View, opening: str) -> Json:
         body = chat_request(view, self._escaper, strict_roles=self._strict_roles)
         if self._cache_key:
-            body[CACHE_KEY] = self.service.options.get(CACHE_KEY) or cache_key(view)
+            body |= cache_hints(view, self._escaper)
+            body[KEY] = self.service.options.get(KEY) or body[KEY]
         if opening:
             body["messages"].append({"role": "assistant", "content": opening})
             body |= {"continue_final_message": True, "add_generation_prompt": False}
@@ -116,7 +117,7 @@ class Chat(Endpoint):
         # Plain dicts: the typed method spends the event loop's time on a model for each token.
         return await self.client.post(
             "/chat/completions",
-            body=body,
+            body=with_breakpoints(body),
             options={"headers": self.headers},
             cast_to=object,
             stream=True,

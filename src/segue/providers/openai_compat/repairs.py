@@ -7,6 +7,7 @@ from enum import IntEnum
 from functools import partial
 
 from segue.providers.openai_compat import attached_fields, message_order
+from segue.providers.openai_compat.cache_hints import BREAKPOINTS
 from segue.providers.openai_compat.message_order import Json
 from segue.providers.tool_ids import plain_id
 
@@ -28,6 +29,7 @@ _ORDER = re.compile(
 _AFTER_RESULT = re.compile(r"after (role )?'?tool")
 _CALL_ID = re.compile(r"tool.?call.?id|tool_calls\W+\d+\W+id|tool_use.id")
 _BLANK = re.compile(r"non-empty|non-whitespace|empty (text|content)|content.{0,20} empty")
+_BREAKPOINT = re.compile(r"cache_control|cache_breakpoint|content.{0,60}\bstr(ing)?\b")
 _MISSING = re.compile(r"missing|passed back|is required")
 _BAD_SIGNATURE = re.compile(r"(invalid|corrupted).{0,20}signature|signature.{0,20}(not |in)valid")
 
@@ -55,6 +57,8 @@ class Repair:
 def candidates(complaint: str, body: Json, *, reorder: bool) -> Iterator[Repair]:
     """The likeliest first. `complaint` is in lower case."""
     yield from _for_attachments(complaint)
+    if _BREAKPOINT.search(complaint):
+        yield Repair("leaving out cache breakpoints", lambda each: _omit(each, BREAKPOINTS))
     if re.search(r"reasoning.effort|thinking.level|does not support thinking", complaint):
         yield from _for_effort(complaint, body)
     if "tool_choice" in complaint:

@@ -1,15 +1,11 @@
 """A view as the body of a chat completion request."""
 
 import json
-from hashlib import sha256
 
 from segue.call.ports import Message, ToolCall, View
 from segue.providers.control_tokens import ControlTokenEscaper
 from segue.providers.openai_compat.attached_fields import call_fields, message_fields
 from segue.providers.openai_compat.message_order import Json, alternating, with_notes
-
-KEYED_CHARACTERS = 4096
-"""About the shortest prefix that OpenAI caches. Prompts that differ only later can share it."""
 
 
 def chat_request(view: View, escaper: ControlTokenEscaper, *, strict_roles: bool | None) -> Json:
@@ -41,12 +37,6 @@ def chat_request(view: View, escaper: ControlTokenEscaper, *, strict_roles: bool
             else {"type": "function", "function": {"name": view.tool_choice}}
         )
     return {key: value for key, value in body.items() if value is not None}
-
-
-def cache_key(view: View) -> str:
-    """Equal for all calls in a stage, so the service sends them where its prompt is cached."""
-    start = json.dumps([view.instructions[:KEYED_CHARACTERS], [tool.name for tool in view.tools]])
-    return "segue-" + sha256(start.encode()).hexdigest()[:24]
 
 
 def _message(message: Message, escaper: ControlTokenEscaper) -> Json:
