@@ -16,7 +16,7 @@ from segue.errors import SegueError
 from segue.formats import AgentFile, check_file
 from segue.providers.local.sources import STARTERS, Role
 from segue.providers.selection.targets import ROLES, TargetResolver
-from segue.review import has_wording_to_compare, review
+from segue.review import break_even, has_wording_to_compare, review
 from segue.review.graph import one_prompt_tokens, stage_tokens
 from segue.review.mermaid import mermaid
 from segue.settings import Settings, load_settings
@@ -47,6 +47,7 @@ class _Checker:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self.max_drafts = settings.max_drafts if settings.predict else 0
         self.targets = TargetResolver(settings)
         self._secrets = Secrets(settings.secrets)
         self._functions: Collection[str] = ()
@@ -101,7 +102,7 @@ def _check(path: Path, checker: _Checker) -> bool:
     parts = f"{counted(len(agent.stage_names), 'stage')}, {counted(routes, 'route')}"
     typer.echo(f"{path}: ok ({file.format} agent '{agent.name}': {parts})")
     if len(agent.stages) > 1:
-        typer.echo("\n".join(_sizes(agent)))
+        typer.echo("\n".join([*_sizes(agent), *_bills(agent, checker.max_drafts)]))
     return True
 
 
@@ -141,3 +142,21 @@ def _sizes(agent: Agent) -> Iterator[str]:
     for name, size in sizes.items():
         yield f"  {name:<{width}} {size:>7,}  {size / whole:.0%}"
     yield f"  {'one big prompt':<{width}} {whole:>7,}"
+
+
+def _bills(agent: Agent, max_drafts: int) -> Iterator[str]:
+    rules = break_even.rules_of(agent)
+    cases = {"with no guessing": 0}
+    if max_drafts and rules.routes:
+        cases["with the most guessing"] = max_drafts
+    price = f"{break_even.CACHED_PRICE:.0%}"
+    yield f"  Estimated input bill against one big prompt, if cached input costs {price}:"
+    for case, drafts in cases.items():
+        match break_even.break_even(rules, drafts):
+            case None:
+                verdict = "longer instructions would not make stages cheaper"
+            case 0:
+                verdict = "stages are cheaper at any size"
+            case size:
+                verdict = f"stages are cheaper from about {size:,} tokens in the one prompt"
+        yield f"  {break_even.ratio(rules, drafts):.1f} times {case}; {verdict}"

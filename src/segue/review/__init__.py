@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from segue.agent.model import Agent
 from segue.agent.problems import Problem
 from segue.review import graph
+from segue.review.caching import early_values
 from segue.review.unreadable import unreadable_routes
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ def review(
     `context_tokens` gives a model's limit, and `picks_routes` whether it takes routes itself.
     """
     problems = [*graph.unreachable(agent), *unreadable_routes(agent, picks_routes)]
+    problems += early_values(agent)
     if context_tokens:
         problems += graph.oversized(agent, context_tokens)
     if encoder and has_wording_to_compare(agent):
