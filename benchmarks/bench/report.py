@@ -2,7 +2,7 @@
 
 import json
 
-from bench import plot, tables, targets
+from bench import plot, tables, targets, token_tables
 from bench.systems import RESULTS, ROOT
 
 PAGE = ROOT.parent / "docs" / "benchmarks.md"
@@ -13,7 +13,7 @@ SECTIONS = (
     tables.streaming,
     tables.latency,
     tables.density,
-    tables.tokens,
+    token_tables.tokens,
     tables.growth,
     tables.embedded,
 )

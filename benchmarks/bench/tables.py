@@ -10,7 +10,6 @@ NAMES = {
     "livekit": "LiveKit Agents",
     "pipecat": "Pipecat Flows",
     "openai": "OpenAI Agents SDK",
-    "one-prompt": "One prompt",
 }
 KINDS = {"ordinary": "Ordinary turn", "right": "Predicted handoff", "wrong": "Handoff, not drafted"}
 MIXED_KINDS = {"ordinary": "Ordinary turn", "handoffs": "All handoffs", "no_tool": "With no tool"}
@@ -111,29 +110,6 @@ def _overload(row: dict) -> str:
         f"Offered {row['calls']} calls, Segue admitted {row['admitted']}, whose waits were "
         f"{_times(row)}. A refusal took {number(row['refused_ms'])} ms at p95."
     )
-
-
-def tokens(result: dict) -> list[str]:
-    def split(call: dict, rule: str) -> str:
-        cached = call["cached"][rule]
-        return f"{number(cached)} / {number(call['input'] - cached)}"
-
-    rows = [
-        [
-            NAMES[name],
-            which,
-            call["calls"],
-            number(call["input"]),
-            *(split(call, rule) for rule in ("openai", "blocks")),
-        ]
-        for name, calls in result["systems"].items()
-        for which, call in calls.items()
-    ]
-    rules = ["Cached / uncached, from 1,024 tokens", "Cached / uncached, blocks of 16"]
-    return [
-        f"### Input tokens in a call of {result['turns']} turns (simulated providers)",
-        table(["Agent", "Caller", "Model calls", "Input tokens", *rules], rows),
-    ]
 
 
 def growth(result: dict) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from math import inf
 
+from bench import token_tables
 from bench.systems import PEERS
 from bench.tables import KINDS, MIXED_KINDS, NAMES, number
 
@@ -104,14 +105,6 @@ def _memory(density: dict) -> Verdict:
     return f"{each:.1f} MB", each < 3
 
 
-def _tokens(result: dict) -> Verdict:
-    on, off, one = (result["systems"][n]["later"] for n in ("segue", "segue-off", "one-prompt"))
-    ratio = on["input"] / one["input"]
-    uncached = (on["input"] - on["cached"]["openai"]) / (one["input"] - one["cached"]["openai"])
-    without = f"{off['input'] / one['input']:.2f}× without prediction"
-    return f"{ratio:.2f}× ({without}; uncached alone, {uncached:.1f}×)", ratio <= 0.5
-
-
 def _growth(result: dict) -> Verdict:
     early, late = result["marks"]
     time, memory, history = (late[key] / early[key] for key in ("ms", "peak_kb", "messages"))
@@ -146,7 +139,7 @@ TARGETS = {
         ("Added p95 with twice the calls offered", "150 ms", _overloaded),
         ("Memory per call", "under 3 MB", _memory),
     ],
-    "tokens": [("Input tokens, five stages to one prompt", "0.5×", _tokens)],
+    "tokens": token_tables.TARGETS,
     "growth": [("Engine's cost per turn, 500 turns to 50", "linear in the history", _growth)],
 }
 
