@@ -66,7 +66,7 @@ async def serve(fake, tmp_path):
             }
             settings |= {"port": 0, "data_dir": tmp_path / "data", **changes}
             # The other tests that run at once would decide whether this one's calls are shed.
-            settings["limits"] = {"max_lag_ms": 0, **dict(settings.get("limits", {}))}
+            settings["limits"] = {"max_load": 0, **dict(settings.get("limits", {}))}
             loaded = [agent_of(each) if isinstance(each, dict) else each for each in agents]
             hosted = await stack.enter_async_context(host(Settings(**settings), loaded))
             if warm:

@@ -16,7 +16,7 @@ from bench.systems import Options, System
 
 PEER_STEPS = (3, 6, 12, 18, 24)
 STEPS = {"segue": (12, 30, 40, 50, 60, 70, 80, 100), "livekit": PEER_STEPS, "pipecat": PEER_STEPS}
-NO_SHEDDING = {"SEGUE_LIMITS_MAX_LAG_MS": "0"}
+NO_SHEDDING = {"SEGUE_LIMITS_MAX_LOAD": "0"}
 OVERLOAD_S = 45
 SLACK_MS = 50
 MS_PER_CHARACTER = 60
@@ -106,6 +106,8 @@ async def _overload(system: System, climbed: dict) -> dict:
     await converse(system, SCRIPTS["density"][:1])
     crowd = Crowd(system)
     try:
+        for quarter in (1, 2, 3):
+            await crowd.grow(2 * held * quarter // 4)
         row = await _step(system, crowd, 2 * held, OVERLOAD_S, climbed["alone"])
     finally:
         await crowd.aclose()

@@ -58,7 +58,7 @@ class World(FakeService):
         """Those of a server that uses it, and has `desk.json` to serve in `folder`."""
         (Path(folder) / "desk.json").write_text(json.dumps(self.agent()))
         found = {"SEGUE_API_KEY": KEY, "SEGUE_PREDICT": "0", "SEGUE_TOOLS_ALLOW": "127.0.0.1"}
-        found["SEGUE_LIMITS_MAX_LAG_MS"] = "0"  # A busy test machine must not shed its calls.
+        found["SEGUE_LIMITS_MAX_LOAD"] = "0"  # A busy test machine must not shed its calls.
         for role in ("LLM", "STT", "TTS"):
             found |= {f"SEGUE_{role}_URL": self.url, f"SEGUE_{role}_MODEL": "m"}
         return found

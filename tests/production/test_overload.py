@@ -22,7 +22,7 @@ async def starved(runtime):
 
     task = asyncio.create_task(use_the_cpu())
     try:
-        await until(lambda: runtime.shared.lag.seconds > 0.03)
+        await until(lambda: runtime.shared.lag.seconds > 0.01)
         yield
     finally:
         task.cancel()
@@ -30,7 +30,7 @@ async def starved(runtime):
 
 async def test_only_new_calls_are_refused_and_only_while_the_loop_lags(serve, caplog):
     typed = AGENT | {"name": "typed", "channel": "text"}
-    server = await serve(AGENT, typed, predict=False, limits={"max_lag_ms": 25})
+    server = await serve(AGENT, typed, predict=False, limits={"max_load": 0.6})
     runtime = server.hosted.runtime
     calls = [await opening(server.url) for _ in range(MIN_CALLS)]
     id = (await first(calls[0], "session.created"))["session"]["id"]
@@ -49,17 +49,18 @@ async def test_only_new_calls_are_refused_and_only_while_the_loop_lags(serve, ca
 
 
 @pytest.mark.parametrize(
-    ("limit_ms", "lag_ms", "calls", "new", "refused"),
+    ("max_load", "busy", "lag_ms", "calls", "new", "refused"),
     [
-        (20, 21, 40, 0, True),
-        (20, 50, MIN_CALLS - 1, 0, False),
-        (20, 10, 40, 4, False),
-        (20, 10, 40, 10, True),
-        (20, 2, 40, 40, False),
-        (0, 50, 400, 400, False),
+        (0.6, 0.61, 0, 40, 0, True),
+        (0.6, 0.2, 10, 40, 0, True),
+        (0.6, 1, 20, MIN_CALLS - 1, 0, False),
+        (0.6, 0.5, 1, 40, 4, False),
+        (0.6, 0.5, 1, 40, 10, True),
+        (0.6, 0.3, 1, 40, 40, False),
+        (0, 1, 20, 400, 400, False),
     ],
 )
-def test_near_the_limit_calls_are_added_gradually(limit_ms, lag_ms, calls, new, refused):
+def test_near_the_limit_calls_are_added_gradually(max_load, busy, lag_ms, calls, new, refused):
     lag = LoopLag()
-    lag.seconds = lag_ms / 1000
-    assert Overload(lag, limit_ms).reached(calls, new) is refused
+    lag.busy, lag.seconds = busy, lag_ms / 1000
+    assert Overload(lag, max_load).reached(calls, new) is refused

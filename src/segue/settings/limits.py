@@ -8,8 +8,8 @@ from segue.settings.section import Section
 class Limits(Section):
     max_calls: int = Field(500, ge=1)
     """Live calls on one worker. A chat counts until it goes idle."""
-    max_lag_ms: float = Field(15, ge=0, le=50)
-    """New calls are refused while the event loop runs this late on average. 0 turns that off."""
+    max_load: float = Field(0.6, ge=0, le=1)
+    """New calls are refused while the event loop is this busy, or lags. 0 turns that off."""
     calls_per_key: int = Field(400, ge=1)
     """Live calls of one key on one worker, counting those of its call tokens."""
     call_s: float = Field(4 * 3600, gt=0, le=10**9)

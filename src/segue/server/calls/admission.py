@@ -12,14 +12,16 @@ from segue.server.errors import ApiError
 from segue.settings.limits import Limits
 
 NEW_FOR_S = 3
+OVERLOADED_RETRY_S = 5
+"""Refusing a call takes CPU too."""
 
 
 class Full(ApiError):
     """Another worker may take the call, or this one later."""
 
-    def __init__(self, status: int, message: str, code: str) -> None:
+    def __init__(self, status: int, message: str, code: str, retry_s: int = 1) -> None:
         super().__init__(status, message, code)
-        self.headers = {"Retry-After": "1"}
+        self.headers = {"Retry-After": str(retry_s)}
 
 
 @dataclass
@@ -36,7 +38,7 @@ class Admission:
 
     def __init__(self, limits: Limits, lag: LoopLag) -> None:
         self.draining = False
-        self.overload = Overload(lag, limits.max_lag_ms)
+        self.overload = Overload(lag, limits.max_load)
         self._limits = limits
         self._slots: dict[str, _Slot] = {}
         self._owned: Counter[str | None] = Counter()
@@ -57,7 +59,8 @@ class Admission:
         self.check(owner)
         if self.overloaded:
             self.overload.note_refusal(self.taken)
-            raise Full(503, "This worker has no CPU for another call. Try again.", "overloaded")
+            message = "This worker has no CPU for another call. Try again."
+            raise Full(503, message, "overloaded", OVERLOADED_RETRY_S)
 
     def check(self, owner: str | None = None) -> None:
         """Raise `Full` unless there is room for a call, and for one of that key's."""

@@ -1,4 +1,4 @@
-"""Decides from the event loop's lag whether this worker has CPU for another call."""
+"""Decides from the event loop's load whether this worker has CPU for another call."""
 
 import logging
 import math
@@ -8,28 +8,31 @@ from collections.abc import Callable
 from segue.server.calls.loop_lag import LoopLag
 
 MIN_CALLS = 10
-"""With fewer calls than this, something else causes the lag, and refusing one would not mend it."""
-NEAR = 0.25
-"""From this share of the limit on, calls are added gradually."""
-NEW_SHARE = 0.15
-"""A call's cost shows only with its first turn, so near the limit only this share may be new."""
+"""With fewer calls than this, something else causes the load, and refusing one would not mend it."""
+NEAR = 0.7
+NEW_SHARE, MIN_NEW = 0.15, 3
+"""A call's cost shows only with its first turn, so past `NEAR` of the limit, few may be new."""
 LOG_EVERY_S = 30
 
 logger = logging.getLogger(__name__)
 
 
 class Overload:
-    """Holds the limit on the lag, and when a refusal was last logged."""
+    """Holds the limit on the load, and when a refusal was last logged."""
 
-    def __init__(self, lag: LoopLag, max_lag_ms: float) -> None:
+    def __init__(self, lag: LoopLag, max_load: float) -> None:
         self.on_refusal: Callable[[], None] = lambda: None
-        self._lag, self._limit_s = lag, max_lag_ms / 1000 or math.inf
+        self._lag, self._max_load = lag, max_load
         self._warned_at = -math.inf
 
     def reached(self, calls: int, new: int) -> bool:
         """`new` counts those of the `calls` that have only just begun."""
-        load = self._lag.seconds / self._limit_s
-        return calls >= MIN_CALLS and (load > 1 or (load > NEAR and new > NEW_SHARE * calls))
+        if not self._max_load or calls < MIN_CALLS:
+            return False
+        share = self._lag.busy / self._max_load
+        rising = share > NEAR and new > max(NEW_SHARE * calls, MIN_NEW)
+        # Waits have grown by the time that the loop lags, so its share of the CPU comes first.
+        return share > 1 or rising or self._lag.high
 
     def note_refusal(self, calls: int) -> None:
         self.on_refusal()
@@ -37,7 +40,8 @@ class Overload:
             self._warned_at = time.monotonic()
             logger.warning(
                 "Overloaded, and refusing new calls: with %d calls, the event loop "
-                "runs %.0f ms late. Add a worker, or raise limits.max_lag_ms.",
+                "is %.0f%% busy and runs %.1f ms late. Add a worker, or change limits.max_load.",
                 calls,
+                self._lag.busy * 100,
                 self._lag.seconds * 1000,
             )

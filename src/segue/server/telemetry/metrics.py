@@ -75,6 +75,9 @@ class Metrics:
         Gauge(
             "segue_loop_lag_seconds", "How late the event loop runs.", registry=self.registry
         ).set_function(lambda: lag.seconds)
+        Gauge(
+            "segue_loop_busy_ratio", "The event loop's share of a core.", registry=self.registry
+        ).set_function(lambda: lag.busy)
         overload.on_refusal = Counter(
             "segue_calls_shed", "New calls refused for overload.", registry=self.registry
         ).inc
