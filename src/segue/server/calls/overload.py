@@ -8,7 +8,7 @@ from collections.abc import Callable
 from segue.server.calls.loop_lag import LoopLag
 
 MIN_CALLS = 10
-"""With fewer calls than this, something else causes the load, and refusing one would not mend it."""
+"""With fewer calls, something else causes the load, and refusing one would not mend it."""
 NEAR = 0.7
 NEW_SHARE, MIN_NEW = 0.15, 3
 """A call's cost shows only with its first turn, so past `NEAR` of the limit, few may be new."""
