@@ -44,9 +44,8 @@ def reply_to(body: Json, call_id: str) -> Reply:
     if stage == line.stage and handoff:
         arguments = [""] * (HANDOFF_TOKENS - 2) + ["{}"]
         return Reply(line, _calling(call_id, handoff, arguments), "handoff")
-    if stage != home or (line.tool and not has_result):
-        return _off_script(line)
-    return Reply(line, _saying(line.answer), "answer")
+    # A target need not have the result, since LiveKit leaves out those of tools that it lacks.
+    return Reply(line, _saying(line.answer), "answer") if stage == home else _off_script(line)
 
 
 def _off_script(line: Line | None) -> Reply:

@@ -69,7 +69,7 @@ def test_a_route_on_a_tools_result_is_taken_only_after_that_result(bench):
 
     result = {"role": "tool", "content": "{}"}
     assert [kind(line.stage), kind(line.stage, result)] == ["tool", "handoff"]
-    assert [kind(line.to), kind(line.to, result)] == ["off_script", "answer"]
+    assert [kind("goodbye", result), kind(line.to, result)] == ["off_script", "answer"]
 
 
 def test_a_handoff_is_hidden_only_if_the_answer_that_was_finished_began_early(bench):
