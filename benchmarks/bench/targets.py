@@ -28,7 +28,7 @@ def _against_peers(
 ) -> Callable[[dict], Verdict]:
     def judge(result: dict) -> Verdict:
         own, (best, name) = _row(result, system, kind), _least_of_peers(result, kind, key)
-        return f"{own[key] / best:.2f}× {name}", own[key] <= most * best and not own["failed"]
+        return f"{own[key] / best:.3f}× {name}", own[key] <= most * best and not own["failed"]
 
     return judge
 

@@ -122,6 +122,6 @@ def test_a_target_is_not_met_by_failed_turns_or_missing_figures(bench):
         return [row[2:] for row in bench("targets").verdicts({"mixed": {"systems": systems}})]
 
     first, *others = results(0)
-    assert first == ["0.60× Pipecat Flows", "met"]
+    assert first == ["0.600× Pipecat Flows", "met"]
     assert all(row == ["not measured", ""] for row in others)
     assert results(1)[0][1] == "**missed**"
