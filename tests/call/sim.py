@@ -305,7 +305,7 @@ class Sim:
     def hang_up(self):
         """End the call, and check that nothing is left open."""
         self.feed(inputs.HangUp())
-        self.wait(30_000)
+        self.wait(600_000)  # Tools and hooks go on until their own timeouts.
         assert (self._response, self._handoff, self.jobs) == (None, None, {})
         facts = [entry.fact for entry in self.entries]
         called = [fact.call_id for fact in facts if isinstance(fact, log.ToolCalled)]

@@ -15,7 +15,7 @@ URL = "https://desk.example/"
 SLOW = (effects.Invoke, effects.RunDelegate, effects.Prepare)
 GET = {"http": URL}
 SECRET = "PIN4711"
-"""The caller says it only in the private stage."""
+"""The caller says it only in the private stage, or on the way into it."""
 STAGES = ("front", "billing", "vault")
 MODES = {
     "cascade": Traits(),
@@ -111,7 +111,7 @@ class Busy:
 
     def step(self):
         moves = [self.caller, self.transcript, self.client, self.clock] * 8 + [self.job] * 70
-        moves += [self.typed, self.keys, self.truncate, self.stale]
+        moves += [self.typed, self.early_secret, self.keys, self.truncate, self.stale]
         with suppress(events.Refusal):
             self.pick.choice([*moves, *moves, self.crash])()
 
@@ -123,6 +123,14 @@ class Busy:
 
     def words(self, public):
         return f"{public} {SECRET}" if public and self.sim.stage == "vault" else public
+
+    def early_secret(self):
+        """The caller does not wait for the announcement of the private stage to end."""
+        if (pending := self.sim.state.handoff) and pending.to == "vault":
+            routes = self.sim.engine.call.active.stage.routes
+            route = next((each for each in routes if each.to == "vault"), None)
+            if pending.decider != "rule" and not route.cancel_on_interruption:
+                self.sim.feed(inputs.AddMessage("user", SECRET))
 
     def truncate(self):
         if spoken := self.sim.of(events.MessageEnded):

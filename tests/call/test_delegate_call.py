@@ -1,16 +1,25 @@
 """A delegate's own call, under the real runner."""
 
+import asyncio
+import json
 import logging
 
 from segue.call import log
+from segue.call.ports import ToolCall
+from segue.testing.backend import recording_backend
 from tests.providers.fake_service import calls, calls_each, fails, says
 
 CLERK = {"name": "clerk", "channel": "text", "instructions": "CLERK"}
 DESK = {"name": "desk", "channel": "text", "delegates": {"clerk": {"when": "Jobs."}}}
+MODELS = []
+
+
+def model():
+    return MODELS[-1]
 
 
 async def consulted(serve, fake, answer, ending, clerk=CLERK, **stage):
-    def model(request):
+    def think(request):
         messages = request.body["messages"]
         if "CLERK" in messages[0]["content"]:
             return says("It is fine.") if messages[-1]["role"] != "user" else answer
@@ -18,7 +27,7 @@ async def consulted(serve, fake, answer, ending, clerk=CLERK, **stage):
             return says("Noted.")
         return calls("forward_to_subagent", {"subagent_name": "clerk", "query": "Check VISA."})
 
-    fake.defaults["chat"] = model
+    fake.defaults["chat"] = think
     server = await serve({**DESK, "stages": {"front": stage}}, clerk, warm=False)
     call = await server.call(text=True)
     await call.write("Please.")
@@ -47,3 +56,35 @@ async def test_a_client_tool_beside_end_call_lets_it_finish(serve, fake):
     assert any(
         "It is fine." in fact.text for fact in facts if getattr(fact, "role", "") == "system"
     )
+
+
+async def test_a_delegate_sends_nothing_once_the_call_belongs_to_another_worker(serve, fake):
+    with recording_backend() as backend:
+        pay = {"http": {"url": f"http://{backend.address}/pay", "body": {}}}
+        clerk = {**CLERK, "tools": {"pay": pay}}
+        asked, moved = asyncio.Event(), asyncio.Event()
+
+        class Model:
+            async def generate(self, view):
+                if "CLERK" not in view.instructions:
+                    job = json.dumps({"subagent_name": "clerk", "query": "Pay."})
+                    yield ToolCall("call_1", "forward_to_subagent", job)
+                elif view.messages[-1].role == "user":
+                    asked.set()
+                    await moved.wait()
+                    yield ToolCall("call_2", "pay", "{}")
+
+        MODELS.append(Model())
+        desk = {**DESK, "delegates": {"clerk": {"when": "Jobs.", "acknowledge": False}}}
+        llm, tools = {"factory": f"{__name__}:model"}, {"allow": [backend.address]}
+        server = await serve(desk, clerk, warm=False, llm=llm, tools=tools)
+        call = await server.call(text=True)
+        await call.write("Please.")
+        await asked.wait()
+        runtime = server.hosted.runtime
+        (live,) = runtime.calls.live.values()
+        await live.flush()
+        await runtime.store.calls.take_over(live.call.id, lambda _: None)
+        moved.set()
+        await live.closed.wait()
+        assert backend.requests == []

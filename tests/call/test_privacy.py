@@ -1,5 +1,7 @@
 """Side doors out of a private stage. `test_hostile_model` tries the front ones."""
 
+import pytest
+
 from segue.call import effects, inputs, log
 from segue.call.engine.resume import LOST
 from segue.call.ports import Traits
@@ -86,3 +88,45 @@ def test_a_sound_that_passes_through_a_private_stage_is_private():
     sim.feed(inputs.InterimTranscript(sound, "It is VISA."))
     assert len(sim.facts(log.HandoffCompleted)) == 2
     assert "VISA" not in repr(sim.views)
+
+
+def entering_billing(**route):
+    route = {"announce": "Please have your card ready.", **route}
+    sim = Sim(agent(route=route, billing={"private": True}))
+    sim.write("Pay.")
+    sim.model(tool("handoff_to_billing"))
+    assert sim.stage == "front"
+    return sim
+
+
+@pytest.mark.parametrize("how", ["spoken", "typed", "keyed"])
+def test_words_over_the_announcement_belong_to_the_private_target(how):
+    sim = entering_billing(delay_ms=5000)
+    if how == "spoken":
+        sim.speak("It is 4111.")
+    elif how == "typed":
+        sim.feed(inputs.AddMessage("user", "It is 4111."))
+    else:
+        for key in "4111#":
+            sim.feed(inputs.KeyPressed(key, 0, 2500))
+    assert sim.stage == "front"
+    sim.wait(6000)
+    assert "4111" not in repr(sim.stored())
+    assert ["4111" in repr(view) for view in sim.views if "FRONT" in view.instructions] == [False]
+    assert sim.stage == "billing" and "4111" in repr(sim.views[-1])
+
+
+def test_they_stay_private_if_the_caller_then_hangs_up():
+    sim = entering_billing(delay_ms=5000)
+    sound = sim.sound()
+    sim.feed(inputs.HangUp())
+    sim.finish(sound, "It is 4111.")
+    assert sim.state.ended and "4111" not in repr(sim.stored())
+
+
+@pytest.mark.parametrize("how", ["speak", "write"])
+def test_words_that_call_the_handoff_off_are_for_the_stage_that_keeps_the_call(how):
+    sim = entering_billing(cancel_on_interruption=True)
+    getattr(sim, how)("No, my address first.")
+    assert sim.stage == "front" and sim.views[-1].messages[-1].text == "No, my address first."
+    assert "my address" in repr(sim.stored())

@@ -127,6 +127,24 @@ async def test_a_recording_has_a_channel_for_each_side(serve, tmp_path):
     assert list((tmp_path / "tapes").iterdir()) == []
 
 
+async def test_speech_that_runs_into_a_private_stage_is_not_recorded(serve, fake, monkeypatch):
+    monkeypatch.setattr("segue.call.engine.input.turn_detector.STALLED_MS", 60_000)
+    agent = desk(recording=True)
+    agent["stages"]["billing"]["private"] = True
+    agent["stages"]["front"]["hooks"] = {
+        "on_enter": [{"handoff": {"to": "billing", "delay_ms": 1500}}]
+    }
+    server = await serve(agent, predict=False, early_start=False)
+    call = await server.call()
+    await call.speak(silence_s=0)
+    if not call.of("session.handoff.completed"):
+        await call.until("session.handoff.completed")
+    await call.speak()
+    await call.answer()
+    reply = await server.http("GET", f"/v1/calls/{await server.hang_up(call)}/recording")
+    assert not soundfile.read(io.BytesIO(reply.content))[0][:, :1].any()
+
+
 async def test_a_private_stage_is_silence_on_the_recording(serve, fake):
     agent = desk(recording=True)
     agent["stages"]["billing"]["private"] = True

@@ -244,6 +244,13 @@ class DelegateUsage:
 
 
 @dataclass(frozen=True, slots=True)
+class DelegateActing:
+    """A delegate is about to run a step, which it may do even after its job was cancelled."""
+
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
 class Failed(JobResult):
     error: str
     unknown: bool = False
@@ -273,4 +280,5 @@ Input = (
     | Transcribed
     | JobResult
     | DelegateUsage
+    | DelegateActing
 )

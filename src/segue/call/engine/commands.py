@@ -1,5 +1,7 @@
 """What a client may ask of a call. Each command is checked before it changes anything."""
 
+import sys
+
 from segue.agent.model import Greeting
 from segue.call import events, inputs, log
 from segue.call.engine.agenda import Agenda, PendingReply
@@ -9,10 +11,12 @@ from segue.call.engine.input.turns import Turns
 from segue.call.engine.responder import Responder
 from segue.call.engine.tools.client import ClientTools
 from segue.call.events import Refusal
-from segue.call.log.state import ToolUse, Turn
+from segue.call.log.state import ToolUse, Turn, size_of
 from segue.call.prompt import open_routes
 
 MAX_ITEMS = 20_000
+MAX_BYTES = 8_000_000
+SHORT_RESULT = 1000
 SETUP_GAP_MS = 50
 """A client sets a call up with several events in a row. The greeting waits this long for more."""
 
@@ -37,7 +41,8 @@ class Commands:
         self._check_channel(speak=change.audio.speak)
         if change.overrides != call.state.overrides:
             self._check_tools(change.overrides)
-            call.record(log.Configured(change.overrides))
+            self._check_room(size_of(configured := log.Configured(change.overrides)))
+            call.record(configured)
         call.audio = change.audio
         call.emit(call.session())
         if self._agenda.not_before > call.now:
@@ -45,13 +50,17 @@ class Commands:
 
     def add_message(self, message: inputs.AddMessage) -> None:
         call = self._call
+        self._check_room(sys.getsizeof(message.text))
         item_id, after = self.new_item_id(message.id), message.after
         if after == call.last_item_id():
             after = None
         elif after not in (None, log.START):
             after = self._find(after, "previous_item_id")
         previous = call.last_item_id() if after is None else message.after
-        call.record(log.TurnAdded(item_id, message.role, message.text, after=after))
+        # A message that calls the handoff off is for the stage that keeps the call.
+        aborts = message.role == "user" and after is None and self._handoffs.interruptible
+        private = call.active.privacy if aborts else call.caller_privacy
+        call.record_as(private, log.TurnAdded(item_id, message.role, message.text, after=after))
         call.emit(events.ItemAdded(call.turn(item_id), None if after == log.START else previous))
         self._tools.forget_result()
         if message.role == "user" and after is not None:
@@ -66,10 +75,13 @@ class Commands:
                 self._agenda.request_reply()
 
     def add_tool_call(self, restored: inputs.AddToolCall) -> None:
+        self._check_room(sys.getsizeof(restored.call.arguments))
         self._tools.restore(restored, self.new_item_id(restored.id))
 
     def add_tool_result(self, result: inputs.AddToolResult) -> None:
-        # A result is accepted however long the history is, since its call is there already.
+        # A short result is accepted however long the history is, since its call is there already.
+        if len(result.output) > SHORT_RESULT:
+            self._check_room(sys.getsizeof(result.output))
         self._tools.result(result, self._unused_id(result.id))
 
     def delete(self, item_id: str) -> None:
@@ -125,6 +137,11 @@ class Commands:
         if len(self._call.state.history) >= MAX_ITEMS:
             raise Refusal("conversation_too_long", f"A call holds at most {MAX_ITEMS:,} items.")
         return self._unused_id(wanted)
+
+    def _check_room(self, size: int) -> None:
+        if self._call.state.size + size > MAX_BYTES:
+            message = f"A call holds at most {MAX_BYTES:,} bytes of text, deleted items included."
+            raise Refusal("conversation_too_long", message)
 
     def _saying_opening(self) -> bool:
         """Whether the agent is speaking first, unasked, with nothing yet to answer."""

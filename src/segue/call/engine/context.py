@@ -42,6 +42,8 @@ class EngineContext:
         """Milliseconds since the call began."""
         self.deadline: float | None = None
         self.effects: list[Effect] = []
+        self.entering: str | None = None
+        """The label of the private stage that the pending handoff leads to."""
         self._take_transcribed = take_transcribed
         self._jobs: dict[str, OnResult] = {}
         self._suffix = call_id[-8:]
@@ -59,6 +61,11 @@ class EngineContext:
         self.state = state
         # New ids must differ from all those that the log already holds.
         self._suffix += f"r{state.seq:x}n"
+
+    @property
+    def caller_privacy(self) -> str | None:
+        """The label for the caller's words. An announcement may already have invited a secret."""
+        return self.active.privacy or self.entering
 
     def new_id(self, prefix: str) -> str:
         # A client chooses ids too.

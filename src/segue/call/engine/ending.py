@@ -8,7 +8,7 @@ from segue.call.engine.steps.interpreter import StepInterpreter
 from segue.call.log.end_reasons import EndReason, is_suspended
 
 GRACE_MS = 10_000
-"""How long tools and `on_exit` may go on once there is nothing more to say."""
+"""How long tools may go on when the call moves. When it ends, they have their own timeouts."""
 TRANSCRIPT_WAIT_MS = 5000
 """How long the caller's last words may take to be transcribed."""
 TAIL_MS = 300
@@ -51,7 +51,7 @@ class Ending:
         if self._quiet_since is None:
             self._quiet_since = call.now
         if interpreter.running:
-            if late := call.reached(self._quiet_since + GRACE_MS):
+            if late := self.suspended and call.reached(self._quiet_since + GRACE_MS):
                 why = "the call ended first. Whether it ran is unknown."
                 interpreter.stop(interpreter.running[0], why)
             return late

@@ -209,6 +209,8 @@ class Engine:
                 call.deliver(happened)
             case inputs.DelegateUsage():
                 call.record(log.TokensSpent("delegate", happened.usage, used=happened.used))
+            case inputs.DelegateActing():
+                call.record(log.DelegateActing(happened.id))
             case inputs.KeyPressed():
                 self._keypad.press(happened)
             case inputs.InterimTranscript():

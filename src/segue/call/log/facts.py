@@ -102,6 +102,8 @@ class TurnRevised:
     text: str
     cut: bool = False
     attachment: Attachment | None = None
+    played: str | None = None
+    """What the server's clock says was played, if a client has truncated the turn to less."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,6 +174,13 @@ class DelegateStarted:
     id: str
     call_id: str
     name: str
+
+
+@dataclass(frozen=True, slots=True)
+class DelegateActing:
+    """It is about to run a step of a tool or a hook."""
+
+    id: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -327,6 +336,7 @@ Fact = (
     | HandoffCompleted
     | HandoffAborted
     | DelegateStarted
+    | DelegateActing
     | DelegateEnded
     | FieldsSet
     | FieldAsked

@@ -1,7 +1,10 @@
 """A call's durable state: the fold of its log."""
 
+import re
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any
 
 from segue.call import log
@@ -58,6 +61,8 @@ class CallState:
     position: log.Position = field(default_factory=lambda: log.Position("", 0, ""))
     seq: int = 0
     stage_visit: int = 1
+    agent_visit: int = 1
+    """The stage visit with which the call came to its present agent."""
     handoffs: int = 0
     attempts: int = 0
     arrival: Arrival | None = None
@@ -70,7 +75,7 @@ class CallState:
     """The item id for each tool result's id, since a client sees the two as separate items."""
     open_calls: set[str] = field(default_factory=set)
     in_doubt: Mapping[str, int] = field(default_factory=dict)
-    """For a tool's name, the entry at which its outcome was last found to be unknown."""
+    """For a tool's name or a `delegate_key`, the last entry that left its outcome unknown."""
     untranscribed: frozenset[str] = frozenset()
     """The caller turns whose words have yet to come."""
     overrides: log.Overrides = field(default_factory=log.Overrides)
@@ -84,6 +89,8 @@ class CallState:
     fields_seq: int = 0
     """The latest entry about fields. Every turn before it has been read for them."""
     ended: str | None = None
+    size: int = 0
+    """The bytes of memory that the log's texts take, those of deleted items included."""
 
     @property
     def collection(self) -> Collection:
@@ -105,8 +112,18 @@ class CallState:
         assert isinstance(use, ToolUse)
         return use
 
+    def may_have_run(self, key: str) -> bool:
+        """Whether its outcome is unknown, and the caller has not spoken since."""
+        if (seq := self.in_doubt.get(key)) is None:
+            return False
+        newer = takewhile(lambda item: item.seq > seq, reversed(self.history.values()))
+        turns = (item for item in newer if isinstance(item, Turn) and item.role == "user")
+        # A turn that is not yet transcribed counts.
+        return not any(turn.text is None or re.search(r"\w", turn.text) for turn in turns)
+
     def apply(self, entry: log.Entry) -> None:
         self.seq = seq = entry.seq
+        self.size += size_of(entry.fact)
         match fact := entry.fact:
             case log.CallStarted():
                 self.position, self.vars = fact.position, fact.vars
@@ -120,7 +137,7 @@ class CallState:
                 if fact.afresh:
                     self._enter_collection(moved=moved)
                     self.arrival, self.handoffs, self.attempts = None, 0, 0
-                    self.stage_visit += 1
+                    self.agent_visit = self.stage_visit = self.stage_visit + 1
             case log.UserdataSet() if entry.private:
                 kept = {**self.private_userdata.get(entry.private, {}), **fact.values}
                 self.private_userdata = {**self.private_userdata, entry.private: kept}
@@ -132,7 +149,11 @@ class CallState:
                 }
             case log.DelegateStarted():
                 self.delegations = {**self.delegations, fact.id: fact}
+            case log.DelegateActing() if job := self.delegations.get(fact.id):
+                self.in_doubt = {**self.in_doubt, delegate_key(job.name): seq}
             case log.DelegateEnded():
+                if job := self.delegations.get(fact.id):
+                    self._settle_doubt(delegate_key(job.name), known=fact.status == "completed")
                 self.delegations = {k: v for k, v in self.delegations.items() if k != fact.id}
             case log.Configured():
                 self.overrides = fact.overrides
@@ -177,6 +198,8 @@ class CallState:
                 self.handoff, self.handoff_seq = fact, seq
                 self.attempts += 1
             case log.HandoffCompleted():
+                if self.handoff and ":" in self.handoff.to:
+                    self.agent_visit = self.stage_visit + 1
                 self.handoff, self.position = None, fact.position
                 self._enter_collection(moved=True)
                 self.arrival = Arrival(self.handoff_seq, fact.briefing)
@@ -191,6 +214,11 @@ class CallState:
                 self._set_collection(replace(self.collection, status="done"))
             case log.CallEnded():
                 self.ended = fact.reason
+
+    def _settle_doubt(self, key: str, *, known: bool) -> None:
+        if key in self.in_doubt:
+            others = {name: seq for name, seq in self.in_doubt.items() if name != key}
+            self.in_doubt = others if known else {**others, key: self.seq}
 
     def _set_collection(self, collection: Collection) -> None:
         key = self.position.agent, self.position.stage
@@ -211,6 +239,22 @@ class CallState:
         items = list(self.history.values())
         items.insert(0 if after == log.START else list(self.history).index(after) + 1, turn)
         self.history = {item.id: item for item in items}
+
+
+def size_of(fact: log.Fact) -> int:
+    match fact:
+        case log.TurnAdded(text=text) | log.TurnRevised(text=text):
+            return sys.getsizeof(text)
+        case log.ToolCalled(arguments=text) | log.ToolReturned(output=text):
+            return sys.getsizeof(text)
+        case log.Configured():
+            return sys.getsizeof(repr(fact))
+    return 0
+
+
+def delegate_key(name: str) -> str:
+    """No tool's name has a colon."""
+    return f"delegate:{name}"
 
 
 def replay(entries: Iterable[log.Entry]) -> CallState:

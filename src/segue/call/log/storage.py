@@ -26,6 +26,7 @@ KINDS: dict[str, type[log.Fact]] = {
     "HandoffCompleted": log.HandoffCompleted,
     "HandoffAborted": log.HandoffAborted,
     "DelegateStarted": log.DelegateStarted,
+    "DelegateActing": log.DelegateActing,
     "DelegateEnded": log.DelegateEnded,
     "FieldsSet": log.FieldsSet,
     "FieldAsked": log.FieldAsked,
@@ -57,7 +58,7 @@ def redact(entry: log.Entry) -> log.Entry:
         case log.TurnAdded():
             fact = replace(fact, text="")
         case log.TurnRevised():
-            fact = replace(fact, text="", attachment=None)
+            fact = replace(fact, text="", attachment=None, played=None)
         case log.ToolCalled():
             fact = replace(fact, arguments="{}", attachment=None)
         case log.ToolReturned():
@@ -81,6 +82,7 @@ def redact(entry: log.Entry) -> log.Entry:
             | log.ItemDeleted()
             | log.HandoffCompleted()
             | log.DelegateStarted()
+            | log.DelegateActing()
             | log.DelegateEnded()
             | log.FieldAsked()
             | log.FieldMissed()

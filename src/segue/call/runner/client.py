@@ -44,3 +44,5 @@ class CallStatus:
     userdata: Mapping[str, Any]
     """As the active stage sees it."""
     collected: Mapping[str, Any]
+    private: bool
+    """The active stage is."""

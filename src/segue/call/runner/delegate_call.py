@@ -11,7 +11,7 @@ from segue.call.ports import Usage
 from segue.call.runner import jobs
 from segue.call.runner.client import Client
 from segue.call.runner.runner import Runner
-from segue.call.services import AgentVersion, Services
+from segue.call.services import AgentVersion, Journal, Services
 from segue.errors import SegueError
 
 
@@ -33,7 +33,7 @@ async def run_delegate(
     own = replace(
         services,
         providers=services.more_providers(),
-        journal=_UsageJournal(send),
+        journal=_DelegateJournal(job.id, send, services.journal),
         recording_sink=None,
         predict=False,
         directory=_EmptyDirectory(),
@@ -61,11 +61,11 @@ def _as_delegate(agent: Agent) -> Agent:
     return agent.model_copy(update={**removed, "stages": stages})
 
 
-class _UsageJournal:
-    """Of the delegate's own log, only the tokens are kept, in the log of the call that asked."""
+class _DelegateJournal:
+    """The log of the call that asked gets the delegate's tokens, and each intent to act."""
 
-    def __init__(self, send: jobs.Send) -> None:
-        self._send = send
+    def __init__(self, id: str, send: jobs.Send, journal: Journal | None) -> None:
+        self._id, self._send, self._journal = id, send, journal
 
     def append(self, entry: log.Entry) -> None:
         fact = entry.fact
@@ -75,7 +75,10 @@ class _UsageJournal:
             self._send(inputs.DelegateUsage(fact.usage, fact.used or ()))
 
     async def flush(self) -> None:
-        """There is nothing to store."""
+        """Only a write shows that this worker still has the call."""
+        self._send(inputs.DelegateActing(self._id))
+        if self._journal:
+            await self._journal.flush()
 
 
 class _EmptyDirectory:

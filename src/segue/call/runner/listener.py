@@ -98,7 +98,7 @@ class Listener:
                 await asyncio.sleep(0)
             # A turn begun in a private stage is not recorded, even once the stage is left.
             if not (self._muted or (self._utterance and self._utterance.private)):
-                self._recorder.caller(samples)
+                self._recorder.caller(samples, in_utterance=self._utterance is not None)
 
     async def commit(self) -> None:
         if self._utterance:
@@ -129,6 +129,7 @@ class Listener:
         self._preroll.clear()
         self._send(inputs.SoundDropped(utterance.id if utterance else None))
         if utterance:
+            self._recorder.release(private=bool(utterance.private))
             utterance.discard_interim()
             await utterance.stream.aclose()
 
@@ -203,7 +204,7 @@ class Listener:
         hints = hints_of(self._call.state, self._call.active, item_id)
         kept: list[Samples] | None = [] if self._call.active.stage.collect else None
         utterance = Utterance(item_id, self._send, detected, kept=kept)
-        hints = replace(hints, private=self._call.active.privacy)
+        hints = replace(hints, private=self._call.caller_privacy)
         utterance.stream = self._transcriber.listen(hints, utterance)
         return utterance
 
@@ -218,6 +219,7 @@ class Listener:
     def _close(self, utterance: Utterance) -> None:
         if utterance is self._utterance:
             self._utterance = None
+            self._recorder.release(private=bool(utterance.private))
         self._latest = (utterance.id, utterance.kept or [])
         self._transcribing += 1
         self._spawn(self._call.new_id("stt"), self._transcribe(utterance))

@@ -11,7 +11,7 @@ from segue.call.services import RecordingSink
 
 
 class Recorder:
-    """Holds whether the stage may be recorded, and the audio format of the current response."""
+    """Holds whether the stage may be recorded, the response's format, and the open utterance."""
 
     def __init__(
         self, call: EngineContext, recording_sink: RecordingSink | None, clock: Callable[[], float]
@@ -19,11 +19,21 @@ class Recorder:
         self._call, self._sink, self._clock = call, recording_sink, clock
         self._response: events.ResponseStarted | None = None
         self._on = _recordable(call)
+        self._held: list[tuple[Pcm, int]] = []
 
-    def caller(self, samples: Samples) -> None:
+    def caller(self, samples: Samples, *, in_utterance: bool) -> None:
+        """An utterance is held until it ends, since it may end in a private stage."""
         if self._sink and _recordable(self._call):
             audio = Pcm(samples, SPEECH_RATE)
-            self._sink.write("caller", audio, max(0, round(self._clock() - audio.seconds * 1000)))
+            self._held.append((audio, max(0, round(self._clock() - audio.seconds * 1000))))
+        if not in_utterance:
+            self.release(private=False)
+
+    def release(self, *, private: bool) -> None:
+        held, self._held = self._held, []
+        if self._sink and not (private or self._call.caller_privacy):
+            for audio, at_ms in held:
+                self._sink.write("caller", audio, at_ms)
 
     def on_event(self, event: events.Event) -> None:
         """The engine is already past the batch of events, so the stage is tracked through them."""

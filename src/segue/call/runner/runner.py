@@ -100,6 +100,7 @@ class Runner:
             call.state.ended,
             scope["userdata"],
             scope["collected"],
+            bool(call.active.privacy),
         )
 
     async def wait_idle(self) -> None:

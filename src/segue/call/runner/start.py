@@ -1,7 +1,7 @@
 """The only two ways to make a `Runner`. Each takes over `services.providers`, and closes it."""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -17,6 +17,7 @@ from segue.call.runner.delegate_call import run_delegate
 from segue.call.runner.jobs import prepare_stage
 from segue.call.runner.runner import Runner
 from segue.call.services import AgentVersion, Services
+from segue.errors import SegueError
 
 
 def system_vars(agent: Agent, at: datetime | None = None) -> dict[str, str]:
@@ -68,17 +69,27 @@ async def resume_call(
     elapsed_ms: float,
     afresh: bool = False,
 ) -> Runner:
-    """Go on from a stored log, in the stage that it ends in or, with `afresh`, in the first."""
+    """Go on from a stored log, in the stage that it ends in or, with `afresh`, in the first.
+
+    A private stage keeps the call even then, since the next words may answer its question.
+    """
     agent = opening.agent
     async with _closing_on_failure(services):
-        version, stage = opening, agent.entry
+        version, stage, at = opening, agent.entry, replay(entries).position
+        afresh = afresh and not await _is_private(at, services)
         if not afresh:
-            at = replay(entries).position
             version = await services.directory.resolve(at.origin, at.version or None)
             stage = at.stage
         engine = await _engine(call_id, agent, version, stage, services, client)
         first = engine.resume(entries, agent, max(elapsed_ms, entries[-1].at_ms), afresh=afresh)
         return _run(engine, first, services, client, private=False)
+
+
+async def _is_private(at: log.Position, services: Services) -> bool:
+    with suppress(SegueError):  # Its agent is gone, so the stage cannot go on.
+        version = await services.directory.resolve(at.origin, at.version or None)
+        return version.agent.stage(at.stage).private
+    return False
 
 
 @asynccontextmanager

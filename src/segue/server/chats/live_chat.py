@@ -18,6 +18,8 @@ from segue.store.errors import Conflict
 logger = logging.getLogger(__name__)
 
 HEARTBEAT_S = ABANDONED_S / 4
+PRIVATE_IDLE_S = 1800
+"""A private stage's window stays open. After this long it leaves memory, as in a restart."""
 Opener = Callable[[Client], AbstractAsyncContextManager[LiveCall]]
 
 
@@ -126,22 +128,22 @@ class LiveChat(Client):
             if self._turn and self._idle and not self._wake.is_set():
                 await self._settle(cut_off=False)
             self._notify()
+            private = runner.status().private
+            idle_s = max(self._idle_s, PRIVATE_IDLE_S) if private else self._idle_s
             try:
-                await asyncio.wait_for(
-                    self._wake.wait(), HEARTBEAT_S if self._turn else self._idle_s
-                )
+                await asyncio.wait_for(self._wake.wait(), HEARTBEAT_S if self._turn else idle_s)
             except TimeoutError:
                 if self._turn:
                     with suppress(SegueError):  # Shows the other workers that the turn is alive.
                         await self._calls.change(self.live_call.call.id, lambda _: {})
                 elif not runner.status().delegates:
-                    await self._time_out()
+                    await self._time_out(private=private)
 
-    async def _time_out(self) -> None:
+    async def _time_out(self, *, private: bool) -> None:
         reason = EndReason.MOVED  # Only the chat's present owner may run `on_exit`.
         with suppress(SegueError):
             row = await self._calls.get(self.live_call.call.id)
-            reason = EndReason.IDLE if self.serves(row) else EndReason.MOVED
+            reason = EndReason.IDLE if self.serves(row) and not private else EndReason.MOVED
         if not (self._turn or self.over):
             self.live_call.reason, self.over = reason, True
 

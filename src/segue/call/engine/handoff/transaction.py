@@ -20,6 +20,7 @@ from segue.call.inputs import Failed, Prepared
 from segue.call.ports import ToolCall
 from segue.call.prompt import open_routes
 from segue.call.prompt.fields import worded_values
+from segue.call.stage import ActiveStage
 
 UNAVAILABLE = "I'm sorry, that team isn't available right now."
 LIMIT_REACHED = "I'm sorry, I can't pass you on again in this call, so I'll help you from here."
@@ -84,17 +85,23 @@ class Handoffs:
             pending.summary = templates.render(step.summary, scope)
         return None
 
+    @property
+    def interruptible(self) -> bool:
+        pending = self.pending
+        return bool(pending and pending.options.cancel_on_interruption and not pending.exiting)
+
     def interrupt(self) -> bool:
         """A barge-in. Says whether it aborted a handoff."""
-        pending = self.pending
-        if pending is None or pending.exiting or not pending.options.cancel_on_interruption:
+        if not self.interruptible:
             return False
         self._abort("user_interruption", None, "The caller interrupted, so the handoff is off.")
         return True
 
     def close(self) -> None:
         if self.pending:
+            entering = self._call.entering
             self._abort("error", "The call ended.", "Error: the call ended.")
+            self._call.entering = entering  # The caller's last words are still to be logged.
 
     def advance(
         self, interpreter: StepInterpreter, hooks: Hooks, *, speaking: bool, paused: bool
@@ -151,6 +158,9 @@ class Handoffs:
             stage_visit=call.state.stage_visit,
         )
         self.pending = PendingHandoff(info, options, active, call.now, [call_id] if call_id else [])
+        if options.to in active.agent.stage_names:
+            position = replace(active.position, stage=options.to)
+            call.entering = ActiveStage(position, active.agent, active.traits).privacy
         self._agenda.handoff_started(decider, batch)
         call.record(
             log.HandoffStarted(info.id, info.route, options.to, info.call_id, decider, scores or {})
@@ -176,7 +186,7 @@ class Handoffs:
         if isinstance(answer, Failed):
             self._fail(pending, answer.error)
         else:
-            pending.target = answer.target
+            pending.target, self._call.entering = answer.target, answer.target.privacy
             pending.prepare_ms = round(self._call.now - pending.started)
 
     def _fail(self, pending: PendingHandoff, error: str) -> None:
@@ -187,6 +197,7 @@ class Handoffs:
 
     def _commit(self, pending: PendingHandoff, transition: Transition) -> None:
         call, self.pending = self._call, None
+        call.entering = None
         if pending.summarizer:
             pending.summarizer.close()
         for call_id in pending.call_ids:
@@ -211,6 +222,7 @@ class Handoffs:
     def _abort(self, reason: log.AbortReason, error: str | None, output: str) -> None:
         call, pending, self.pending = self._call, self.pending, None
         assert pending is not None
+        call.entering = None
         call.cancel(pending.info.id)
         self._agenda.handoff_aborted(failed=reason == "error")
         if pending.summarizer:

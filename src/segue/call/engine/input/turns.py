@@ -231,7 +231,7 @@ class Turns:
             call.emit(events.SpeechStopped(sound.id, ended.at_ms))
         previous = call.last_item_id()
         turn = log.TurnAdded(sound.id, "user", None, spoken=True)
-        call.record_as(sound.private or call.active.privacy, turn)
+        call.record_as(sound.private or call.caller_privacy, turn)
         call.emit(events.ItemAdded(call.turn(sound.id), previous))
         sound.committed = True
 

@@ -116,12 +116,14 @@ class Message:
         call, draft = self._call, self.draft
         if not self.item_id:
             return
-        text = draft.text[: self._shown]
+        text = played = draft.text[: self._shown]
         if draft.speech and self.playback:
             if status in ("completed", "incomplete"):
                 self.playback.pump()
-            heard = self.playback.heard_ms if heard_ms is None else heard_ms
-            text = heard_text(draft.speech.segments, min(heard, self.playback.sent_ms))
+            text = played = heard_text(draft.speech.segments, self.playback.heard_ms)
+            if heard_ms is not None:
+                text = heard_text(draft.speech.segments, min(heard_ms, self.playback.sent_ms))
         attachment = draft.finish.attachment if draft.finish else None
-        call.record(log.TurnRevised(self.item_id, text, status != "completed", attachment))
+        cut, more = status != "completed", played if len(played) > len(text) else None
+        call.record(log.TurnRevised(self.item_id, text, cut, attachment, more))
         call.emit(events.MessageEnded(call.turn(self.item_id)))

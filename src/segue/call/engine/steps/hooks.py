@@ -14,6 +14,10 @@ from segue.call.log.state import Turn
 from segue.call.stage import ActiveStage
 
 TIMEOUT_MS = 120_000
+NOT_PUT_THROUGH = "I'm sorry, I couldn't put you through."
+NOT_PUT_THROUGH_NOTE = (
+    "The caller could not be put through, and you still have the call. Help them."
+)
 
 
 class Hooks:
@@ -36,13 +40,15 @@ class Hooks:
     def exit(self, *, with_agent: bool) -> None:
         """Each runs once, even if the call ends while a handoff is leaving."""
         active, stage_visit = self._call.active, self._call.state.stage_visit
-        # They are separate runs, so that a failure in one does not stop the other.
+        # They are separate runs, so that a failure in one does not stop the other. A resumed call
+        # may run one again, and its id gives that the same idempotency keys.
         if self._stage_left != stage_visit:
             self._stage_left = stage_visit
-            self.start("on_exit", active.stage.hooks.on_exit)
+            self.start("on_exit", active.stage.hooks.on_exit, id=f"stage_exit{stage_visit}")
         if with_agent and self._agent_left != stage_visit:
             self._agent_left = stage_visit
-            self.start("on_exit", active.agent.hooks.on_exit, active=active.for_agent)
+            id = f"agent_exit{self._call.state.agent_visit}"
+            self.start("on_exit", active.agent.hooks.on_exit, active=active.for_agent, id=id)
 
     def before_reply(self) -> bool:
         """Run the turn hook on what the caller has newly said. Says whether it started."""
@@ -85,13 +91,14 @@ class Hooks:
         active: ActiveStage | None = None,
         then: Steps = (),
         finished: Callable[[StepRun], None] = lambda _: None,
+        id: str | None = None,
     ) -> None:
         """`then` is started afterwards as the stage's own run, unless this one fails or leaves."""
         call = self._call
         if steps := [step for each in lists for step in each]:
             deadline, ran = call.now + TIMEOUT_MS, partial(self._ran, then, finished)
             run = StepRun(
-                call.new_id("hook"),
+                id or call.new_id("hook"),
                 active or call.active,
                 deque(steps),
                 deadline,
@@ -105,8 +112,19 @@ class Hooks:
         self._call.record_as(run.active.privacy, log.HookRan(run.hook or "", run.error))
         if run.error:
             self._call.emit(events.Notice("hook_failed", f"{run.hook}: {run.error}"))
+        if run.not_put_through and not self._agenda.end_reason:
+            self._report_not_put_through(run)
         if run.answered and run.hook != "on_exit":
             self._agenda.hook_answered()
         finished(run)
         if not (run.error or self._call.state.handoff or self._agenda.end_reason):
             self.start(run.hook or "", then)
+
+    def _report_not_put_through(self, run: StepRun) -> None:
+        """A hook has no result in which the model would learn of it."""
+        call = self._call
+        note = log.TurnAdded(call.new_id("item"), "system", NOT_PUT_THROUGH_NOTE)
+        call.record_as(None, note)
+        self._agenda.say(NOT_PUT_THROUGH)
+        if run.hook != "on_failure":  # There, the model may be what has failed.
+            self._agenda.request_reply(news=True)

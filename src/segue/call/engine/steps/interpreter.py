@@ -51,6 +51,8 @@ class StepRun:
     answered: bool = False
     """Its last step has made a reply needless, by speaking, handing off or ending."""
     spoke: bool = False
+    not_put_through: bool = False
+    """A transfer failed, or a handoff that it had spoken of was refused."""
     job: str | None = None
     dialling: bool = False
     actions: int = 0
@@ -233,6 +235,7 @@ class StepInterpreter:
         )
         if why:
             self._fail(run, why, on_error)
+            run.not_put_through = bool(run.spoke and run.error and not self._call.state.handoff)
         else:
             run.answered = True
             run.todo.clear()
@@ -249,6 +252,7 @@ class StepInterpreter:
         self._call.record(log.TransferTried(transfer.to, error))
         if error:
             self._fail(run, failure(error), "abort")
+            run.not_put_through = True
         if not error or transfer.on_failure == "end_call":
             self._end_call(run, EndReason.ENDED if error else EndReason.TRANSFERRED)
 

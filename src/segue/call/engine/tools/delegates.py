@@ -13,13 +13,14 @@ from segue.call.effects import RunDelegate
 from segue.call.engine.agenda import Agenda
 from segue.call.engine.context import EngineContext
 from segue.call.inputs import DelegateReported, Failed
-from segue.call.log.state import Turn
+from segue.call.log.state import Turn, delegate_key
 from segue.call.ports import Message
 from segue.call.prompt.context_policy import visible
 from segue.call.prompt.variables import scope_of
 from segue.call.stage import ActiveStage
 
 STARTED = "It is working on this in the background. Its answer will follow; do not guess it."
+MAY_HAVE_RUN = "Error: it may already have run. Ask the caller before you try it again."
 ACKNOWLEDGE = "Tell the caller in a few words that this is being worked on."
 GAP = "Tell the caller in a few words that this is still being worked on."
 PROGRESS = "Tell the caller in a few words how the background job is going."
@@ -60,6 +61,9 @@ class Delegates:
                 self._end(running, "stopped_by_user")
             state = "has been stopped" if stops else "is already on it" if running else "has no job"
             call.record(log.ToolReturned(call.new_id("item"), call_id, f"{name} {state}."))
+            return True
+        if call.state.may_have_run(delegate_key(name)):
+            call.record(log.ToolReturned(call.new_id("item"), call_id, MAY_HAVE_RUN, "error"))
             return True
         if running:
             self._end(running, "superseded")

@@ -1,10 +1,8 @@
 """Gives each tool call to the client, the server or a delegate, or answers it with an error."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
 
 from segue.agent import expressions
 from segue.agent.fields import RECORD_TOOL
@@ -16,10 +14,10 @@ from segue.call.engine.collect.collector import Collector
 from segue.call.engine.context import EngineContext
 from segue.call.engine.handoff.transaction import Handoffs
 from segue.call.engine.tools.client import UNAVAILABLE, ClientTools
-from segue.call.engine.tools.delegates import Delegates
+from segue.call.engine.tools.delegates import MAY_HAVE_RUN, Delegates
 from segue.call.engine.tools.server import ServerTools
 from segue.call.inputs import CreateResponse
-from segue.call.log.state import ToolUse, Turn
+from segue.call.log.state import ToolUse
 from segue.call.ports import ToolCall, View
 from segue.call.prompt import open_routes
 
@@ -143,15 +141,7 @@ class ToolCalls:
 
         if any(map(same, map(state.tool_use, state.open_calls))):
             return "Error: this same call is already running. Wait for its result."
-        if wanted.name in state.in_doubt and not self._spoke_since(state.in_doubt[wanted.name]):
-            return "Error: it may already have run. Ask the caller before you try it again."
-        return None
-
-    def _spoke_since(self, seq: int) -> bool:
-        """Whether the caller has spoken since that entry, counting a turn not yet transcribed."""
-        newer = takewhile(lambda item: item.seq > seq, reversed(self._call.state.history.values()))
-        turns = (item for item in newer if isinstance(item, Turn) and item.role == "user")
-        return any(turn.text is None or re.search(r"\w", turn.text) for turn in turns)
+        return MAY_HAVE_RUN if state.may_have_run(wanted.name) else None
 
     def _run(self, wanted: ToolCall, response_id: str, batch: ToolBatch) -> None:
         call, previous = self._call, self._call.last_item_id()
