@@ -37,6 +37,7 @@ Job = Callable[[], Awaitable[None]]
 SUMMARIZE_EVERY_S = 5
 CLOSE_ORPHANS_EVERY_S = 300
 EXPIRE_EVERY_S = 600
+BACKLOG_EVERY_S = 10
 LEARN_EVERY_S = 10
 MAX_TO_WARM = 16
 """If more agents are waiting, the oldest are dropped, and load on their first call instead."""
@@ -60,6 +61,7 @@ class Runtime:
         self.chats = ChatManager(store.calls, self.calls, settings.chat_idle_s)
         payloads = PayloadWriter(settings.webhooks, store.calls, self.registry, self.catalog)
         self.webhooks = Dispatcher(settings.webhooks, store, payloads)
+        self.telemetry.metrics.webhook_backlog.set_function(lambda: self.webhooks.backlog)
         self.served: list[Agent] = []
         """The agents that it was started with."""
         self.ready = False
@@ -142,6 +144,8 @@ def _periodic_jobs(runtime: Runtime) -> Iterator[tuple[float, str, Job]]:
     close = partial(close_orphans, settings, store, runtime.calls)
     yield CLOSE_ORPHANS_EVERY_S, "Calls could not be closed", close
     yield 0, "The event loop's lag could not be measured", shared.lag.sample
+    if settings.webhooks.url:
+        yield BACKLOG_EVERY_S, "Webhooks could not be counted", runtime.webhooks.limit_backlog
     if settings.predict:
 
         async def learn_routes() -> None:

@@ -18,6 +18,8 @@ class Webhooks(Section):
     retry_after_s: tuple[Annotated[float, Field(ge=0, le=86_400)], ...] = Field(
         (1, 5, 30, 120, 600), max_length=20
     )
+    max_backlog: int = Field(100_000, ge=1, le=10**9)
+    """How many may wait to be sent. Past it, those that have failed most often are given up."""
     transfer_wait_s: float = Field(5, gt=0, le=10)
     """How long dialling waits for the transfer's webhook. The carrier gives up after 15 s."""
 

@@ -15,6 +15,9 @@ from segue.store.database import Database, insert_new
 from segue.store.errors import Conflict, NotFound
 from segue.store.tables import calls, entries, tokens
 
+ADD_TIMEOUT_S = 5
+"""A caller is waiting, and another worker may be able to take the call."""
+
 Kind = Literal["socket", "chat", "phone"]
 
 
@@ -66,7 +69,7 @@ class Calls:
             if not db.scalar(insert_new(db, calls).values(vars(call)).returning(calls.c.id)):
                 raise Conflict("This call has begun already. Resume it with agent_session_id.")
 
-        await self._db.write(work)
+        await self._db.write(work, ADD_TIMEOUT_S)
 
     async def get(self, id: str) -> CallRow:
         return await self._db.read(lambda db: _get(db, id))

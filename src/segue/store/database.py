@@ -1,11 +1,17 @@
 """Transactions, each run on a thread so that the event loop never waits for the database."""
 
 import asyncio
+import math
+import os
+import socket
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 from alembic import command
 from alembic.config import Config
@@ -24,6 +30,8 @@ T = TypeVar("T")
 FILE_NAME = "segue.db"
 THREADS = 4
 TIMEOUT_S = 30
+CHECK_TIMEOUT_S, CHECK_EVERY_S = 3, 1
+CLOSE_TIMEOUT_S = 3
 MIGRATION_LOCK = int.from_bytes(b"segue")
 READ_ONLY = "25006"
 """PostgreSQL's answer to a write, once a failover has made the server a standby."""
@@ -36,6 +44,10 @@ class Database:
         self.url = _url(settings)
         self._file = Path(self.url.database or "") if self.url.drivername == "sqlite" else None
         self._engine = _sqlite(self.url) if self._file else _postgresql(self.url)
+        self._connections: WeakSet[Any] = WeakSet()
+        if not self._file:
+            event.listen(self._engine, "connect", lambda made, _: self._connections.add(made))
+        self._checking, self._checked_at, self._works = asyncio.Lock(), -math.inf, False
         self._readers = ThreadPoolExecutor(THREADS, "store-read")
         # SQLite has one writer. Threads that compete for its lock would sleep instead of queue.
         self._writers = ThreadPoolExecutor(1 if self._file else THREADS, "store-write")
@@ -52,41 +64,65 @@ class Database:
             raise SegueError(f"The database {where} was made by a newer Segue.") from None
 
     async def read(self, work: Callable[[Connection], T]) -> T:
-        return await self._run(self._readers, work, "BEGIN")
+        return await self._run(self._readers, work, "BEGIN", TIMEOUT_S)
 
-    async def write(self, work: Callable[[Connection], T]) -> T:
+    async def write(self, work: Callable[[Connection], T], timeout_s: float | None = None) -> T:
         """Run `work` as one transaction, which is on disk when this returns."""
-        return await self._run(self._writers, work, "BEGIN IMMEDIATE")
+        return await self._run(self._writers, work, "BEGIN IMMEDIATE", timeout_s or TIMEOUT_S)
 
     async def answers(self) -> bool:
-        try:
-            await asyncio.wait_for(self.read(lambda db: db.scalar(text("SELECT 1"))), 3)
-        except (Unavailable, TimeoutError):
-            return False
-        return True
+        """Whether it takes a write. Anyone may ask, so one check serves those that follow soon."""
+        async with self._checking:
+            if time.monotonic() - self._checked_at > CHECK_EVERY_S:
+                try:
+                    await self.write(_write_nothing, CHECK_TIMEOUT_S)
+                except (Unavailable, exc.DBAPIError):
+                    self._works = False
+                else:
+                    self._works = True
+                self._checked_at = time.monotonic()
+            return self._works
 
     async def aclose(self) -> None:
         def close() -> None:
-            self._readers.shutdown(cancel_futures=True)
+            self._readers.shutdown(wait=False, cancel_futures=True)
             self._writers.shutdown(cancel_futures=True)
+            self._readers.shutdown()
             self._engine.dispose()
 
-        await asyncio.to_thread(close)
+        closing = asyncio.ensure_future(asyncio.to_thread(close))
+        # A server that is frozen still acknowledges packets, so no timeout of the driver's fires.
+        while not (await asyncio.wait([closing], timeout=CLOSE_TIMEOUT_S))[0]:
+            for connection in list(self._connections):
+                _cut(connection)
+        closing.result()
 
     async def _run(
-        self, threads: ThreadPoolExecutor, work: Callable[[Connection], T], begin: str
+        self,
+        threads: ThreadPoolExecutor,
+        work: Callable[[Connection], T],
+        begin: str,
+        timeout_s: float,
     ) -> T:
-        loop = asyncio.get_running_loop()
+        loop, given_up = asyncio.get_running_loop(), threading.Event()
+
+        def unless_given_up(connection: Connection) -> T:
+            result = work(connection)
+            if given_up.is_set():  # Its caller has been told that it failed.
+                raise TimeoutError
+            return result
+
         try:
-            async with asyncio.timeout(TIMEOUT_S):
-                return await loop.run_in_executor(threads, self._transact, work, begin)
+            async with asyncio.timeout(timeout_s):
+                return await loop.run_in_executor(threads, self._transact, unless_given_up, begin)
         except exc.DBAPIError as error:
             away = isinstance(error, exc.OperationalError | exc.InterfaceError)
             if away or error.connection_invalidated:
                 raise Unavailable("The database is unavailable.") from error
             raise
         except TimeoutError:
-            raise Unavailable(f"The database did not answer in {TIMEOUT_S} s.") from None
+            given_up.set()
+            raise Unavailable(f"The database did not answer in {timeout_s:g} s.") from None
 
     def _transact(self, work: Callable[[Connection], T], begin: str) -> T:
         with self._engine.begin() as connection:
@@ -104,6 +140,18 @@ class Database:
             with self._engine.connect() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
             return self._transact(_upgrade, "BEGIN IMMEDIATE")
+
+
+def _write_nothing(connection: Connection) -> None:
+    connection.execute(text("UPDATE calls SET epoch = epoch WHERE 1 = 0"))
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("PRAGMA user_version = 0")  # This one reaches the disk.
+
+
+def _cut(connection: Any) -> None:
+    """Make the thread that waits on a psycopg connection fail."""
+    with suppress(Exception), socket.socket(fileno=os.dup(connection.fileno())) as copy:
+        copy.shutdown(socket.SHUT_RDWR)
 
 
 def insert_new(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:

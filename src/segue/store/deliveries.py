@@ -45,6 +45,19 @@ class Deliveries:
         due: datetime | None = await self._db.read(lambda db: db.scalar(query))
         return due
 
+    async def trim(self, most: int) -> tuple[int, int]:
+        """Keep so many at most. Gives how many are left, and how many were removed."""
+        count = select(func.count()).select_from(deliveries)
+        waiting: int = await self._db.read(lambda db: db.execute(count).scalar_one())
+        if waiting <= most:
+            return waiting, 0
+        # Workers that trim at once must agree on which stay.
+        order = (deliveries.c.failures, deliveries.c.due_at.desc(), *_KEY)
+        excess = delete(deliveries).where(
+            tuple_(*_KEY).in_(select(*_KEY).order_by(*order).offset(most))
+        )
+        return most, await self._db.write(lambda db: db.execute(excess).rowcount)
+
     async def claim(self, limit: int, seconds: float) -> list[Delivery]:
         """Take the most overdue deliveries. No other worker gets them for `seconds`."""
 

@@ -51,6 +51,9 @@ class Metrics:
         Gauge(
             "segue_log_buffered_bytes", "Call logs that wait for the database.", registry=registry
         ).set_function(lambda: log_writer.buffered)
+        self.webhook_backlog = Gauge(
+            "segue_webhook_backlog", "Webhooks that wait to be sent.", registry=registry
+        )
 
         def counter(name: str, help: str, *labels: str) -> _Bounded[Counter]:
             return _Bounded(Counter, registry, name, help, *labels)

@@ -32,6 +32,8 @@ class Dispatcher:
 
     def __init__(self, settings: Webhooks, store: Store, payloads: PayloadWriter) -> None:
         self._settings, self._deliveries, self._payloads = settings, store.deliveries, payloads
+        self.backlog = 0
+        """How many deliveries all workers had waiting, when it last looked."""
         self._claim_s = SUMMARY_TIMEOUT_S + settings.timeout_s + SLACK_S
         self._attempts: dict[asyncio.Task[None], Delivery] = {}
         self._writing: set[str] = set()
@@ -45,6 +47,11 @@ class Dispatcher:
         """Only a worker that is ready should claim deliveries, since it must write summaries."""
         if self._sender and not self._polling:
             self._polling = asyncio.create_task(self._poll(), name="webhooks")
+
+    async def limit_backlog(self) -> None:
+        self.backlog, removed = await self._deliveries.trim(self._settings.max_backlog)
+        if removed:
+            logger.error("%d webhooks are given up, past webhooks.max_backlog", removed)
 
     async def announce_transfer(self, call_id: str, seq: int) -> None:
         """Return after the first attempt, or once the caller has waited long enough."""
