@@ -35,11 +35,17 @@ def words_of(turn: TurnEvent) -> str:
     return "[private]" if turn.private else turn.text or ""
 
 
+def marked_words(turn: TurnEvent) -> str:
+    """With whatever a client has taken back, which must not vanish from the operator's record."""
+    unheard = f" [truncated by the client: {turn.unheard.strip()}]" if turn.unheard else ""
+    return words_of(turn) + unheard + " [deleted by the client]" * turn.deleted
+
+
 def csv_row(timeline: Timeline) -> list[str]:
-    turns = (e for e in timeline.events if isinstance(e, TurnEvent) and not e.deleted)
+    turns = (e for e in timeline.events if isinstance(e, TurnEvent))
     values = timeline.call.model_dump(mode="json") | {"path": path_of(timeline.call)}
     cells = [
         "" if values[name] is None else escaped(str(values[name])) for name in CSV_COLUMNS[:-1]
     ]
-    cells.append("\n".join(f"{turn.role}: {escaped(words_of(turn))}" for turn in turns))
+    cells.append("\n".join(f"{turn.role}: {escaped(marked_words(turn))}" for turn in turns))
     return [_FORMULA.sub("'", cell) for cell in cells]

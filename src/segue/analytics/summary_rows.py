@@ -98,7 +98,9 @@ def summarize(
         "tokens": _bounded(sum(s.tokens.input + s.tokens.output + s.tokens.wasted for s in stays)),
     }
     said = (
-        t.text for t in builder.turns.values() if t.text and t.role != "system" and not t.deleted
+        (t.text or "") + (t.unheard or "")
+        for t in builder.events
+        if isinstance(t, timeline_events.TurnEvent) and (t.text or t.unheard) and t.role != "system"
     )
     return {
         summary_tables.summaries: [cohort | summary],

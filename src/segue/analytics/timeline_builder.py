@@ -63,6 +63,9 @@ class TimelineBuilder:
             case log.TurnRevised() if turn := self.turns.get(fact.id):
                 if turn.timing and turn.text is None:
                     turn.timing.transcribed_ms = at
+                played = max(fact.played or "", (turn.text or "") + (turn.unheard or ""), key=len)
+                if turn.role == "assistant" and played.startswith(fact.text):
+                    turn.unheard = played.removeprefix(fact.text) or None
                 turn.text, turn.cut = fact.text, fact.cut
             case log.ItemDeleted() if turn := self.turns.get(fact.id):
                 turn.deleted = True

@@ -90,6 +90,9 @@ class TurnEvent(TimelineEvent):
     """Said to the caller but kept from the model."""
     cut: bool = False
     deleted: bool = False
+    """A client took it out of the model's history."""
+    unheard: str | None = None
+    """The words after `text` that were played, but that the client says were not heard."""
     timing: Timing | None = None
     """On the caller's turns."""
     response_id: str | None = None

@@ -9,7 +9,7 @@ from segue.agent.templates import as_text
 from segue.analytics import timeline_events
 from segue.analytics.bill import Bill, BillLine, Charge
 from segue.analytics.collected import collections_of
-from segue.analytics.export import escaped, path_of, words_of
+from segue.analytics.export import escaped, marked_words, path_of
 from segue.analytics.funnel import Funnel
 from segue.analytics.hidden_handoffs import Handoffs
 from segue.analytics.listing import CallList
@@ -160,8 +160,8 @@ def _describe(event: timeline_events.Event) -> Iterator[tuple[str, str]]:
         case timeline_events.TurnEvent():
             wait = event.timing.wait_ms if event.timing else None
             notes = [f"[waited {wait} ms]"] * (wait is not None)
-            notes += ["[cut off]"] * event.cut + ["[deleted]"] * event.deleted
-            yield _ROLES[event.role], " ".join([words_of(event), *notes])
+            notes += ["[cut off]"] * event.cut
+            yield _ROLES[event.role], " ".join([marked_words(event), *notes])
         case timeline_events.ResponseEvent() if event.has_view or event.error:
             used = f"{event.tokens.input} in, {event.tokens.output} out"
             yield "response", _with(f"{event.id} {event.status}, {used}", event.error)

@@ -13,9 +13,10 @@ from segue.analytics.bill import Bill, bill_for
 from segue.analytics.collected import StageProgress, collections_of, values_held
 from segue.analytics.filters import Moment
 from segue.analytics.hidden_handoffs import Handoffs, handoffs_in
+from segue.analytics.record import transcript_of
 from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call.log import Entry
-from segue.call.log.state import Turn, replay
+from segue.call.log.state import replay
 from segue.call.log.storage import to_record
 from segue.registry.call_setup import CallRequest, book
 from segue.server.api.agents import Done, lines
@@ -156,8 +157,7 @@ async def list_calls(
 @router.get("/{call_id}")
 async def get_call(_: Reader, runtime: TheRuntime, call_id: str) -> CallDetail:
     call, entries = await runtime.store.calls.get(call_id), await runtime.calls.entries(call_id)
-    state, private = replay(entries), {entry.seq for entry in entries if entry.private}
-    builder = TimelineBuilder(entries)
+    state, builder = replay(entries), TimelineBuilder(entries)
     return CallDetail(
         session=_summary(call),
         vars=dict(state.vars),
@@ -166,11 +166,7 @@ async def get_call(_: Reader, runtime: TheRuntime, call_id: str) -> CallDetail:
         collections=collections_of(builder.stays),
         bill=bill_for(builder.usage.amounts, runtime.settings),
         handoffs=handoffs_in(builder.events),
-        transcript=[
-            {"id": turn.id, "role": turn.role, "text": turn.text, "private": turn.seq in private}
-            for turn in state.history.values()
-            if isinstance(turn, Turn)
-        ],
+        transcript=transcript_of(state, builder.events),
         log=list(map(_entry, entries)),
     )
 

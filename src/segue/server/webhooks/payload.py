@@ -8,6 +8,7 @@ from datetime import timedelta
 from typing import Any
 
 from segue.analytics.collected import collections_of, values_held
+from segue.analytics.record import for_summary
 from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call import log
 from segue.call.log.state import CallState, Turn, replay
@@ -52,7 +53,8 @@ class PayloadWriter:
         if self._settings.summary:
             try:
                 async with asyncio.timeout(timeout):
-                    summary = await self._summarize(call, state)
+                    whole = for_summary(state, TimelineBuilder(entries).events)
+                    summary = await self._summarize(call, whole)
             except (SegueError, TimeoutError) as error:
                 cause = str(error) or "too slow"
                 logger.warning("Webhook %s has no summary: %s", delivery.id, cause)

@@ -1,5 +1,6 @@
 """The edges in `session.handoff`. With agent-wide routes, they grow with the stages' square."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic_core import to_json
@@ -7,15 +8,23 @@ from pydantic_core import to_json
 from segue.agent.model import Agent, Route
 
 
-def edges(agent: Agent, active: str, room: int) -> dict[str, Any]:
-    """Every stage's, or only the active one's if they would take more than `room` characters."""
+def edges(agent: Agent, active: str, room: int, told: Sequence[Route] | None) -> dict[str, Any]:
+    """Every stage's, or only the active one's if they would take more than `room` characters.
+
+    With `told`, only those routes of the active stage show their announcements.
+    """
     routes = {name: agent.stage(name).routes for name in agent.stage_names}
     distinct = {id(route): route for own in routes.values() for route in own}
     sizes = {key: len(to_json(_edge("", route))) + 1 for key, route in distinct.items()}
     size = sum(len(name) + sizes[id(route)] for name, own in routes.items() for route in own)
-    if size > room:
-        return {"edges": [_edge(active, route) for route in routes[active]], "partial": True}
-    return {"edges": [_edge(name, route) for name, own in routes.items() for route in own]}
+    shown = {active: routes[active]} if size > room else routes
+    listed = [_edge(name, route) for name, own in shown.items() for route in own]
+    if told is not None:
+        open_ids = {route.id for route in told}
+        for edge in listed:
+            if edge["source"] != active or edge["id"] not in open_ids:
+                edge["transfer_message"] = None
+    return {"edges": listed} | ({"partial": True} if size > room else {})
 
 
 def _edge(source: str, route: Route) -> dict[str, Any]:

@@ -11,12 +11,19 @@ from segue.call.events import Refusal
 from segue.call.log.state import Item, Turn
 from segue.call.ports import ToolCall
 from segue.call.runner.runner import Runner
-from segue.server.transports.realtime import client_events, frames, options, transcriber
+from segue.server.transports.realtime import (
+    client_events,
+    frames,
+    options,
+    token_powers,
+    transcriber,
+)
 from segue.server.transports.realtime.outbound import Outbound
 from segue.server.transports.realtime.response_requests import ResponseRequests
 from segue.settings import Settings
 
 T = TypeVar("T")
+E = TypeVar("E", bound=client_events.ClientEvent)
 
 _STALE = {
     ("conversation.item.create", "invalid_tool_call_id"),
@@ -58,6 +65,8 @@ class Inbound:
             if kind not in self._handlers:
                 hint = near_miss(kind, self._handlers) or "."
                 raise Refusal("invalid_event", f"Unknown event type '{kind[:80]}'{hint}", "type")
+            if not self._trusted:
+                token_powers.check_event(kind)
             await self._handlers[kind](event)
         except Refusal as refusal:
             self._refuse(refusal, event)
@@ -94,15 +103,16 @@ class Inbound:
         self._out.dialect = dialect = self._out.dialect.after_update(event)
 
         def read() -> tuple[client_events.SessionOptions, inputs.Configure]:
-            asked = frames.checked(client_events.SessionUpdate, event).session
+            update = frames.checked(client_events.SessionUpdate, event)
+            asked = update.session
             # Blank instructions still replace those that the client itself set earlier.
             if dialect.sends_blank_instructions and now.overrides.instructions is None:
                 asked = asked.model_copy(update={"instructions": asked.instructions or None})
+            self._permit(update.model_copy(update={"session": options.without_no_ops(asked, now)}))
             return asked, options.configure(asked, now, self._may_transcribe_with)
 
         # Checking many tool schemas takes long enough to be heard on other calls.
         asked, change = await asyncio.to_thread(read)
-        self._permit(options.privileged(asked, now, "session"))
         self._runner.send(change)
         self._warn(asked, "session")
         if asked.model not in (None, now.active.agent.name, plain_name(now.active.stage.model)):
@@ -125,9 +135,9 @@ class Inbound:
             self._out.warn("ignored_parameter", message)
 
     async def _respond(self, event: dict[str, Any]) -> None:
-        asked = frames.checked(client_events.ResponseCreate, event).response
-        now = self._runner.session()
-        self._permit(options.privileged(asked, now, "response"))
+        create, now = frames.checked(client_events.ResponseCreate, event), self._runner.session()
+        asked = create.response
+        self._permit(create.model_copy(update={"response": options.without_no_ops(asked, now)}))
         if asked.tools:
             self.requests.create(await asyncio.to_thread(options.request, asked, now))
         else:
@@ -135,14 +145,12 @@ class Inbound:
         self._warn(asked, "response")
 
     async def _cancel(self, event: dict[str, Any]) -> None:
-        asked = frames.checked(client_events.ResponseCancel, event)
+        asked = self._permit(frames.checked(client_events.ResponseCancel, event))
         self.requests.cancel(asked.response_id)
 
     async def _create(self, event: dict[str, Any]) -> None:
-        asked = frames.checked(client_events.ItemCreate, event)
+        asked = self._permit(frames.checked(client_events.ItemCreate, event))
         item, send = asked.item, self._runner.send
-        if item.type == "function_call" or item.role in ("system", "assistant"):
-            self._permit("item.role" if item.role else "item.type")
         if item.type == "function_call_output":
             call_id, output = _needed(item.call_id, "call_id"), _needed(item.output, "output")
             send(inputs.AddToolResult(call_id, output, item.id))
@@ -167,15 +175,15 @@ class Inbound:
             raise Refusal("invalid_value", message, "item.content")
 
     async def _retrieve(self, event: dict[str, Any]) -> None:
-        item_id = frames.checked(client_events.ItemReference, event).item_id
+        item_id = self._permit(frames.checked(client_events.ItemReference, event)).item_id
         self._out.retrieved(self._find(item_id), item_id)
 
     async def _truncate(self, event: dict[str, Any]) -> None:
-        asked = frames.checked(client_events.ItemTruncate, event)
+        asked = self._permit(frames.checked(client_events.ItemTruncate, event))
         self._runner.send(inputs.Truncate(asked.item_id, asked.audio_end_ms))
 
     async def _delete(self, event: dict[str, Any]) -> None:
-        item_id = frames.checked(client_events.ItemReference, event).item_id
+        item_id = self._permit(frames.checked(client_events.ItemReference, event)).item_id
         self._find(item_id)
         self._runner.send(inputs.DeleteItem(item_id))
 
@@ -185,9 +193,10 @@ class Inbound:
             raise Refusal("item_not_found", f"There is no item '{item_id}'.", "item_id")
         return item
 
-    def _permit(self, param: str | None) -> None:
-        if param and not self._trusted:
-            raise Refusal("forbidden", f"{param}: needs a full key, not a call token", param)
+    def _permit(self, event: E) -> E:
+        if not self._trusted:
+            token_powers.check_keys(event.type, event)
+        return event
 
     def _warn(self, asked: client_events.Options, param: str) -> None:
         for path in options.ignored(asked):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 from segue.agent.model import AudioFormat, TurnDetection, Voice
 from segue.agent.rules import schema_fault
@@ -13,6 +14,8 @@ from segue.call.prompt.view import merge
 from segue.formats.foundry import audio as foundry_audio
 from segue.formats.foundry.audio_schema import Format
 from segue.server.transports.realtime import client_events
+
+Asked = TypeVar("Asked", bound=client_events.Options)
 
 _NOT_HONOURED = (
     "parallel_tool_calls",
@@ -48,19 +51,10 @@ def ignored(options: client_events.Options) -> Iterator[str]:
         yield "metadata"
 
 
-def privileged(options: client_events.Options, now: SessionUpdated, param: str) -> str | None:
-    """The first key that is set and that only a full key may set."""
-    keys = {
-        "instructions": options.instructions,
-        "tools": options.tools or None,
-        "tool_choice": options.tool_choice,
-        "temperature": options.temperature,
-        "max_output_tokens": _max_output_tokens(options, now),
-        "reasoning": options.reasoning.effort,
-        "audio.output.voice": options.audio.output.voice,
-        "audio.output.speed": options.audio.output.speed,
-    }
-    return next((f"{param}.{key}" for key, value in keys.items() if value is not None), None)
+def without_no_ops(options: Asked, now: SessionUpdated) -> Asked:
+    """Stock clients send no tools and no limit as a matter of course, which a call token may."""
+    tools, limit = options.tools or None, _max_output_tokens(options, now)
+    return options.model_copy(update={"tools": tools, "max_output_tokens": limit})
 
 
 def configure(

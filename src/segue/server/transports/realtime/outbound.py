@@ -150,13 +150,17 @@ class Outbound:
         session = self._session(now)
         # `session.created` may still be waiting to be sent, and is about as long.
         room = self._unread_bytes - 2 * len(json.dumps(session))
-        session["handoff"] |= edges(now.active.agent, now.active.position.stage, room)
+        told = None if self._trusted else now.routes
+        session["handoff"] |= edges(now.active.agent, now.active.position.stage, room, told)
         self.send("session.updated", session=session)
 
     def _session(self, now: SessionUpdated) -> Json:
         shown = now if self._trusted else server_objects.public(now)
         named_choice = self.dialect.reads_named_tool_choice
-        return server_objects.session(shown, self._call_id, named_choice=named_choice)
+        session = server_objects.session(shown, self._call_id, named_choice=named_choice)
+        for node in () if self._trusted else session["handoff"]["nodes"]:
+            node["description"] = ""
+        return session
 
     def _conversation(self, event: events.Event) -> None:
         match event:
