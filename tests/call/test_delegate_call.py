@@ -5,7 +5,7 @@ import json
 import logging
 
 from segue.call import log
-from segue.call.ports import ToolCall
+from segue.call.ports import Finish, ToolCall
 from segue.testing.backend import recording_backend
 from tests.providers.fake_service import calls, calls_each, fails, says
 
@@ -73,6 +73,7 @@ async def test_a_delegate_sends_nothing_once_the_call_belongs_to_another_worker(
                     asked.set()
                     await moved.wait()
                     yield ToolCall("call_2", "pay", "{}")
+                yield Finish()
 
         MODELS.append(Model())
         desk = {**DESK, "delegates": {"clerk": {"when": "Jobs.", "acknowledge": False}}}
@@ -80,11 +81,11 @@ async def test_a_delegate_sends_nothing_once_the_call_belongs_to_another_worker(
         server = await serve(desk, clerk, warm=False, llm=llm, tools=tools)
         call = await server.call(text=True)
         await call.write("Please.")
-        await asked.wait()
+        await asyncio.wait_for(asked.wait(), 60)
         runtime = server.hosted.runtime
         (live,) = runtime.calls.live.values()
         await live.flush()
         await runtime.store.calls.take_over(live.call.id, lambda _: None)
         moved.set()
-        await live.closed.wait()
+        await asyncio.wait_for(live.closed.wait(), 60)
         assert backend.requests == []
