@@ -104,7 +104,8 @@ async def test_a_preflight_result_with_only_the_last_phrase_loses_no_words():
                 yield stt.SpeechEvent(stt.SpeechEventType(f"{kind}_transcript"), "", [words])
 
     stream = _Stream(SimpleNamespace(stream=lambda **_: Events()), ends_turns=True)
-    assert [result.text async for result in stream.results()] == ["My bill. It is late"]
+    results = [(result.text, result.likely_final) async for result in stream.results()]
+    assert results == [("My bill. It is late", False), ("My bill. It is late", True)]
 
 
 async def test_a_short_answer_to_a_host_that_never_answers_is_a_failure(

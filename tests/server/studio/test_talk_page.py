@@ -37,7 +37,8 @@ async def test_a_spoken_call_hands_off_and_shows_in_the_timeline_and_funnel(serv
     await line.closed.wait()
 
     await studio.click("Open the timeline", "link")
-    await studio.sees("Decided bythe modelConditionThe caller asks about a bill.", ".handoff")
+    await studio.sees("Decided bythe modelHiddenNo", ".handoff")
+    await studio.sees("ConditionThe caller asks about a bill.", ".handoff")
     await studio.sees("Waited", ".wait")
     assert await page.locator(".stay h2").all_inner_texts() == ["front", "billing"]
     await studio.expect(page.locator("audio")).to_have_js_property("readyState", 4)
