@@ -243,9 +243,12 @@ class CallState:
 
 def size_of(fact: log.Fact) -> int:
     match fact:
-        case log.TurnAdded(text=text) | log.TurnRevised(text=text):
-            return sys.getsizeof(text)
-        case log.ToolCalled(arguments=text) | log.ToolReturned(output=text):
+        case (
+            log.TurnAdded(text=text)
+            | log.TurnRevised(text=text)
+            | log.ToolCalled(arguments=text)
+            | log.ToolReturned(output=text)
+        ):
             return sys.getsizeof(text)
         case log.Configured():
             return sys.getsizeof(repr(fact))

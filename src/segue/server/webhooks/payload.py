@@ -10,6 +10,7 @@ from typing import Any
 from segue.analytics.collected import collections_of, values_held
 from segue.analytics.record import for_summary
 from segue.analytics.timeline_builder import TimelineBuilder
+from segue.analytics.timeline_events import Stay
 from segue.call import log
 from segue.call.log.state import CallState, Turn, replay
 from segue.call.prompt.view import summary_view
@@ -49,16 +50,16 @@ class PayloadWriter:
         urgent = isinstance(entries[-1].fact, log.TransferBegan)
         if urgent and call.kind != "phone":  # Only a phone call can be transferred.
             return None
+        timeline = TimelineBuilder(entries)
         timeout = self._settings.transfer_wait_s * SUMMARY_SHARE if urgent else SUMMARY_TIMEOUT_S
         if self._settings.summary:
             try:
                 async with asyncio.timeout(timeout):
-                    whole = for_summary(state, TimelineBuilder(entries).events)
-                    summary = await self._summarize(call, whole)
+                    summary = await self._summarize(call, for_summary(state, timeline.events))
             except (SegueError, TimeoutError) as error:
                 cause = str(error) or "too slow"
                 logger.warning("Webhook %s has no summary: %s", delivery.id, cause)
-        return dumps(report(call, entries, state, summary))
+        return dumps(report(call, entries[-1], state, timeline.stays, summary))
 
     async def _summarize(self, call: CallRow, state: CallState) -> str | None:
         """A summary by the last stage's model, or None if no words of the caller's are stored."""
@@ -76,10 +77,9 @@ class PayloadWriter:
 
 
 def report(
-    call: CallRow, entries: Sequence[log.Entry], state: CallState, summary: str | None
+    call: CallRow, last: log.Entry, state: CallState, stays: Sequence[Stay], summary: str | None
 ) -> dict[str, Any]:
-    """The body for the last of `entries`, which is a transfer or the call's end."""
-    last, stays = entries[-1], TimelineBuilder(entries).stays
+    """The body for the entry `last`, which is a transfer or the call's end."""
     data = {
         "call_id": call.id,
         "kind": call.kind,

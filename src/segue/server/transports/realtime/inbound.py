@@ -145,11 +145,11 @@ class Inbound:
         self._warn(asked, "response")
 
     async def _cancel(self, event: dict[str, Any]) -> None:
-        asked = self._permit(frames.checked(client_events.ResponseCancel, event))
+        asked = self._checked(client_events.ResponseCancel, event)
         self.requests.cancel(asked.response_id)
 
     async def _create(self, event: dict[str, Any]) -> None:
-        asked = self._permit(frames.checked(client_events.ItemCreate, event))
+        asked = self._checked(client_events.ItemCreate, event)
         item, send = asked.item, self._runner.send
         if item.type == "function_call_output":
             call_id, output = _needed(item.call_id, "call_id"), _needed(item.output, "output")
@@ -175,15 +175,15 @@ class Inbound:
             raise Refusal("invalid_value", message, "item.content")
 
     async def _retrieve(self, event: dict[str, Any]) -> None:
-        item_id = self._permit(frames.checked(client_events.ItemReference, event)).item_id
+        item_id = self._checked(client_events.ItemReference, event).item_id
         self._out.retrieved(self._find(item_id), item_id)
 
     async def _truncate(self, event: dict[str, Any]) -> None:
-        asked = self._permit(frames.checked(client_events.ItemTruncate, event))
+        asked = self._checked(client_events.ItemTruncate, event)
         self._runner.send(inputs.Truncate(asked.item_id, asked.audio_end_ms))
 
     async def _delete(self, event: dict[str, Any]) -> None:
-        item_id = self._permit(frames.checked(client_events.ItemReference, event)).item_id
+        item_id = self._checked(client_events.ItemReference, event).item_id
         self._find(item_id)
         self._runner.send(inputs.DeleteItem(item_id))
 
@@ -193,10 +193,13 @@ class Inbound:
             raise Refusal("item_not_found", f"There is no item '{item_id}'.", "item_id")
         return item
 
-    def _permit(self, event: E) -> E:
+    def _checked(self, model: type[E], event: dict[str, Any]) -> E:
+        self._permit(asked := frames.checked(model, event))
+        return asked
+
+    def _permit(self, event: client_events.ClientEvent) -> None:
         if not self._trusted:
             token_powers.check_keys(event.type, event)
-        return event
 
     def _warn(self, asked: client_events.Options, param: str) -> None:
         for path in options.ignored(asked):
