@@ -124,15 +124,6 @@ async def test_origin_and_host_are_checked(serve):
     assert await status_of(made["server_url"], **as_a_browser) == 101
 
 
-async def test_a_video_agent_validates_but_cannot_start(serve):
-    server = await serve({"channel": "video", "avatar": {"provider": "anam"}}, warm=False)
-    refusal = await server.api("POST", "/v1/calls/token", {"agent_id": "desk"}, status=400)
-    assert "no avatar provider" in refusal["detail"]["message"]
-    with pytest.raises(InvalidStatus) as refused:
-        await server.call()
-    assert b"no avatar provider" in refused.value.response.body
-
-
 @pytest.mark.parametrize("url", ["https://[::1", "https://voice.example:443x", "http://a:99999"])
 def test_a_public_url_that_cannot_be_split_is_refused_at_the_start(url):
     with pytest.raises(SegueError, match=r"setting public_url: .*host or its port"):

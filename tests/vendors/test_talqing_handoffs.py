@@ -187,9 +187,9 @@ async def test_validation_across_a_team(talker):
         assert level is None or any(cause in line for line in verdict[level]), (n, verdict)
 
 
-async def test_a_video_agent_publishes_but_cannot_start(talker):
-    with pytest.raises(TalqingAPIError, match="no avatar provider is configured"):
-        await talker.api.calls.token(agent_id=await talker.publish("Face", **VIDEO))
+async def test_a_video_agent_can_start(talker):
+    made = await talker.api.calls.token(agent_id=await talker.publish("Face", **VIDEO))
+    assert made["participant_token"]
 
 
 async def test_on_a_voice_call_the_message_the_hook_and_the_greeting_come_in_order(talker):

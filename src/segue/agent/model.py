@@ -166,6 +166,13 @@ class Limits(Schema):
         return self.max_attempts or self.max_transfers
 
 
+class Redact(Schema):
+    """What is kept out of everything that is stored about a call, wherever the caller says it."""
+
+    card_numbers: bool = False
+    fields: tuple[Text, ...] = Field((), max_length=100)
+
+
 class Agent(Behaviour):
     name: Text = Field(max_length=200)
     channel: Literal["voice", "text", "video"] = "voice"
@@ -177,6 +184,7 @@ class Agent(Behaviour):
     vars: dict[str, Variable] = Field(default_factory=dict)
     timezone: Text | None = None
     recording: bool = False
+    redact: Redact = Redact()
     avatar: dict[str, str] | None = None
     tools: dict[str, Tool] = Field(default_factory=dict)
     stages: dict[str, Stage] = Field(default_factory=dict, max_length=256)

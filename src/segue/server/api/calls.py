@@ -20,7 +20,7 @@ from segue.call.log.state import replay
 from segue.call.log.storage import to_record
 from segue.registry.call_setup import CallRequest, book
 from segue.server.api.agents import Done, lines
-from segue.server.calls.manager import new_call_id, refuse_video
+from segue.server.calls.manager import new_call_id
 from segue.server.errors import ApiError
 from segue.server.http.dependencies import (
     Admin,
@@ -109,7 +109,6 @@ async def create_token(
         raise ApiError(400, "secrets: a call cannot bring its own; use the server's settings.")
     who.may_book(body)
     booked = await book(runtime.registry, body)
-    refuse_video(booked.agent)
     token = Token(
         who.id,
         new_call_id(),

@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from segue.agent.model import Agent
 from segue.call import log
 from segue.call.log.end_reasons import EndReason, is_resumable
 from segue.call.runner.client import Client
@@ -15,7 +14,6 @@ from segue.call.runner.start import resume_call, start_call
 from segue.errors import SegueError
 from segue.registry.agents import Registry
 from segue.registry.call_setup import CallSetup
-from segue.registry.definition import Invalid
 from segue.registry.directory import CallDirectory
 from segue.server.calls.admission import Admission
 from segue.server.calls.live_call import LiveCall, Observer
@@ -35,11 +33,6 @@ def new_call_id() -> str:
     return "sess_" + new_id().replace("-", "")
 
 
-def refuse_video(agent: Agent) -> None:
-    if agent.channel == "video":
-        raise Invalid("This is a video agent, and no avatar provider is configured.")
-
-
 class CallManager:
     """Holds this worker's live calls. A transport runs one inside `run` or `resume`."""
 
@@ -56,7 +49,6 @@ class CallManager:
         """Store a call that has not begun. `columns` are any other fields of `CallRow`."""
         opening = await CallDirectory(self._registry, setup).opening()
         agent, id = opening.agent, columns.pop("id", None) or new_call_id()
-        refuse_video(agent)
         if (stored := setup.seats[0].agent_id) and await self._store.agents.is_disabled(stored):
             raise ApiError(403, f"The agent '{agent.name}' is disabled.", "agent_disabled")
         recordable = agent.recording and agent.channel != "text" and kind != "chat"

@@ -10,7 +10,6 @@ from segue.registry.call_setup import CallRequest, book
 from segue.registry.definition import Invalid
 from segue.scenarios.from_call import scenario_from
 from segue.server.api.agents import Done
-from segue.server.calls.manager import refuse_video
 from segue.server.http.dependencies import Admin, Reader, TheRuntime
 
 router = APIRouter(prefix="/studio/api")
@@ -23,7 +22,7 @@ class Scenario(BaseModel):
 @router.post("/dial")
 async def check_call(_: Admin, runtime: TheRuntime, body: CallRequest) -> Done:
     """Whether the call could start. A browser is not told why a socket was refused."""
-    refuse_video((await book(runtime.registry, body)).agent)
+    await book(runtime.registry, body)
     return Done()
 
 
