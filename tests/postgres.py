@@ -20,11 +20,11 @@ def _programs():
 class Cluster:
     def __enter__(self):
         self._bin, self._numbers = _programs(), itertools.count()
-        self._folder = Path(tempfile.mkdtemp(prefix="segue-postgres-", dir="/tmp"))
+        self.folder = Path(tempfile.mkdtemp(prefix="segue-postgres-", dir="/tmp"))
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
         if self._user:
-            shutil.chown(self._folder, self._user)
+            shutil.chown(self.folder, self._user)
         with socket.create_server(("127.0.0.1", 0)) as unused:
             self.port = unused.getsockname()[1]
         self._run("initdb", "-D", "data", "-U", "segue", "-A", "trust", "-E", "UTF8", "--no-sync")
@@ -32,9 +32,9 @@ class Cluster:
         return self
 
     def __exit__(self, *_):
-        if (self._folder / "data" / "postmaster.pid").exists():
+        if (self.folder / "data" / "postmaster.pid").exists():
             self.stop()
-        shutil.rmtree(self._folder)
+        shutil.rmtree(self.folder)
 
     def start(self):
         options = f"-p {self.port} -h 127.0.0.1 -k '' -c max_connections=200"
@@ -56,7 +56,7 @@ class Cluster:
     def _run(self, program, *arguments):
         done = subprocess.run(
             [self._bin / program, *arguments],
-            cwd=self._folder,
+            cwd=self.folder,
             user=self._user,
             env={"LC_ALL": "C"},
             capture_output=True,

@@ -29,11 +29,12 @@ class World(FakeService):
     It keeps no state, so whatever it does twice, the history that it was sent made it do.
     """
 
+    files = ("desk.json",)
+
     def __init__(self, speech_s=0.3, payment_s=0.2):
         super().__init__()
         self.requests = deque(maxlen=0)
         self.payments = Counter()
-        self.pay = deque()
         self._payment_s, speech = payment_s, tone(speech_s)
         self.defaults |= {"chat": self._think, "speech": lambda _: speech, "pay": self._pay}
 
@@ -163,5 +164,5 @@ async def python(arguments, folder, variables, ready="Ready."):
 
 def segue_serve(world, folder, *flags, **settings):
     variables = {f"SEGUE_{name.upper()}": value for name, value in settings.items()}
-    arguments = ("-m", "segue", "serve", "desk.json", "--port", 0, *flags)
+    arguments = ("-m", "segue", "serve", *world.files, "--port", 0, *flags)
     return python(arguments, folder, world.variables(folder) | variables)

@@ -143,7 +143,7 @@ class FakeService:
         kind = request.path.partition("?")[0].rpartition("/")[2].replace("completions", "chat")
         if kind not in self.defaults:
             return fails(404, "No such path.")
-        queue: deque[Answer] = getattr(self, kind)
+        queue: deque[Answer] = getattr(self, kind, deque())
         return queue.popleft() if queue else self.defaults[kind](request)
 
 
@@ -160,6 +160,8 @@ async def _read(http: h11.Connection, reader: asyncio.StreamReader) -> Request |
         else:
             return None
     kind = headers.get("content-type", "")
+    if kind == "application/x-protobuf":
+        return Request(path, headers, {"bytes": body})
     if not kind.startswith("multipart/"):
         return Request(path, headers, json.loads(body or "{}"))
     fields: dict[str, Any] = {}

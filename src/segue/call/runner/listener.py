@@ -129,7 +129,7 @@ class Listener:
         self._preroll.clear()
         self._send(inputs.SoundDropped(utterance.id if utterance else None))
         if utterance:
-            self._recorder.release(private=bool(utterance.private))
+            self._recorder.utterance_dropped(private=bool(utterance.private))
             utterance.discard_interim()
             await utterance.stream.aclose()
 
@@ -219,7 +219,7 @@ class Listener:
     def _close(self, utterance: Utterance) -> None:
         if utterance is self._utterance:
             self._utterance = None
-            self._recorder.release(private=bool(utterance.private))
+            self._recorder.utterance_closed(utterance.id, private=bool(utterance.private))
         self._latest = (utterance.id, utterance.kept or [])
         self._transcribing += 1
         self._spawn(self._call.new_id("stt"), self._transcribe(utterance))
@@ -245,4 +245,5 @@ class Listener:
         finally:
             self._transcribing -= 1
             self._transcriber_free.set()
+        self._recorder.transcribed(utterance.id, None if result.error else result.text)
         self._send(result)

@@ -6,6 +6,7 @@ import traceback
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from segue.audio.text_stream import TextStream
@@ -15,6 +16,7 @@ from segue.call.events import Ended, Event, Refusal, SessionUpdated
 from segue.call.log.end_reasons import EndReason
 from segue.call.log.state import Item
 from segue.call.log.storage import redact
+from segue.call.redaction.redactor import Redactor
 from segue.call.runner import jobs
 from segue.call.runner.client import CallStatus, Client
 from segue.call.runner.listener import Listener
@@ -42,12 +44,14 @@ class Runner:
         services: Services,
         client: Client,
         run_delegate: DelegateRunner,
+        redactor: Redactor,
         *,
         private: bool,
     ) -> None:
         self._engine, self._call, self.id = engine, engine.call, engine.call.id
         self._services, self._client, self._run_delegate = services, client, run_delegate
-        self._recorder = Recorder(self._call, services.recording_sink, self._now)
+        self._redactor = redactor
+        self._recorder = Recorder(self._call, services.recording_sink, redactor, self._now)
         self._listener = Listener(engine, services, self._recorder, self.send, self._spawn)
         self._loop = asyncio.get_running_loop()
         self._origin = self._loop.time() - self._call.now / 1000
@@ -152,6 +156,8 @@ class Runner:
             self._performing = False
 
     def _perform(self, batch: list[effects.Effect]) -> None:
+        self._redactor.follow(self._call.active.agent)
+        self._private |= self._redactor.enabled
         for effect in batch:
             if isinstance(effect, Event):
                 self._recorder.on_event(effect)
@@ -162,8 +168,9 @@ class Runner:
             elif isinstance(effect, log.Entry):
                 self._private |= bool(effect.private or self._call.active.privacy)
                 self._logged = effect.seq
+                entry = self._redactor.apply(effect, self._call.state, self._call.active)
                 if self._services.journal:
-                    self._services.journal.append(redact(effect))
+                    self._services.journal.append(redact(entry))
             elif isinstance(effect, effects.Job):
                 self._start_job(effect)
             elif isinstance(effect, effects.MoreText):
@@ -213,7 +220,8 @@ class Runner:
     async def _run_job(self, job: effects.Job) -> None:
         try:
             if isinstance(job, effects.RunDelegate):
-                await self._run_delegate(job, self._services, self.send)
+                guarded = replace(job, private=job.private or self._redactor.enabled)
+                await self._run_delegate(guarded, self._services, self.send)
             elif isinstance(job, effects.Synthesize):
                 await jobs.synthesize(job, self._texts[job.id], self._services, self.send)
             elif isinstance(job, effects.TranscribeAgain):

@@ -1,5 +1,6 @@
 """The only two ways to make a `Runner`. Each takes over `services.providers`, and closes it."""
 
+import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
@@ -12,6 +13,8 @@ from segue.call import log
 from segue.call.effects import Effect
 from segue.call.engine.engine import Engine
 from segue.call.log.state import replay
+from segue.call.redaction.digit_runs import number_words
+from segue.call.redaction.redactor import Redactor, languages_of, without_redacted_values
 from segue.call.runner.client import Client
 from segue.call.runner.delegate_call import run_delegate
 from segue.call.runner.jobs import prepare_stage
@@ -56,7 +59,7 @@ async def start_call(
             values.get("userdata", {}),
             {**system_vars(agent), **values.get("system_vars", {})},
         )
-        return _run(engine, engine.begin(started), services, client, private=private)
+        return await _run(engine, agent, engine.begin(started), services, client, private=private)
 
 
 async def resume_call(
@@ -81,8 +84,9 @@ async def resume_call(
             version = await services.directory.resolve(at.origin, at.version or None)
             stage = at.stage
         engine = await _engine(call_id, agent, version, stage, services, client)
+        entries = without_redacted_values(entries)
         first = engine.resume(entries, agent, max(elapsed_ms, entries[-1].at_ms), afresh=afresh)
-        return _run(engine, first, services, client, private=False)
+        return await _run(engine, agent, first, services, client, private=False)
 
 
 async def _is_private(at: log.Position, services: Services) -> bool:
@@ -123,9 +127,18 @@ async def _engine(
     )
 
 
-def _run(
-    engine: Engine, first: list[Effect], services: Services, client: Client, *, private: bool
+async def _run(
+    engine: Engine,
+    opening: Agent,
+    first: list[Effect],
+    services: Services,
+    client: Client,
+    *,
+    private: bool,
 ) -> Runner:
-    runner = Runner(engine, services, client, partial(run_delegate, start_call), private=private)
+    if (redactor := Redactor(opening)).enabled:
+        await asyncio.to_thread(number_words, languages_of(opening))
+    delegate = partial(run_delegate, start_call)
+    runner = Runner(engine, services, client, delegate, redactor, private=private)
     runner.open(first)
     return runner

@@ -1,0 +1,1 @@
+"""Keeps card numbers and named fields out of what is stored about a call."""

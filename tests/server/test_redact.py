@@ -1,0 +1,121 @@
+"""What `redact` names is in nothing that the server keeps or sends on, and the call still works."""
+
+import logging
+
+import numpy as np
+import pytest
+import soundfile
+
+from segue.call.redaction.mask import REDACTED
+from tests.providers.fake_service import Answer, calls, fails, hears, says
+from tests.server.twilio.receiver import Receiver
+
+CARD = "4539 1488 0343 6467"
+CARDS = {"card_numbers": True}
+
+
+def verifying(fake, **top):
+    fake.defaults["check"] = lambda _: Answer([b'{"ok": true}'], content_type="application/json")
+    check = {"url": f"{fake.url}/check", "body": {"code": "{{collected.pin}}"}}
+    stage = {
+        "collect": {
+            "pin": {"type": "digits", "length": 6, "ask": "Your PIN?"},
+            "size": {"type": "choice", "options": ["small", "large"], "ask": "Which size?"},
+        },
+        "confirm": "That is {{collected.pin}}, {{collected.size}}. Right?",
+        "hooks": {"on_collected": [{"http": check}, {"handoff": "help"}]},
+    }
+    stages = {"verify": stage, "help": {"instructions": "Help."}}
+    return {"redact": {"fields": ["pin"]}, "stages": stages, **top}
+
+
+def stored_bytes(tmp_path):
+    return b"".join(path.read_bytes() for path in (tmp_path / "data").rglob("*") if path.is_file())
+
+
+async def test_a_volunteered_card_reaches_the_tool_and_nothing_else(serve, fake, tmp_path, caplog):
+    caplog.set_level(logging.INFO)
+    fake.defaults["pay"] = lambda request: fails(402, f"Declined: {request.body['card']}")
+    pay = {
+        "parameters": {"type": "object", "properties": {"card": {"type": "string"}}},
+        "steps": [
+            {"set_variable": {"userdata.card": "{{args.card}}"}},
+            {"http": {"url": f"{fake.url}/pay", "body": {"card": "{{args.card}}"}}},
+        ],
+    }
+    async with Receiver() as receiver:
+        agent = {"redact": CARDS, "tools": {"pay": pay}}
+        server = await serve(agent, webhooks=receiver.settings, tools={"allow": "127.0.0.1"})
+        call = await server.call(text=True)
+        fake.chat += [calls("pay", {"card": CARD.replace(" ", "")}), says(f"{CARD} was declined.")]
+        await call.write(f"Just put it on {CARD}, please.")
+        assert await call.answer() == f"{CARD} was declined."
+        id = await server.hang_up(call)
+        sent_on = await receiver.event("call.ended")
+    assert [r.body for r in fake.requests if "card" in r.body] == [{"card": "4539148803436467"}]
+    detail = await server.api("GET", f"/v1/calls/{id}")
+    assert [turn["text"] for turn in detail["transcript"]] == [
+        f"Just put it on {REDACTED}, please.",
+        f"{REDACTED} was declined.",
+    ]
+    summaries = repr([r.body for r in fake.requests[3:]])
+    everything = f"{stored_bytes(tmp_path)!r} {sent_on} {summaries} {caplog.text}"
+    assert "45391488" not in everything and "4539 1488" not in everything
+
+
+async def test_a_named_field_is_used_but_not_stored(serve, fake, tmp_path):
+    server = await serve(verifying(fake), tools={"allow": "127.0.0.1"}, predict=False)
+    call = await server.call(text=True)
+    await call.greeted()
+    await call.write("Large, and my PIN is seven three one nine five eight.")
+    assert await call.answer() == "That is 731958, large. Right?"
+    fake.chat.append(says("I have 731 958 here."))
+    await call.write("Yes.")
+    await call.answer()
+    await call.write("So 73-19-58 works?")
+    await call.answer()
+    detail = await server.api("GET", f"/v1/calls/{await server.hang_up(call)}")
+    assert {"code": "731958"} in [request.body for request in fake.requests]
+    assert detail["collected"] == {"pin": REDACTED, "size": "large"}
+    assert [turn["text"] for turn in detail["transcript"]][1:-1] == [
+        REDACTED,
+        f"That is {REDACTED}, large. Right?",
+        REDACTED,
+        f"I have {REDACTED} here.",
+        f"So {REDACTED} works?",
+    ]
+    assert b"731958" not in stored_bytes(tmp_path)
+
+
+async def test_a_resumed_call_asks_again_for_a_redacted_value(serve, fake):
+    server = await serve(verifying(fake), predict=False)
+    call = await server.call(text=True)
+    await call.greeted()
+    await call.write("731958")
+    assert await call.answer() == "Which size?"
+    again = await server.call(extra_query={"agent_session_id": await server.hang_up(call)})
+    await again.greeted()
+    assert "Your PIN?" in repr(again.of("response.done"))
+
+
+@pytest.mark.parametrize(
+    ("caller", "agent", "recorded"),
+    [
+        (hears("Hello."), "Okay.", [True, True]),
+        (hears(f"It is {CARD}."), "Okay.", [False, True]),
+        (hears("Hello."), f"Is it {CARD}?", [True, False]),
+    ],
+)
+async def test_the_recording_leaves_out_whoever_says_a_card(
+    serve, fake, tmp_path, caller, agent, recorded
+):
+    fake.defaults |= {"transcriptions": lambda _: caller, "chat": lambda _: says(agent)}
+    server = await serve({"redact": CARDS, "recording": True})
+    call = await server.call()
+    await call.speak(packet=960)
+    await call.answer()
+    await server.hang_up(call)
+    [path] = (tmp_path / "data").rglob("*.wav")
+    audio, rate = soundfile.read(path, dtype="int16")
+    loud_s = (np.abs(audio) > 1000).sum(axis=0) / rate
+    assert (loud_s > 0.1).tolist() == recorded
