@@ -101,9 +101,12 @@ class Busy:
         for bursts_left in reversed(range(5)):
             for _ in range(self.pick.randrange(5, 250)):
                 self.step()
+            if self.pick.random() < 0.4:
+                self.crash()
             if bursts_left and self.settle():
                 check_answered(sim)
                 check_told(sim)
+                check_cut_reply_is_given_again(sim)
         check_not_answered_twice(sim)
         sim.hang_up()
         check_views(sim)
@@ -244,6 +247,22 @@ def check_answered(sim):
                 owed = entry
             case log.TurnAdded(role="user") if "My bill." in sim.state.history[fact.id].text:
                 owed = entry
+    assert owed is None, owed
+
+
+def check_cut_reply_is_given_again(sim):
+    """If a crash came in the middle of a message, the agent speaks after it, in any stage."""
+    speaking = owed = None
+    for entry in sim.entries:
+        match fact := entry.fact:
+            case log.TurnAdded(role="assistant"):
+                speaking, owed = None if fact.aside else entry, None
+            case log.TurnAdded(role="user") | log.ToolCalled():
+                speaking = owed = None
+            case log.TurnRevised() if speaking and fact.id == speaking.fact.id:
+                speaking = None
+            case log.CallResumed():
+                owed = owed or speaking
     assert owed is None, owed
 
 

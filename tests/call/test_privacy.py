@@ -75,6 +75,15 @@ def test_after_a_crash_the_next_stage_does_not_ask_for_private_words_again():
     assert (sim.stage, LOST in repr(job.view)) == ("billing", False)
 
 
+def test_a_private_answer_that_a_crash_cuts_off_does_not_leave_silence():
+    sim = Sim(agent(front={"private": True}))
+    sim.speak("It is VISA.")
+    sim.model("A long answer, which is still being said.")
+    sim.crash()
+    (job,) = sim.open(effects.Generate)
+    assert LOST in repr(job.view)
+
+
 def test_a_sound_that_passes_through_a_private_stage_is_private():
     billing = {
         "private": True,

@@ -144,7 +144,7 @@ class TimelineBuilder:
         if fact.role == "user":
             turn.timing = timeline_events.Timing(speech_ended_ms=entry.at_ms)
             if fact.spoken and entry.private:
-                turn.text = None  # Its marker has text, though the transcript is still to come.
+                turn.text = None  # Release 0.1.0 stored empty text, with a transcript to come.
             self._waiting.append(turn)
 
     def _field(self, entry: log.Entry, fact: FieldFact) -> timeline_events.FieldEvent:

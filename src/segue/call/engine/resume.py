@@ -71,10 +71,11 @@ def _request_unfinished_reply(call: EngineContext, agenda: Agenda, turns: list[T
         return
     last = next(visible(state, call.active), None)
     arrived = state.arrival.seq if state.arrival else 0
+    cut_off = bool(spoken) and spoken[-1].text is None
     if not said:
         if greeting := call.active.stage.greeting or call.active.agent.greeting:
             agenda.request_reply(greeting=greeting)
-        elif collecting:
+        elif collecting or cut_off:
             agenda.request_reply()
     elif (
         isinstance(last, ToolUse)
@@ -85,5 +86,5 @@ def _request_unfinished_reply(call: EngineContext, agenda: Agenda, turns: list[T
         agenda.request_reply()
         unanswered = takewhile(lambda turn: turn.role == "user" and turn.seq > arrived, said[::-1])
         agenda.route_again(turn.id for turn in unanswered)
-    elif collecting or (last and last.role == "system"):
+    elif collecting or cut_off or (last and last.role == "system"):
         agenda.request_reply()

@@ -56,7 +56,7 @@ def redact(entry: log.Entry) -> log.Entry:
     fact = entry.fact
     match fact:
         case log.TurnAdded():
-            fact = replace(fact, text="")
+            fact = replace(fact, text=fact.text and "")  # None shows a resume that it was cut off.
         case log.TurnRevised():
             fact = replace(fact, text="", attachment=None, played=None)
         case log.ToolCalled():
