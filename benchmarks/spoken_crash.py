@@ -37,10 +37,9 @@ async def main(calls: int, times: int, seed: int) -> None:
     faults += [f"sent {count} times: {ref}" for ref, count in world.payments.items() if count > 1]
     faults += [f"private words in {place}" for place, found in marks.items() if found[PRIVATE]]
     counts = sum((caller.counts for caller in callers), Counter())
-    resumes = counts.pop("sessions") - len(callers)
     print(f"{len(callers)} calls, {times} kills; load average {os.getloadavg()[1]:.1f}")
     print(", ".join(f"{count} {name}" for name, count in counts.items()))
-    print(f"{len(world.payments)} requests, {resumes} resumes, {len(faults)} faults")
+    print(f"{len(world.payments)} requests, {len(faults)} faults")
     for place, found in marks.items():
         print(f"Marks in {place}: {found[PUBLIC]} public, {found[PRIVATE]} private")
     sys.exit("\n".join(faults) or None)

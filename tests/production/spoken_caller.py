@@ -6,8 +6,10 @@ import random
 from collections import Counter
 from contextlib import asynccontextmanager, suppress
 
+import httpx2
 import numpy as np
 
+from segue.errors import SegueError
 from segue.testing.connection import dial
 from tests.production.caller import FRAME_S, PHONE
 from tests.production.rig import PATIENCE_S, get
@@ -59,10 +61,9 @@ class SpokenCaller:
         async for event in self.connection:
             match event["type"]:
                 case "session.created":
-                    self.counts["sessions"] += 1
-                    self._dropped, self._responding = self.counts["sessions"] > 1, False
-                    if self._dropped:  # The rest of the sentence would be heard as all of it.
-                        self._unsent = self._unsent[:0]
+                    self.counts["resumes"] += 1
+                    self._dropped, self._responding = True, False
+                    self._unsent = self._unsent[:0]  # Its end would be heard as all of it.
                 case "session.updated":
                     self._stage = event["session"]["handoff"]["active_node_id"]
                 case "conversation.item.input_audio_transcription.completed":
@@ -87,7 +88,9 @@ class SpokenCaller:
             await asyncio.sleep(FRAME_S)
 
     async def _stored(self):
-        return (await get(f"{self._url}/v1/calls/{self.connection.call_id}")).json()
+        while True:
+            with suppress(httpx2.RemoteProtocolError, httpx2.ReadError):  # Its worker was killed.
+                return (await get(f"{self._url}/v1/calls/{self.connection.call_id}")).json()
 
     def _next_words(self):
         ref = f"{PRIVATE if self._stage == 'vault' else PUBLIC}{self.name}x{self.counts['turns']}"
@@ -124,17 +127,27 @@ async def speaking_crowd(url, world, count):
     """Callers who ring again and again until the block ends. It gives one for each call made."""
     callers, stop = [], asyncio.Event()
 
+    async def call(name):
+        async with dial(url, KEY, "desk", PATIENCE_S) as connection, asyncio.TaskGroup() as own:
+            caller = SpokenCaller(connection, url, world, name)
+            await connection.use_format(PHONE)
+            await anext(aiter(connection))  # Until `session.created`, a drop cannot be resumed.
+            callers.append(caller)
+            tasks = [own.create_task(caller.listen()), own.create_task(caller.stream())]
+            while caller.counts["turns"] < TURNS_PER_CALL and not stop.is_set():
+                await caller.turn()
+            for task in tasks:
+                task.cancel()
+
     async def ring(line):
         for number in itertools.takewhile(lambda _: not stop.is_set(), itertools.count()):
-            async with dial(url, KEY, "desk", PATIENCE_S) as connection, asyncio.TaskGroup() as own:
-                caller = SpokenCaller(connection, url, world, f"c{line}n{number}")
-                callers.append(caller)
-                await connection.use_format(PHONE)
-                tasks = [own.create_task(caller.listen()), own.create_task(caller.stream())]
-                while caller.counts["turns"] < TURNS_PER_CALL and not stop.is_set():
-                    await caller.turn()
-                for task in tasks:
-                    task.cancel()
+            begun, name = len(callers), f"c{line}n{number}"
+            try:
+                await call(name)
+            except* SegueError:
+                if any(caller.name == name for caller in callers[begun:]):
+                    raise
+                await asyncio.sleep(0.2)  # A worker died as it was answering.
 
     async with asyncio.TaskGroup() as group:
         for line in range(count):
