@@ -7,8 +7,8 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy import create_engine, select, text, update
 
+from segue.agent.outline import last_stages
 from segue.analytics import indexer
-from segue.analytics.outcome import last_stages
 from segue.call.log.end_reasons import EndReason
 from segue.store.columns import now
 from segue.store.summary_tables import DERIVED

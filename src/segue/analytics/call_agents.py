@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 from segue.agent.handoff_options import AGENT_PREFIX, TEAM_PREFIX
 from segue.agent.model import Agent
+from segue.agent.outline import Outline, outline_of
 from segue.registry.agents import Registry
 from segue.registry.call_setup import CallSetup
 from segue.registry.directory import CallDirectory
@@ -30,7 +31,9 @@ class CallAgents:
 
     def __init__(self, registry: Registry, call: CallRow) -> None:
         setup = CallSetup.model_validate(call.booking)
-        self._directory = CallDirectory(registry, setup)
+        self.call_id = call.id
+        self._stored, self._directory = registry.agents, CallDirectory(registry, setup)
+        self._outlines: dict[tuple[str, int], Outline | None] = {}
         self._members = {
             TEAM_PREFIX + pinned.name: pinned.agent_id or inline_key(pinned.name)
             for pinned in setup.seats
@@ -47,3 +50,13 @@ class CallAgents:
             return (await self._directory.resolve(origin, version or None)).agent
         except NotFound:
             return None
+
+    async def outline(self, origin: str, version: int) -> Outline | None:
+        """None only if the version was deleted by a release that kept no outlines."""
+        if (origin, version) not in self._outlines:
+            if agent := await self.agent(origin, version):
+                found: Outline | None = outline_of(agent)
+            else:
+                found = await self._stored.outline(self.key(origin), version)
+            self._outlines[origin, version] = found
+        return self._outlines[origin, version]

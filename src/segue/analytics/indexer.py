@@ -27,8 +27,8 @@ from sqlalchemy import (
 )
 
 from segue.agent.handoff_options import AGENT_PREFIX
-from segue.analytics.call_agents import CallAgents
-from segue.analytics.outcome import end_reason, given_up_before, last_stages
+from segue.analytics.call_agents import CallAgents, node_id
+from segue.analytics.outcome import end_reason, given_up_before
 from segue.analytics.summary_rows import Row, VisitInfo, summarize
 from segue.analytics.timeline_builder import TimelineBuilder
 from segue.analytics.timeline_events import Stay
@@ -37,7 +37,7 @@ from segue.registry.agents import Registry
 from segue.settings import Settings
 from segue.store import Store
 from segue.store.calls import CallRow, entry_of
-from segue.store.summary_tables import DERIVED, summaries
+from segue.store.summary_tables import DERIVED, summaries, visits
 from segue.store.tables import calls, entries
 
 logger = logging.getLogger(__name__)
@@ -151,11 +151,18 @@ class Indexer:
     async def _is_last(self, agents: CallAgents, stay: Stay) -> bool:
         version = stay.origin, stay.version
         if (stages := self._last_stages.get(version)) is None:
-            agent = await agents.agent(*version)
-            stages = last_stages(agent) if agent else frozenset()
+            if (outline := await agents.outline(*version)) is None:
+                return await self._completed_before(agents, stay)
+            stages = outline.last_stages
             if stay.origin.startswith(AGENT_PREFIX):
                 self._last_stages[version] = stages
         return stay.stage in stages
+
+    async def _completed_before(self, agents: CallAgents, stay: Stay) -> bool:
+        """With nothing left of the agent, the verdict from when it was there stands."""
+        node = node_id(agents.key(stay.origin), stay.stage)
+        query = select(visits.c.outcome).filter_by(call_id=agents.call_id, node=node)
+        return await self._db.read(lambda db: db.scalar(query)) == "completed"
 
 
 def _open(settings: Settings) -> ColumnElement[bool]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Literal
 
-from segue.agent.model import Agent
 from segue.analytics import timeline_events
 from segue.call.log.end_reasons import EndReason, is_suspended
 from segue.settings import Settings
@@ -59,24 +58,3 @@ def gave_up(events: Sequence[timeline_events.Event]) -> bool:
             ):
                 return True
     return False
-
-
-def last_stages(agent: Agent) -> frozenset[str]:
-    """The stages with no way out, where hanging up is how a call is meant to end.
-
-    A route or hook that the agent gives every stage is an escape rather than the next step, so it
-    counts only in the entry stage.
-    """
-    leading, tools = set(), set()
-    for place, _ in agent.handoffs():
-        if place[0] == "stages":
-            leading.add(place[1])
-        elif place[0] == "tools":
-            tools.add(place[1])
-        else:
-            leading.add(agent.entry)
-    return frozenset(
-        name
-        for name in agent.stage_names
-        if name not in leading and tools.isdisjoint(agent.stage(name).tools)
-    )

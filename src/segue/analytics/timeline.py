@@ -61,10 +61,9 @@ async def explain(builder: TimelineBuilder, agents: CallAgents) -> None:
     for event in builder.events:
         if isinstance(event, timeline_events.HandoffEvent) and event.decider != "rule":
             stay = builder.stays[event.stay]
-            agent = await agents.agent(stay.origin, stay.version)
-            for route in agent.stage(stay.stage).routes if agent else ():
-                if route.id == event.route:
-                    event.when, event.requires = route.when, route.requires
+            outline = await agents.outline(stay.origin, stay.version)
+            conditions = outline.conditions.get(stay.stage, {}) if outline else {}
+            event.when, event.requires = conditions.get(event.route, (None, None))
 
 
 async def rebuild_view(

@@ -29,6 +29,8 @@ _Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.cons
 class Document:
     data: Any
     root: nodes.Node | None
+    text: str = ""
+    """As it was written, but with plain line ends."""
 
     def line(self, place: Place) -> int:
         """The line of `place`, or of its nearest parent that is in the file."""
@@ -72,7 +74,7 @@ def read_document(path: Path) -> Document:
 
 
 def parse_document(text: str, name: str) -> Document:
-    data, not_json = None, None
+    data, not_json, written = None, None, text.replace("\r\n", "\n")
     try:
         data = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -80,8 +82,7 @@ def parse_document(text: str, name: str) -> Document:
     if data is not None:
         # JSON allows tabs between values, which YAML does not. The lines stay the same.
         text = text.replace("\t", " ")
-    yaml = YAML(typ="safe", pure=True)
-    yaml.Constructor = _Constructor
+    yaml = new_loader()
     try:
         _check_size(text, name)
         root = yaml.compose(text)
@@ -107,7 +108,13 @@ def parse_document(text: str, name: str) -> Document:
         raise SegueError(f"{name}:{line}: {cause}") from None
     except (YAMLError, ValueError, TypeError, LookupError, AssertionError) as error:
         raise SegueError(f"{name}: not valid YAML: {str(error).splitlines()[0]}") from None
-    return Document(built if data is None else data, root)
+    return Document(built if data is None else data, root, written)
+
+
+def new_loader() -> YAML:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = _Constructor
+    return yaml
 
 
 def _check_size(text: str, name: str) -> None:

@@ -1,6 +1,7 @@
 """An agent as a person would write it in the native format: no defaults, and short forms."""
 
 import io
+import sys
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -15,22 +16,33 @@ _LAST = ("tools", "hooks", "routes", "stages")
 
 
 def as_yaml(agent: Agent | dict[str, Any]) -> str:
+    return _dump(_plain(agent), flow=False)
+
+
+def as_flow_yaml(value: Any) -> str:
+    """One line that can stand anywhere, even between brackets."""
+    return _dump([_plain(value, blocks=False)], flow=True).strip()[1:-1]
+
+
+def _dump(value: Any, *, flow: bool) -> str:
     yaml, text = YAML(), io.StringIO()
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.width = 100_000  # Folding a line can change the spaces in it.
-    yaml.dump(_plain(agent), text)
+    if not flow:
+        yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.default_flow_style = flow
+    yaml.width = sys.maxsize  # Folding a line can change the spaces in it.
+    yaml.dump(value, text)
     return text.getvalue()
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, blocks: bool = True) -> Any:
     if isinstance(value, Schema):
         return _short(value, _changed(value))
     if isinstance(value, dict):
-        return {_line(key): _plain(each) for key, each in value.items()}
+        return {_line(key): _plain(each, blocks) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
+        return [_plain(each, blocks) for each in value]
     if isinstance(value, str):
-        return LiteralScalarString(value) if _suits_a_block(value) else _line(value)
+        return LiteralScalarString(value) if blocks and _suits_a_block(value) else _line(value)
     return value
 
 

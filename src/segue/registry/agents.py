@@ -58,7 +58,7 @@ class Registry:
         while True:
             record = await self.agents.get(ref)
             self.agents.expect(record, revision)
-            draft = edit(Definition.load(record.draft))
+            draft = await _edited(record.draft, edit)
             agent = await self._well_formed(draft, record.name)
             with suppress(Stale):
                 return await self.agents.save(
@@ -76,6 +76,8 @@ class Registry:
         compiled = await self.compiler.compile(draft, name, pinned)
         agent = compiled.agent
         found = await self.reference_problems(agent, dict.fromkeys((id, agent.name), agent))
+        if id and name != agent.name:
+            found += references.to_former_name(agent, name)
         obstacles = [*compiled.obstacles, *found, *references.team_warnings(agent)]
         return replace(compiled, obstacles=obstacles)
 
@@ -107,7 +109,7 @@ class Registry:
         while True:
             record = await self.agents.get(ref)
             live = await self.agents.version(record.id, record.published_version)
-            edited = edit(Definition.load(live.source))
+            edited = await _edited(live.source, edit)
             compiled = await self.check(edited, record.name, record.id, live.notes.get("tools"))
             new_version = _checked(edited, compiled)
             new_version = replace(
@@ -115,13 +117,18 @@ class Registry:
             )
             draft = Definition.load(record.draft)
             with suppress(NotFound):  # The draft may no longer have the part that is edited.
-                draft = edit(draft)
+                draft = await _edited(record.draft, edit)
             with suppress(Stale):
                 version = await self.agents.publish(record, new_version, draft.stored())
                 return self._published(version, compiled)
 
-    async def roll_back(self, ref: str, number: int) -> Record:
-        record = await self.agents.roll_back(ref, number)
+    async def restore(self, ref: str, replaced: int, revision: int | None = None) -> Record:
+        """Put a replaced draft back. The draft that it replaces is kept in its turn."""
+        earlier = Definition.load(await self.agents.replaced_draft(ref, replaced))
+        return await self.edit(ref, lambda _: earlier, revision)
+
+    async def roll_back(self, ref: str, number: int, revision: int | None = None) -> Record:
+        record = await self.agents.roll_back(ref, number, revision)
         self._went_live((await self.release(record.id, number)).agent)
         return record
 
@@ -161,6 +168,15 @@ def new_version_of(definition: Definition, compiled: Compiled) -> NewVersion:
     agent, tools = compiled.agent, compiled.tools
     targets = {*references.targets(agent), *tools}
     return NewVersion(definition.stored(), agent.document(), {"tools": tools}, targets)
+
+
+async def _edited(stored: Document, edit: Callable[[Definition], Definition]) -> Definition:
+    """An edit that brings no text of its own keeps the comments and layout of the old one."""
+    old = Definition.load(stored)
+    new = edit(old)
+    if old.text is None or new.text not in (None, old.text):
+        return new
+    return await asyncio.to_thread(new.laid_out_as, old.text)
 
 
 def _checked(definition: Definition, compiled: Compiled) -> NewVersion:

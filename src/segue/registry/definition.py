@@ -8,6 +8,10 @@ from segue import formats
 from segue.agent.model import Agent
 from segue.agent.problems import Problem, errors_in
 from segue.errors import SegueError
+from segue.formats.document import MAX_BYTES
+from segue.formats.to_yaml import as_yaml
+from segue.formats.yaml_rewrite import rewrite
+from segue.store.columns import dumps
 from segue.store.definitions import Document
 
 
@@ -29,17 +33,27 @@ class Malformed(Invalid):
 class Definition:
     format: str
     document: Document
+    text: str | None = None
+    """The document as somebody wrote it, with its comments and anchors."""
 
     @classmethod
-    def of(cls, document: Document) -> "Definition":
-        return cls(formats.detect(document), document)
+    def of(cls, document: Document, text: str | None = None) -> "Definition":
+        return cls(formats.detect(document), document, text)
 
     @classmethod
     def load(cls, stored: Document) -> "Definition":
         return cls(**stored)
 
     def stored(self) -> Document:
-        return dict(vars(self))
+        return {key: value for key, value in vars(self).items() if value is not None}
+
+    def as_text(self) -> str:
+        return self.text or as_yaml(self.document)
+
+    def laid_out_as(self, text: str | None) -> "Definition":
+        """With `text` as its own, changed only where this document differs. It takes a while."""
+        editable = text and len(dumps(self.document)) <= MAX_BYTES
+        return replace(self, text=rewrite(text, self.document) if text and editable else None)
 
     def patched(self, patch: Mapping[str, Any]) -> "Definition":
         document = merge(self.document, patch)

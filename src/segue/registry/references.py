@@ -41,6 +41,13 @@ async def stored_problems(agent: Agent, find: Find) -> list[Problem]:
     return problems
 
 
+def to_former_name(agent: Agent, name: str) -> Iterator[Problem]:
+    """Its handoffs to itself by a name that still works, but that publishing it takes away."""
+    for place, options in agent.handoffs():
+        if options.to == AGENT_PREFIX + name:
+            yield Problem(place, f"'{name}' is this agent's old name; use '{agent.name}'")
+
+
 def team_warnings(agent: Agent) -> Iterator[Problem]:
     for place, options in agent.handoffs():
         if options.to.startswith(TEAM_PREFIX):

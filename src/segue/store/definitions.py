@@ -1,15 +1,18 @@
 """Definitions of one kind: each has a draft, immutable versions, and one version that is live."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Row, Select, delete, exc, insert, select, update
 
-from segue.store.columns import new_id, now
+from segue.agent.outline import Outline
+from segue.store import outlines, replaced_drafts
+from segue.store.columns import dumps, new_id, now
 from segue.store.database import Database, insert_new
 from segue.store.errors import Conflict, NotFound, Stale
+from segue.store.replaced_drafts import Cause, ReplacedDraft
 from segue.store.tables import MAX_NUMBER, definitions, links, versions
 
 Document = dict[str, Any]
@@ -20,6 +23,7 @@ class Record:
     id: str
     kind: str
     name: str
+    """What callers and other agents know it by: its live version's name, or else its draft's."""
     draft: Document
     revision: int
     """Counts the changes to the draft."""
@@ -30,6 +34,12 @@ class Record:
     updated_at: datetime
     disabled: bool = False
     """It answers no new call."""
+    new_name: str | None = None
+    """The draft's name, if it differs. It is reserved, and becomes `name` at the next publish."""
+
+    @property
+    def draft_name(self) -> str:
+        return self.new_name or self.name
 
 
 @dataclass(frozen=True)
@@ -61,7 +71,10 @@ class NewVersion:
 
 
 class DefinitionStore:
-    """The stored agents, or the stored tools. A `ref` is an id or a name."""
+    """The stored agents, or the stored tools. A `ref` is an id or a name.
+
+    Calls use `identify` and `locate`. Everything else also takes the new name of a draft.
+    """
 
     def __init__(self, database: Database, kind: str) -> None:
         self._db, self.kind = database, kind
@@ -80,7 +93,9 @@ class DefinitionStore:
     async def identify(self, ref: str) -> str:
         """Its id, without reading its draft."""
         query = self._find(ref).with_only_columns(definitions.c.id)
-        return str(await self._db.read(lambda db: db.scalar(query) or self._get(db, ref).id))
+        if id := await self._db.read(lambda db: db.scalar(query)):
+            return str(id)
+        raise self._missing(ref)
 
     async def names(self) -> list[str]:
         query = select(definitions.c.name).filter_by(kind=self.kind).limit(1000)
@@ -99,7 +114,7 @@ class DefinitionStore:
         def work(db: Connection) -> Record:
             record = self._get(db, ref, lock=True)
             self.expect(record, revision)
-            return self._save(db, record, name, draft)
+            return self._save(db, record, name, draft, "save")
 
         return await self._db.write(work)
 
@@ -112,32 +127,44 @@ class DefinitionStore:
             record = self._get(db, seen.id, lock=True)
             self.expect(record, seen.revision)
             # A new draft may be based on the live version, so that must be unchanged too.
-            if draft is not None:
-                if record.published_version != seen.published_version:
-                    raise Stale(f"Another version of '{record.name}' was published meanwhile.")
-                self._save(db, record, record.name, draft)
-            return self._publish(db, record, new_version)
+            if draft is None:
+                return self._publish(db, record, new_version, record.draft_name)
+            if record.published_version != seen.published_version:
+                raise Stale(f"Another version of '{record.name}' was published meanwhile.")
+            self._save(db, record, record.draft_name, draft, "publish")
+            return self._publish(db, record, new_version, record.name)
 
         return await self._db.write(work)
 
-    async def put(self, name: str, new_version: NewVersion, *, once: str | None = None) -> Version:
-        """Create or replace the draft, and publish it, as one step.
-
-        With `once`, nothing changes if the last version that has that note has the same value.
-        """
+    async def put(self, name: str, new_version: NewVersion) -> Version:
+        """Create or replace the draft, and publish it, as one step."""
 
         def work(db: Connection) -> Version:
             made = self._create(db, name, new_version.source)
             record = made or self._get(db, name, lock=True)
-            if once is not None:
-                last = next(
-                    (s for s in self._version_infos(db, record.id) if once in s.notes), None
-                )
-                if last and last.notes[once] == new_version.notes[once]:
-                    return self._version(db, record, last.number)
             if not made:
-                self._save(db, record, name, new_version.source)
-            return self._publish(db, record, new_version)
+                record = self._save(db, record, name, new_version.source, "publish")
+            return self._publish(db, record, new_version, name)
+
+        return await self._db.write(work)
+
+    async def put_file(self, name: str, new_version: NewVersion, digest: str) -> Version | None:
+        """Publish it, unless the last version from a file had this digest.
+
+        Nobody is there to be asked, so a draft with unpublished changes stays as it is.
+        """
+
+        def work(db: Connection) -> Version | None:
+            made = self._create(db, name, new_version.source)
+            record = made or self._get(db, name, lock=True)
+            digests = (each.notes.get("file") for each in self._version_infos(db, record.id))
+            if next(filter(None, digests), None) == digest:
+                return None
+            live = record.published_version and self._version(db, record, None).source
+            if dumps(live) == dumps(record.draft):
+                record = self._save(db, record, name, new_version.source, "publish")
+            noted = replace(new_version, notes=new_version.notes | {"file": digest})
+            return self._publish(db, record, noted, name)
 
         return await self._db.write(work)
 
@@ -152,20 +179,36 @@ class DefinitionStore:
         query = query.join(versions).where(versions.c.number == wanted)
         if row := await self._db.read(lambda db: db.execute(query).first()):
             return row.id, row.number
-        version = await self.version(ref, number)  # Raises an error that says what is missing.
+        version = await self.version(await self.identify(ref), number)  # Says what is missing.
         return version.definition_id, version.number
 
     async def stamps(self, ref: str) -> list[VersionInfo]:
         """Its versions, the newest first."""
         return await self._db.read(lambda db: self._version_infos(db, self._get(db, ref).id))
 
-    async def roll_back(self, ref: str, number: int) -> Record:
+    async def replaced(self, ref: str) -> list[ReplacedDraft]:
+        """Its earlier drafts, the newest first."""
+        return await self._db.read(lambda db: replaced_drafts.listed(db, self._get(db, ref).id))
+
+    async def replaced_draft(self, ref: str, revision: int) -> Document:
+        def work(db: Connection) -> Document:
+            record = self._get(db, ref)
+            if (draft := replaced_drafts.find(db, record.id, revision)) is None:
+                raise NotFound(f"The {self.kind} '{record.name}' has no earlier draft {revision}.")
+            return draft
+
+        return await self._db.read(work)
+
+    async def roll_back(self, ref: str, number: int, revision: int | None = None) -> Record:
         """Make a version live again, and put its document in place of the draft."""
 
         def work(db: Connection) -> Record:
             record = self._get(db, ref, lock=True)
+            self.expect(record, revision)
             version = self._version(db, record, number)
-            self._save(db, record, version.notes["name"], version.source)
+            name = version.notes["name"]
+            record = self._save(db, record, name, version.source, "rollback")
+            record = self._name(db, record, live=name, draft=name)
             return _change(db, record, published_version=number, published_at=now())
 
         return await self._db.write(work)
@@ -180,10 +223,13 @@ class DefinitionStore:
         return bool(await self._db.read(lambda db: db.scalar(query)))
 
     async def delete(self, ref: str, *, force: bool = False) -> Record:
+        left = await self._outlines(ref)
+
         def work(db: Connection) -> Record:
             record = self._get(db, ref, lock=True)
             if not force:
                 self._refuse_if_needed(db, record, "deleted", by_id=True)
+            outlines.keep(db, left)
             db.execute(delete(definitions).where(definitions.c.id == record.id))
             return record
 
@@ -191,10 +237,12 @@ class DefinitionStore:
 
     async def delete_version(self, ref: str, number: int, *, force: bool = False) -> None:
         """Its number is not reused. If it was live, the newest non-draft version becomes live."""
+        left = await self._outlines(ref, number)
 
         def work(db: Connection) -> None:
             record = self._get(db, ref, lock=True)
             self._version(db, record, number)
+            outlines.keep(db, left)
             for table in (versions, links):
                 this = (table.c.definition_id == record.id) & (table.c.number == number)
                 db.execute(delete(table).where(this))
@@ -209,6 +257,10 @@ class DefinitionStore:
 
         await self._db.write(work)
 
+    async def outline(self, id: str, number: int) -> Outline | None:
+        """What is left of a deleted version."""
+        return await self._db.read(lambda db: outlines.find(db, id, number))
+
     def expect(self, record: Record, revision: int | None) -> None:
         if revision not in (None, record.revision):
             raise Stale(
@@ -216,38 +268,62 @@ class DefinitionStore:
                 "Read it again, and redo the change."
             )
 
+    async def _outlines(self, ref: str, number: int | None = None) -> list[Document]:
+        if self.kind != "agent":
+            return []
+        return await self._db.read(lambda db: outlines.make(db, self._get(db, ref).id, number))
+
     def _create(self, db: Connection, name: str, draft: Document) -> Record | None:
+        if self._holder(db, name):
+            return None
         at = now()
         row = vars(Record(new_id(), self.kind, name, draft, 1, 0, None, None, at, at))
         made = db.execute(insert_new(db, definitions).values(row).returning(definitions)).first()
         return _record(made) if made else None
 
-    def _find(self, ref: str) -> Select[*tuple[Any, ...]]:
+    def _find(self, ref: str, *, new_name: bool = False) -> Select[*tuple[Any, ...]]:
         column = definitions.c
-        query = select(definitions).where(column.kind == self.kind)
-        return query.where((column.id == ref) | (column.name == ref)).order_by(column.id != ref)
+        named = (column.id == ref) | (column.name == ref)
+        if new_name:
+            named |= column.new_name == ref
+        query = select(definitions).where(column.kind == self.kind, named)
+        return query.order_by(column.id != ref, column.name != ref)
 
     def _get(self, db: Connection, ref: str, *, lock: bool = False) -> Record:
-        query = self._find(ref)
+        query = self._find(ref, new_name=True)
         if row := db.execute(query.with_for_update() if lock else query).first():
             return _record(row)
-        raise NotFound(f"There is no {self.kind} '{ref[:200]}'.")
+        raise self._missing(ref)
 
-    def _save(self, db: Connection, record: Record, name: str, draft: Document) -> Record:
-        if name != record.name:
+    def _save(
+        self, db: Connection, record: Record, name: str, draft: Document, cause: Cause
+    ) -> Record:
+        """The one place where a draft is replaced."""
+        self._name(db, record, live=record.name if record.published_version else name, draft=name)
+        if dumps(draft) != dumps(record.draft):
+            replaced_drafts.keep(db, record.id, record.revision, record.draft, cause)
+        return _change(db, record, draft=draft, revision=record.revision + 1)
+
+    def _name(self, db: Connection, record: Record, *, live: str, draft: str) -> Record:
+        """The one place where either name changes."""
+        if (live, draft) == (record.name, record.draft_name):
+            return record
+        if live != record.name or draft not in (record.name, record.new_name):
             self._refuse_if_needed(db, record, "renamed", by_id=False)
+        if self._holder(db, draft) not in (None, record.id):
+            raise self._taken(draft)
         try:
-            return _change(db, record, name=name, draft=draft, revision=record.revision + 1)
+            return _change(db, record, name=live, new_name=None if draft == live else draft)
         except exc.IntegrityError:
-            raise self._taken(name) from None
+            raise self._taken(draft) from None
 
-    def _publish(self, db: Connection, record: Record, new_version: NewVersion) -> Version:
+    def _publish(
+        self, db: Connection, record: Record, new_version: NewVersion, name: str
+    ) -> Version:
         number, at = record.last_version + 1, now()
-        notes = {
-            "name": record.name,
-            **new_version.notes,
-            **({} if new_version.live else {"draft": True}),
-        }
+        if new_version.live:
+            self._name(db, record, live=name, draft=record.draft_name)
+        notes = {"name": name, **new_version.notes, **({} if new_version.live else {"draft": True})}
         version = Version(number, notes, at, record.id, new_version.source, new_version.compiled)
         db.execute(insert(versions).values(vars(version)))
         for target in set(new_version.targets):
@@ -276,6 +352,15 @@ class DefinitionStore:
         if users := db.scalars(query.where(definitions.c.id != record.id).distinct()).all():
             names = ", ".join(f"'{name}'" for name in sorted(users)[:10])
             raise Conflict(f"'{record.name}' cannot be {fate}: it is used by {names}.")
+
+    def _holder(self, db: Connection, name: str) -> str | None:
+        """The id of whichever has the name, or has reserved it."""
+        column = definitions.c
+        named = (column.name == name) | (column.new_name == name)
+        return db.scalar(select(column.id).where(column.kind == self.kind, named))
+
+    def _missing(self, ref: str) -> NotFound:
+        return NotFound(f"There is no {self.kind} '{ref[:200]}'.")
 
     def _taken(self, name: str) -> Conflict:
         return Conflict(f"Another {self.kind} is named '{name}'.")

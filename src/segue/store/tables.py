@@ -39,9 +39,18 @@ definitions = Table(
     Column("id", AnyText, primary_key=True),
     *required(kind=AnyText, name=AnyText, draft=Json, revision=Integer, last_version=Integer),
     *required(created_at=Moment, updated_at=Moment),
-    *optional(published_version=Integer, published_at=Moment),
+    *optional(published_version=Integer, published_at=Moment, new_name=AnyText),
     Column("disabled", Boolean, nullable=False, server_default=false()),
     Index("definitions_name", "kind", "name", unique=True),
+    Index("definitions_new_name", "kind", "new_name", unique=True),
+)
+
+replaced_drafts = Table(
+    "replaced_drafts",
+    metadata,
+    part_of("definition_id", "definitions.id"),
+    Column("revision", Integer, primary_key=True),
+    *required(draft=Json, replaced_by=AnyText, replaced_at=Moment),
 )
 
 versions = Table(
@@ -50,6 +59,14 @@ versions = Table(
     part_of("definition_id", "definitions.id"),
     Column("number", Integer, primary_key=True),
     *required(source=Json, compiled=Json, notes=Json, published_at=Moment),
+)
+
+outlines = Table(
+    "outlines",
+    metadata,
+    Column("definition_id", AnyText, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    *required(outline=Json, deleted_at=Moment),
 )
 
 links = Table(

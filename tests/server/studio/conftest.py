@@ -13,8 +13,17 @@ PATIENCE_MS = 60_000
 class Studio:
     """One tab, signed in by the link that `segue serve` prints."""
 
-    def __init__(self, page, expect):
-        self.page, self.expect = page, expect
+    def __init__(self, page, expect, faults=()):
+        self.page, self.expect, self.faults = page, expect, faults
+
+    @classmethod
+    async def open(cls, browser, expect, faults):
+        page = await browser.new_page(viewport={"width": 1440, "height": 900})
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
+        page.on("dialog", lambda dialog: dialog.accept())
+        return cls(page, expect, faults)
 
     async def enter(self, server, where=None):
         self.url = server.url
@@ -66,13 +75,14 @@ async def studio(tmp_path):
     ]
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=chromium, args=flags)
-        page = await browser.new_page(viewport={"width": 1440, "height": 900})
-        page.set_default_timeout(PATIENCE_MS)
         expect.set_options(timeout=PATIENCE_MS)
-        faults = []
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-        page.on("dialog", lambda dialog: dialog.accept())
-        yield Studio(page, expect)
+        first = await Studio.open(browser, expect, [])
+        yield first
         await browser.close()
-    assert faults == []
+    assert first.faults == []
+
+
+@pytest.fixture
+async def colleague(studio):
+    """A second editor, who shares no cookie or storage with `studio`."""
+    return await Studio.open(studio.page.context.browser, studio.expect, studio.faults)

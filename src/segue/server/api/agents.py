@@ -14,6 +14,7 @@ from segue.registry.definition import Compiled, Definition
 from segue.server.http.dependencies import Admin, Page, Paging, Reader, TheRuntime
 from segue.server.runtime import Runtime
 from segue.store.definitions import Record, VersionInfo
+from segue.store.replaced_drafts import ReplacedDraft
 
 router = APIRouter(prefix="/v1/agents", tags=["agents"])
 
@@ -41,6 +42,9 @@ class VersionStamp(BaseModel):
 class AgentReply(BaseModel):
     id: str
     name: str
+    """What callers dial."""
+    draft_name: str
+    """It becomes `name` when the draft is published."""
     format: str
     config: dict[str, Any]
     revision: int
@@ -55,6 +59,12 @@ class VersionReply(VersionStamp):
     format: str
     config: dict[str, Any]
     tool_versions: dict[str, int]
+
+
+class DraftReply(BaseModel):
+    revision: int
+    format: str
+    config: dict[str, Any]
 
 
 class Verdict(BaseModel):
@@ -167,8 +177,36 @@ async def get_version(
 
 
 @router.post("/{agent_id}/versions/{version}/rollback")
-async def roll_back(_: Admin, runtime: TheRuntime, agent_id: str, version: int) -> AgentReply:
-    return await _full(runtime, await runtime.registry.roll_back(agent_id, version))
+async def roll_back(
+    _: Admin, runtime: TheRuntime, agent_id: str, version: int, body: Guarded | None = None
+) -> AgentReply:
+    record = await runtime.registry.roll_back(agent_id, version, body.revision if body else None)
+    return await _full(runtime, record)
+
+
+@router.get("/{agent_id}/drafts")
+async def list_replaced_drafts(
+    _: Reader, runtime: TheRuntime, agent_id: str, paging: Paging
+) -> Page[ReplacedDraft]:
+    """The drafts that saves, rollbacks and publishes have replaced, the newest first."""
+    drafts = await runtime.store.agents.replaced(agent_id)
+    return paging.page(drafts[paging.offset :][: paging.limit + 1])
+
+
+@router.get("/{agent_id}/drafts/{replaced}")
+async def get_replaced_draft(
+    _: Reader, runtime: TheRuntime, agent_id: str, replaced: int
+) -> DraftReply:
+    draft = Definition.load(await runtime.store.agents.replaced_draft(agent_id, replaced))
+    return DraftReply(revision=replaced, format=draft.format, config=draft.document)
+
+
+@router.post("/{agent_id}/drafts/{replaced}/restore")
+async def restore_draft(
+    _: Admin, runtime: TheRuntime, agent_id: str, replaced: int, body: Guarded | None = None
+) -> AgentReply:
+    record = await runtime.registry.restore(agent_id, replaced, body.revision if body else None)
+    return await _full(runtime, record)
 
 
 def lines(problems: list[Problem]) -> list[str]:
@@ -190,4 +228,4 @@ async def _full(runtime: Runtime, record: Record) -> AgentReply:
 def _reply(record: Record, versions: list[VersionStamp] | None = None) -> AgentReply:
     draft = Definition.load(record.draft)
     fields = {"format": draft.format, "config": draft.document, "versions": versions}
-    return AgentReply.model_validate(vars(record) | fields)
+    return AgentReply.model_validate(vars(record) | fields | {"draft_name": record.draft_name})

@@ -10,7 +10,7 @@ from segue.agent.problems import Problem, errors_in
 from segue.agent.schema import Schema, Text, Whole
 from segue.errors import SegueError
 from segue.formats.to_yaml import as_yaml
-from segue.registry.definition import Invalid
+from segue.registry.definition import Definition, Invalid
 from segue.review import review
 from segue.server.errors import ApiError
 from segue.server.http.dependencies import Admin, Reader, TheRuntime
@@ -52,6 +52,7 @@ class Pair(Schema):
 class Draft(BaseModel):
     id: str
     name: str
+    draft_name: str
     revision: int
     published_version: int | None
     published: bool
@@ -75,7 +76,10 @@ async def check(_: Admin, runtime: TheRuntime, body: Check) -> Preview:
             raise Invalid("The forms edit only agents in the native format.")
         compiled = await runtime.registry.compiler.compile(definition, body.name)
         edits.apply(body.edit, definition.document, compiled.agent)
-        text = await asyncio.to_thread(as_yaml, definition.document)
+        edited = await asyncio.to_thread(definition.laid_out_as, definition.text)
+        if edited.text is None:
+            raise Invalid("The forms cannot make that change to this text. Edit it as YAML.")
+        text = edited.text
     return await read(runtime.registry, text, body.name, body.agent_id)
 
 
@@ -119,6 +123,12 @@ async def get_version(_: Reader, runtime: TheRuntime, agent_id: str, number: int
     return await read_stored(runtime.registry, version.source, name, version.definition_id)
 
 
+@router.get("/agents/{agent_id}/drafts/{revision}")
+async def get_replaced(_: Reader, runtime: TheRuntime, agent_id: str, revision: int) -> Source:
+    draft = Definition.load(await runtime.store.agents.replaced_draft(agent_id, revision))
+    return Source(text=await asyncio.to_thread(draft.as_text))
+
+
 @router.post("/agents/{agent_id}/copy", status_code=201)
 async def copy_as_native(_: Admin, runtime: TheRuntime, agent_id: str, body: Copy) -> Draft:
     """A new agent that runs as this draft does, with its stored tools written in."""
@@ -140,13 +150,17 @@ async def compare(_: Reader, body: Pair) -> list[Hunk]:
 
 
 async def _draft(runtime: Runtime, record: Record) -> Draft:
-    number = record.published_version
-    live = (await runtime.store.agents.version(record.id, number)).source if number else None
+    reading = await read_stored(runtime.registry, record.draft, record.name, record.id)
+    live = None
+    if number := record.published_version:
+        version = await runtime.store.agents.version(record.id, number)
+        live = await asyncio.to_thread(Definition.load(version.source).as_text)
     return Draft(
         id=record.id,
         name=record.name,
+        draft_name=record.draft_name,
         revision=record.revision,
         published_version=number,
-        published=repr(live) == repr(record.draft),  # The order of the stages counts.
-        reading=await read_stored(runtime.registry, record.draft, record.name, record.id),
+        published=live == reading.text,
+        reading=reading,
     )

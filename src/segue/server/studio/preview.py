@@ -11,7 +11,6 @@ from segue.agent.problems import Problem, dotted, errors_in
 from segue.errors import SegueError
 from segue.formats import MAX_REPORTED
 from segue.formats.document import MAX_BYTES, Document, parse_document
-from segue.formats.to_yaml import as_yaml
 from segue.registry.agents import Registry
 from segue.registry.definition import Compiled, Definition, Malformed
 from segue.server.http.body import parse_json
@@ -61,7 +60,7 @@ async def read(registry: Registry, text: str, name: str, id: str = "") -> Previe
 async def read_stored(registry: Registry, stored: dict[str, Any], name: str, id: str) -> Preview:
     """Preview a stored agent. It has a graph even if the agent is too large to edit as text."""
     definition = Definition.load(stored)
-    text = await asyncio.to_thread(as_yaml, definition.document)
+    text = await asyncio.to_thread(definition.as_text)
     preview = await read(registry, text, name, id)
     if preview.graph is None:
         compiled = await registry.compiler.compile(definition, name)
@@ -107,7 +106,8 @@ def _parse(text: str) -> tuple[Definition, Document]:
         raise Unreadable("should hold an agent: a mapping with keys such as 'stages'", 1)
     try:
         # A draft is stored as JSON. This also gives each YAML alias a copy of its own.
-        return Definition.of(parse_json(json.dumps(document.data), "The agent")), document
+        data = parse_json(json.dumps(document.data), "The agent")
+        return Definition.of(data, document.text), document
     except TypeError:
         raise Unreadable("holds a value that is not text, a number, a list or a mapping") from None
     except SegueError as error:

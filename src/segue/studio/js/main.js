@@ -95,6 +95,10 @@ async function show() {
 session.addEventListener("ended", () => {
   if (signedIn) askToSignIn("Your session has ended. Any unsaved edits are kept in this tab.");
 });
+session.addEventListener("left", () => {
+  askToSignIn();
+  sessionStorage.clear();
+});
 addEventListener("hashchange", () =>
   signedIn && !location.hash.startsWith("#sign-in=") ? show() : start(),
 );

@@ -1,5 +1,6 @@
 import { link, request, session } from "./api.js";
 import { badge, button, select } from "./ui/controls.js";
+import { confirmed } from "./ui/dialogs.js";
 import { h } from "./ui/dom.js";
 import { icon } from "./ui/icons.js";
 
@@ -9,6 +10,8 @@ const TABS = [
   ["calls", "Calls", "list"],
   ["funnel", "Funnel", "funnel"],
 ];
+/** The parameters that mean nothing once another agent is chosen. */
+const OF_ONE_AGENT = ["version", "stage", "cell", "name", "offset"];
 const root = document.documentElement;
 root.dataset.theme = localStorage.getItem("theme") ?? "";
 
@@ -20,16 +23,22 @@ function switchTheme() {
 }
 
 async function signOut() {
+  // Ask before the session ends. The browser's own question would come too late to stay.
+  const busy = !dispatchEvent(new Event("beforeunload", { cancelable: true }));
+  const text = "Unsaved edits in this tab are discarded, and a call in progress ends.";
+  if (busy || sessionStorage.length)
+    if (!(await confirmed("Sign out?", text, "Sign out", "danger", "Stay"))) return;
   await request("DELETE", "/studio/session");
-  sessionStorage.clear();
-  location.reload();
+  session.dispatchEvent(new Event("left"));
 }
 
 export function topBar(page, agents, agent) {
   const tab = page === "call" ? "calls" : page;
   const onchange = ({ target: { value } }) => {
     const within = value ? tab.replace("agents", "flow") : tab === "calls" ? tab : "agents";
-    location.hash = link(within, { agent: value });
+    const filters = new URLSearchParams(within === page ? location.hash.split("?")[1] : "");
+    for (const key of OF_ONE_AGENT) filters.delete(key);
+    location.hash = link(within, { ...Object.fromEntries(filters), agent: value });
   };
   const choices = [["", "All agents"], ...agents.map(({ id, name }) => [id, name])];
   return h(

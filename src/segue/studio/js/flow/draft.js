@@ -4,39 +4,49 @@ import { get, path, post, request } from "../api.js";
 
 const PAUSE_MS = 150;
 const REVIEW_PAUSE_MS = 700;
+const RETRY_MS = 2000;
 const MAX_UNDO = 100;
+const KEPT = "What you typed is kept in this tab.";
+
+/** The server did not refuse it, so the same request may work later. */
+const mayPass = ({ status }) => !status || [401, 429, 502, 503, 504].includes(status);
 
 export class Draft extends EventTarget {
   /** The design review's warnings, which come later than the other problems. */
   advice = [];
   /** Why the last edit could not be made or checked. */
   refusal = null;
+  /** Earlier texts, each with the revision that it came from. */
   history = [];
-  #next = null;
+  /** The last edit, until the server has answered it. Only the server can turn it into text. */
+  #unsent = null;
   #working = null;
   #reviewing;
+  #retrying;
+  #signal;
 
-  static async open(id) {
+  static async open(id, signal) {
     const draft = new Draft();
+    draft.#signal = signal;
     draft.#adopt(await get(path`/studio/api/agents/${id}`));
     return draft;
   }
 
   get dirty() {
-    return this.text !== this.stored.reading.text;
+    return this.text !== this.stored.reading.text || Boolean(this.#unsent?.edit);
   }
 
   get problems() {
     return [...this.reading.problems, ...this.advice];
   }
 
-  /** Picks up any text that this tab left unsaved, with the revision that it came from. */
+  /** Picks up whatever this tab left unsaved, with the revision that it came from. */
   async recover() {
     const kept = JSON.parse(sessionStorage.getItem(this.stored.id));
-    if (kept && kept.text !== this.text) {
-      this.revision = kept.revision;
+    if (kept && (kept.edit || kept.text !== this.text)) {
       this.checkpoint();
-      await this.write(kept.text);
+      Object.assign(this, { text: kept.text, revision: kept.revision });
+      await this.#check({ text: kept.text, edit: kept.edit });
     } else {
       this.#keep();
       this.#review();
@@ -44,17 +54,18 @@ export class Draft extends EventTarget {
   }
 
   checkpoint(text = this.text) {
-    this.history = [...this.history, text].slice(-MAX_UNDO);
+    this.history = [...this.history, { text, revision: this.revision }].slice(-MAX_UNDO);
   }
 
   async undo() {
     await this.settled();
-    await this.write(this.history.pop());
+    const { text, revision } = this.history.pop();
+    this.revision = text === this.stored.reading.text ? this.stored.revision : revision;
+    await this.write(text);
   }
 
   write(text) {
     this.text = text;
-    this.#keep();
     return this.#check({ text });
   }
 
@@ -67,33 +78,72 @@ export class Draft extends EventTarget {
     await this.settled();
     const before = this.text;
     await this.edit(before, edit);
-    if (this.refusal) throw new Error(this.refusal);
+    if (this.refusal) {
+      // A click is not kept for later, since no form would show that it is waiting.
+      const cause = this.refusal.replace(` ${KEPT}`, "");
+      [this.#unsent, this.refusal] = [null, null];
+      this.#keep();
+      this.#announce();
+      throw new Error(cause);
+    }
     this.checkpoint(before);
     this.#announce();
   }
 
+  /** Throws while an edit cannot reach the server, so that nothing closes the form that has it. */
   async settled() {
-    await this.#working;
+    await this.#send();
+    if (this.#unsent) throw new Error(this.refusal);
   }
 
-  async save() {
-    const { text, revision } = this;
+  /** `over` is the revision to replace, which is a newer one once the editor has seen it. */
+  async save(over = this.revision) {
+    const { text } = this;
     const stored = await request("PUT", path`/studio/api/agents/${this.stored.id}`, {
       text,
-      revision,
+      revision: over,
     });
+    this.#follow(stored.revision);
     // Whatever was typed meanwhile stays.
-    this.#adopt(stored, this.text !== text || this.#working !== null);
+    this.#adopt(stored, this.text !== text || this.#unsent !== null);
     this.#keep();
+  }
+
+  async rollBack(version, over = this.revision) {
+    const address = path`/v1/agents/${this.stored.id}/versions/${version}/rollback`;
+    this.#follow((await post(address, { revision: over })).revision);
+    await this.reload();
   }
 
   /** Takes the stored draft in place of the text, which Undo can bring back. */
   async reload() {
+    await this.settled();
     const stored = await get(path`/studio/api/agents/${this.stored.id}`);
     if (stored.reading.text !== this.text) this.checkpoint();
     this.#adopt(stored);
     this.#keep();
     this.#review();
+  }
+
+  /** Learns what others have published or rolled back, and leaves the text as it is. */
+  async checkLive() {
+    const { stored } = this;
+    const now = await get(path`/v1/agents/${stored.id}`);
+    if (this.stored !== stored || now.published_version === stored.published_version) return now;
+    const { name, published_version, published, reading } = await get(
+      path`/studio/api/agents/${stored.id}`,
+    );
+    const same = published && reading.text === stored.reading.text;
+    Object.assign(stored, { name, published_version, published: same });
+    this.#announce();
+    return now;
+  }
+
+  /** A revision that this editor made is no conflict for the texts that led up to it. */
+  #follow(revision) {
+    for (const earlier of this.history)
+      if (earlier.revision === this.revision) earlier.revision = revision;
+    this.revision = revision;
   }
 
   #adopt(stored, keepText = false) {
@@ -108,22 +158,34 @@ export class Draft extends EventTarget {
   }
 
   #check(ask) {
-    this.#next = ask;
-    return (this.#working ??= this.#work());
+    this.#unsent = ask;
+    this.#keep();
+    this.#announce();
+    return this.#send();
+  }
+
+  #send() {
+    clearTimeout(this.#retrying);
+    return this.#unsent && !this.#signal.aborted && (this.#working ??= this.#work());
   }
 
   async #work() {
-    while (this.#next) {
+    while (this.#unsent) {
       await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
-      const ask = this.#next;
-      this.#next = null;
+      const ask = this.#unsent;
       try {
         const { id, name } = this.stored;
         const reading = await post("/studio/api/check", { ...ask, name, agent_id: id });
-        if (!this.#next) this.#show(reading);
+        if (ask === this.#unsent) this.#show(reading);
       } catch (error) {
         this.refusal = error.message;
+        if (mayPass(error)) {
+          this.refusal += ` ${KEPT}`;
+          this.#retrying = setTimeout(() => this.#send(), RETRY_MS);
+          break;
+        }
       }
+      if (ask === this.#unsent) this.#unsent = null;
     }
     this.#working = null;
     if (!this.reading.saveable) this.advice = [];
@@ -139,7 +201,7 @@ export class Draft extends EventTarget {
         text,
         stored: { name },
       } = this;
-      if (!this.reading.saveable) return;
+      if (!this.reading.saveable || this.#unsent || this.#signal.aborted) return;
       const advice = await post("/studio/api/review", { text, name }).catch((error) => [
         { level: "warning", place: [], message: `The design was not reviewed. ${error.message}` },
       ]);
@@ -150,13 +212,10 @@ export class Draft extends EventTarget {
   }
 
   #keep() {
-    const {
-      text,
-      revision,
-      stored: { id },
-    } = this;
-    if (this.dirty) sessionStorage.setItem(id, JSON.stringify({ text, revision }));
-    else sessionStorage.removeItem(id);
+    if (this.#signal.aborted) return; // Another page may be editing this agent by now.
+    const kept = { text: this.text, revision: this.revision, ...this.#unsent };
+    if (this.dirty) sessionStorage.setItem(this.stored.id, JSON.stringify(kept));
+    else sessionStorage.removeItem(this.stored.id);
   }
 
   #announce() {

@@ -9,6 +9,7 @@ export class Form {
   /** A merge patch of only what was touched, so that what no field shows stays as it is. */
   values = {};
   #checks = [];
+  #parts = {};
   #base = null;
 
   /** `place()` says where the part is now, and `edit(values)` words the change. */
@@ -26,18 +27,29 @@ export class Form {
     this.touch();
   }
 
-  /** `short` is the key that a mapping's short form stands for, as `name` does in a voice. */
-  text(key, label, { hint, rows, short, ...props } = {}) {
-    const long = short && this.own[key]?.constructor === Object;
-    const oninput = ({ target: { value } }) =>
-      this.set(key, long && value ? { [short]: value } : value);
-    const value = (long ? this.own[key][short] : this.own[key]) ?? "";
+  text(key, label, { hint, rows, ...props } = {}) {
+    const oninput = ({ target }) => this.set(key, target.value);
+    const value = this.own[key] ?? "";
     return this.checked(
       key,
       label,
       h(rows ? "textarea" : "input", { rows, value, oninput, ...props }),
       hint,
     );
+  }
+
+  /** One key of a mapping, whose others stay. Plain text in the mapping's place means `short`. */
+  part(key, name, label, { short = name, hint, ...props } = {}) {
+    const long = this.own[key]?.constructor === Object;
+    const parts = (this.#parts[key] ??= long ? { ...this.own[key] } : { [short]: this.own[key] });
+    const oninput = ({ target }) => {
+      parts[name] = target.value || null;
+      const given = Object.keys(parts).filter((each) => parts[each] != null);
+      const plain = !long && given.every((each) => each === short);
+      this.set(key, given.length ? (plain ? parts[short] : { ...parts }) : null);
+    };
+    const input = h("input", { value: parts[name] ?? "", oninput, ...props });
+    return name === short ? this.checked(key, label, input, hint) : field(label, input, hint);
   }
 
   number(key, label, props) {
@@ -74,19 +86,20 @@ export class Form {
     return checkbox(label, this.own[key] ?? usual, (on) => this.set(key, on === usual ? null : on));
   }
 
-  /** With a null `key`, it shows the problems of the part itself. */
-  checked(key, label, control, hint) {
+  /** With a null `key`, it shows the problems of the part itself. `fault()` adds one. */
+  checked(key, label, control, hint, fault) {
     const faults = h(".faults", { "aria-live": "polite" });
-    this.#checks.push({ key, control, faults });
+    this.#checks.push({ key, control, faults, fault });
     return field(label, control, faults, hint);
   }
 
   refresh() {
     const prefix = this.place();
-    for (const { key, control, faults } of this.#checks) {
+    for (const { key, control, faults, fault } of this.#checks) {
       const found = this.draft.problems.filter(
         ({ place }) => within(place, prefix) && (place[prefix.length] ?? null) === key,
       );
+      if (fault?.()) found.unshift({ level: "error", message: fault() });
       control.ariaInvalid = String(found.some(({ level }) => level === "error"));
       fill(
         faults,

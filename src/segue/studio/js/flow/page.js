@@ -2,23 +2,27 @@ import { path, post, session } from "../api.js";
 import { ANY, drawStages, stageCanvas } from "../graph/stages.js";
 import { attempt, badge, button, toast } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
+import { settleConflict } from "./conflict.js";
 import { Draft } from "./draft.js";
 import { Editor } from "./editor.js";
 import { hasForms, Inspector } from "./inspector.js";
 import { partAt, Problems } from "./problems.js";
-import { settleConflict, showVersions } from "./versions.js";
+import { showVersions } from "./versions.js";
 
-function status({ dirty, stored: { published, published_version: live } }) {
+const LIVE_CHECK_MS = 10_000;
+
+function status({ dirty, stored: { name, draft_name, published, published_version: live } }) {
   return [
     live ? badge(`v${live} live`, "good") : badge("Not published"),
     dirty
       ? badge("Unsaved changes", "warn")
       : live && !published && badge("Draft differs", "accent"),
+    draft_name !== name && badge(`Becomes ${draft_name} when published`),
   ];
 }
 
 export async function flowPage({ agent, agents, signal }) {
-  const draft = await Draft.open(agent.id);
+  const draft = await Draft.open(agent.id, signal);
   draft.peers = agents.filter(({ id }) => id !== agent.id);
   if (session.admin) await draft.recover();
 
@@ -31,8 +35,7 @@ export async function flowPage({ agent, agents, signal }) {
   const problems = new Problems(async ({ line, place }) => {
     const part = partAt(place);
     if (!inYaml() && hasForms(draft) && part.kind !== "agent") return choose(part);
-    await view(true);
-    editor.goTo(line ?? 1);
+    await attempt(() => view(true).then(() => editor.goTo(line ?? 1)));
   });
   const side = h(".side", inspector.element);
   const inYaml = () => side.contains(editor.element);
@@ -47,12 +50,13 @@ export async function flowPage({ agent, agents, signal }) {
     refresh();
   }
 
-  async function choose(part) {
-    if (inYaml()) await view(false);
-    await inspector.open(() =>
-      part.stage === null && part.kind === "stage" ? { kind: "agent" } : part,
-    );
-  }
+  const choose = (part) =>
+    attempt(async () => {
+      if (inYaml()) await view(false);
+      await inspector.open(() =>
+        part.stage === null && part.kind === "stage" ? { kind: "agent" } : part,
+      );
+    });
 
   async function addStage() {
     await draft.settled();
@@ -72,7 +76,8 @@ export async function flowPage({ agent, agents, signal }) {
       toast(await action());
     } catch (error) {
       if (error.status !== 409) throw error;
-      if (await settleConflict(draft, error)) toast("Draft saved.");
+      const overwrite = (revision) => draft.save(revision).then(() => toast("Draft saved."));
+      await settleConflict(draft, error, "Overwrite it with mine", overwrite);
       await inspector.open();
     }
   }
@@ -85,7 +90,8 @@ export async function flowPage({ agent, agents, signal }) {
       const { version } = await post(path`/v1/agents/${agent.id}/publish`, {
         revision: draft.revision,
       });
-      Object.assign(draft.stored, { published: true, published_version: version });
+      const { draft_name: name } = draft.stored;
+      Object.assign(draft.stored, { name, published: true, published_version: version });
       refresh();
       return `Version ${version} is live.`;
     });
@@ -135,6 +141,11 @@ export async function flowPage({ agent, agents, signal }) {
 
   draft.addEventListener("change", refresh, { signal });
   addEventListener("beforeunload", (event) => draft.dirty && event.preventDefault(), { signal });
+  signal.throwIfAborted();
+  const checkLive = () => document.hidden || draft.checkLive().catch(() => {});
+  const checking = setInterval(checkLive, LIVE_CHECK_MS);
+  signal.addEventListener("abort", () => clearInterval(checking));
+  addEventListener("focus", checkLive, { signal });
   addEventListener(
     "keydown",
     (event) => {

@@ -15,6 +15,13 @@ const grounding = (form, inherited) =>
     ["figures", "Drop them from its replies"],
     ["off", "Allow them"],
   ]);
+const greeting = (form, hint) => [
+  form.part("greeting", "text", "Greeting", { hint }),
+  form.part("greeting", "prompt", "Greeting prompt", {
+    short: "text",
+    placeholder: "Or have the model write the greeting",
+  }),
+];
 const ownerOf = ({ config }, stage) => (stage === null ? config : config.stages?.[stage]);
 
 export function agentPanel(context) {
@@ -31,7 +38,7 @@ export function agentPanel(context) {
       rows: 5,
       hint: "Every stage gets these first. Keep each stage's task out of them.",
     }),
-    form.text("greeting", "Greeting", { short: "text" }),
+    greeting(form),
     routeList(context, "Routes from any stage", () => null),
     more(
       form.choice("channel", "Channel", [
@@ -39,7 +46,7 @@ export function agentPanel(context) {
         ["text", "Text"],
       ]),
       form.text("model", "Model", { placeholder: "The server's default" }),
-      form.text("voice", "Voice", { short: "name", placeholder: "The server's default" }),
+      form.part("voice", "name", "Voice", { placeholder: "The server's default" }),
       grounding(form, "Whichever suits the model"),
       form.choice("handoff_tool", "Handoff tools", [
         ["per_route", "One for each route"],
@@ -55,7 +62,6 @@ export function stagePanel(context, { stage }) {
   const { draft, open } = context;
   const { nodes, tools } = draft.graph;
   const moves = {};
-  // A name that another stage has is refused, and this one keeps the last that it was given.
   const others = new Set(nodes.map(({ name }) => name).filter((name) => name !== stage));
   const current = () => draft.graph.nodes.find(({ name }) => !others.has(name))?.name ?? stage;
   const edit = (values) => ({ kind: "stage", stage, values, ...moves });
@@ -64,6 +70,12 @@ export function stagePanel(context, { stage }) {
     Object.assign(moves, change);
     form.touch();
   };
+  // A name that another stage has is not sent, so that it holds up none of the other fields.
+  const name = h("input", {
+    value: stage,
+    oninput: () => move({ rename: clash() ? null : name.value }),
+  });
+  const clash = () => others.has(name.value) && `There is already a stage named '${name.value}'.`;
   const node = nodes.find(({ name }) => name === stage);
   const chosen = new Set(node.tools);
   const offer = (tool) =>
@@ -73,11 +85,7 @@ export function stagePanel(context, { stage }) {
     });
   const offered = [...new Set([...tools, ...chosen])];
   const body = [
-    form.checked(
-      null,
-      "Name",
-      h("input", { value: stage, oninput: ({ target }) => move({ rename: target.value }) }),
-    ),
+    form.checked(null, "Name", name, null, clash),
     form.text("instructions", "Instructions", {
       rows: 6,
       placeholder: "What should the agent do in this stage?",
@@ -91,12 +99,9 @@ export function stagePanel(context, { stage }) {
     offered.length > 0 && h("section.stack.tight", h("h3", "Tools"), offered.map(offer)),
     routeList(context, "Routes", current),
     more(
-      form.text("greeting", "Greeting", {
-        short: "text",
-        hint: "Said on arrival, in place of a reply.",
-      }),
+      greeting(form, "Said on arrival, in place of a reply."),
       form.text("model", "Model", { placeholder: "The agent's" }),
-      form.text("voice", "Voice", { short: "name", placeholder: "The agent's" }),
+      form.part("voice", "name", "Voice", { placeholder: "The agent's" }),
       form.number("temperature", "Temperature", { min: 0, max: 2, step: 0.1 }),
       grounding(form, "As the agent does"),
       nodes[0].name !== stage &&

@@ -28,10 +28,10 @@ export function dialog(title, build, kind) {
   });
 }
 
-export const confirmed = (title, text, verb, kind = "danger") =>
+export const confirmed = (title, text, verb, kind = "danger", cancel = "Cancel") =>
   dialog(title, (close) => ({
     body: h("p", text),
-    actions: [button("Cancel", () => close()), button(verb, () => close(true), { kind })],
+    actions: [button(cancel, () => close()), button(verb, () => close(true), { kind })],
   }));
 
 /** A dialog that stays open, with the cause, for as long as `submit` fails. */
