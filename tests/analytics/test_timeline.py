@@ -84,3 +84,16 @@ async def test_a_models_broken_text_is_shown_and_counted(any_shop, fake):
     assert view["messages"][-2]["text"] == of(timeline, "turn")[1]["text"]
     [tool] = (await get(any_shop, "/v1/analytics/funnel"))["stages"][0]["failed_tools"]["each"]
     assert await listed(any_shop, tool["query"]) == await listed(any_shop, q="half") == [id]
+
+
+async def test_it_names_the_rule_and_the_model(shop):
+    stages = {
+        "a": {"tools": ["onward"]},
+        "b": {"hooks": {"on_enter": [{"handoff": "c"}]}},
+        "c": {},
+    }
+    tools = {"onward": {"steps": [{"handoff": "b"}]}}
+    await publish(shop, {"name": "shop", "channel": "text", "tools": tools, "stages": stages})
+    timeline = await get(shop, f"/v1/calls/{await whole_call(shop, '!onward')}/timeline")
+    assert [each["rule"] for each in of(timeline, "handoff")] == ["onward", "on_enter"]
+    assert {each["model"] for each in of(timeline, "response")} == {"m"}

@@ -49,6 +49,7 @@ stages:
             k: v
 # The end.
 """
+DEEP = "\n" + " " * 10
 
 
 def read(text):
@@ -70,10 +71,14 @@ def stage(name, **values):
         ({"model": "m"}, "# The end.", "model: m\n# The end."),
         (stage("2", model="m"), "# empty\n", "# empty\n      model: m\n"),
         (stage("last", tools=["a", "b", "c"]), "b]", "b,\n                c]"),
-        (stage("last", voice={"name": "bo"}), " *calm", "\n          name: bo\n          speed: 0.9"),
-        (stage("back", voice={"speed": 1}), "text.\n", "text.\n        voice:\n          name: amy\n          speed: 1\n"),
+        (stage("last", voice={"name": "bo"}), " *calm", f"{DEEP}name: bo{DEEP}speed: 0.9"),
+        (
+            stage("back", voice={"speed": 1}),
+            "text.",
+            f"text.\n        voice:{DEEP}name: amy{DEEP}speed: 1",
+        ),
     ],
-)  # fmt: skip
+)
 def test_only_what_changes_is_written_again(patch, old, new):
     assert rewrite(TEXT, merge(read(TEXT), patch)) == TEXT.replace(old, new)
 

@@ -6,6 +6,9 @@ from contextlib import closing
 from uuid import uuid4
 
 import pytest
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, NullPool, create_engine, insert, select
 
 from segue.server.chats import status
 from tests.server.client import DATA
@@ -23,14 +26,35 @@ def dump():
         yield database
 
 
+def restore(dump, url):
+    """The released migrations make its tables, and the dump fills them with its rows as stored."""
+    engine = create_engine(url.replace("postgresql:", "postgresql+psycopg:"), poolclass=NullPool)
+    with engine.begin() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "segue.store:migrations")
+        command.upgrade(config, "0002")
+        released = MetaData()
+        released.reflect(connection, only=lambda name, _: name != "alembic_version")
+        source = create_engine("sqlite://", creator=lambda: dump)
+        for table in released.sorted_tables:
+            with source.connect() as reading:
+                rows = reading.execute(select(table)).mappings().all()
+            connection.execute(insert(table), rows)
+        command.upgrade(config, "0003")
+
+
 @pytest.fixture
-async def server(serve, dump, tmp_path, monkeypatch):
+async def server(serve, dump, database_url, tmp_path, monkeypatch):
     """Today's server on that database, however long ago it was written."""
-    with closing(sqlite3.connect(tmp_path / "old.db")) as copy:
-        dump.backup(copy)
+    if database_url.startswith("sqlite"):
+        (tmp_path / "data").mkdir()
+        with closing(sqlite3.connect(tmp_path / "data" / "segue.db")) as copy:
+            dump.backup(copy)
+    else:
+        restore(dump, database_url)
     monkeypatch.setattr(status, "EXPIRY_S", AGES)
     patient = {"resume_window_s": AGES, "limits": {"call_s": AGES}}
-    return await serve(database_url="sqlite:///old.db", warm=False, predict=False, **patient)
+    return await serve(database_url=database_url, warm=False, predict=False, **patient)
 
 
 def holds(new, old):
@@ -65,6 +89,14 @@ async def test_both_versions_of_an_agent_read_back_and_answer(server, dump, fake
         await call.write("Hello.")
         await call.answer()
         assert words in last_prompt(fake)[0]
+
+
+async def test_an_old_draft_can_be_renamed_replaced_and_restored(server):
+    before = await server.api("GET", "/v1/agents/desk")
+    await server.api("PATCH", "/v1/agents/desk", {"config": {"name": "lobby"}})
+    assert (await server.api("GET", "/studio/api/agents/desk"))["draft_name"] == "lobby"
+    after = await server.api("POST", f"/v1/agents/desk/drafts/{before['revision']}/restore")
+    assert (after["config"], after["draft_name"]) == (before["config"], "desk")
 
 
 async def test_keys_keep_their_scope_and_stay_revoked(server):

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlencode
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
-from sqlalchemy import ColumnElement, Table, or_, select
+from sqlalchemy import ColumnElement, Table, and_, or_, select
 
 from segue.analytics.field_marks import FieldMark
 from segue.analytics.outcome import Outcome
@@ -16,6 +16,8 @@ from segue.store.summary_tables import marks, summaries, visits, wordings
 from segue.store.tables import MAX_NUMBER, calls
 
 MAX_TERMS = 16
+_QUOTES = re.compile("[“”„‟«»]")
+_END_OF_AN_ID = re.compile("[0-9a-f]{8,}")
 
 CellName = Literal[
     "reached",
@@ -90,7 +92,7 @@ class Cohort(Shown):
 
 class Filter(Cohort):
     q: str | None = Field(None, max_length=500)
-    """Words that must all be in the transcript, in any case. "Quotes" make a phrase."""
+    """Words that must all be in the transcript, in any case. "Quotes" make a phrase. Or an id."""
     outcome: Outcome | None = None
     end_reason: Name | None = None
     contact_key: Name | None = None
@@ -111,7 +113,7 @@ class Filter(Cohort):
 
     @property
     def terms(self) -> list[str]:
-        found = re.findall(r'"([^"]+)"|([^\s"]+)', searchable(self.q or ""))
+        found = re.findall(r'"([^"]+)"|([^\s"]+)', _QUOTES.sub('"', searchable(self.q or "")))
         return list(dict.fromkeys(phrase or word for phrase, word in found))
 
     def conditions(self) -> list[Condition]:
@@ -128,7 +130,9 @@ class Filter(Cohort):
             wanted.append(id.in_(select(table.c.call_id).where(*self._in_cell(table))))
         if terms := self.terms:
             said = (wordings.c.words.contains(term, autoescape=True) for term in terms)
-            wanted.append(id.in_(select(wordings.c.call_id).where(*said)))
+            call, whole = wordings.c.call_id, (self.q or "").strip()
+            named = call.endswith(whole) if _END_OF_AN_ID.fullmatch(whole) else call == whole
+            wanted.append(id.in_(select(call).where(and_(*said) | named)))
         return wanted
 
     def _in_cell(self, table: Table) -> list[Condition]:

@@ -132,7 +132,7 @@ class Indexer:
         for start in range(0, len(ids), BATCH):
             made = {}
             for call, builder in await self._db.read(
-                partial(_read_timelines, ids[start : start + BATCH])
+                partial(read_timelines, ids[start : start + BATCH])
             ):
                 agents = CallAgents(self._registry, call)
                 visit_infos, reason = (
@@ -173,7 +173,7 @@ def _has_summary() -> ColumnElement[bool]:
     return exists().where(summaries.c.call_id == calls.c.id, summaries.c.outcome == "live")
 
 
-def _read_timelines(ids: Sequence[str], db: Connection) -> list[tuple[CallRow, TimelineBuilder]]:
+def read_timelines(ids: Sequence[str], db: Connection) -> list[tuple[CallRow, TimelineBuilder]]:
     # The rows come first, so a log that grows meanwhile shows as a row that has changed.
     rows = db.execute(select(calls).where(calls.c.id.in_(ids))).all()
     builder: dict[str, TimelineBuilder] = defaultdict(TimelineBuilder)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from pydantic import Field
 from sqlalchemy import Connection, Select, func, select, tuple_
 
 from segue.analytics.call_agents import split_node
@@ -47,6 +48,12 @@ class CallLine(Shown):
     recorded: bool
 
 
+class Match(Shown):
+    before: str
+    words: str
+    after: str
+
+
 class CallList(Shown):
     items: list[CallLine]
     total: int
@@ -55,6 +62,8 @@ class CallList(Shown):
     offset: int
     pending: int = 0
     """Calls that are not counted yet, as just after an upgrade."""
+    matches: dict[str, Match] = Field(default_factory=dict)
+    """By call id, the first place where a transcript has one of the words of `q`."""
 
 
 def line_of(row: Mapping[Any, Any]) -> CallLine:

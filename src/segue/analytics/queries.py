@@ -14,6 +14,7 @@ from segue.analytics.collected import values_held
 from segue.analytics.filters import Cohort, Filter
 from segue.analytics.hidden_handoffs import handoffs_in
 from segue.analytics.indexer import Indexer
+from segue.analytics.matches import matches
 from segue.analytics.outcome import end_reason, given_up_before
 from segue.analytics.summary_rows import summarize
 from segue.analytics.timeline import SentView
@@ -44,6 +45,9 @@ class Analytics:
         pending, wanted = await self.indexer.catch_up(), await self.keyed(wanted)
         found = await self._db.read(lambda db: listing.page(db, wanted, limit, offset))
         found.pending = pending
+        if terms := wanted.terms:
+            ids = [call.id for call in found.items]
+            found.matches = await self._db.read(lambda db: matches(db, ids, terms))
         return found
 
     async def every_call(self, wanted: Filter) -> AsyncIterator[listing.CallLine]:

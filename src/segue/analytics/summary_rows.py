@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -36,6 +36,12 @@ class VisitInfo:
 
 def searchable(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+
+
+def said_in(builder: TimelineBuilder) -> Iterator[str]:
+    """The turns that a search reads."""
+    turns = (each for each in builder.events if isinstance(each, timeline_events.TurnEvent))
+    return filter(None, ((t.text or "") + (t.unheard or "") for t in turns if t.role != "system"))
 
 
 def summarize(
@@ -97,14 +103,10 @@ def summarize(
         "turns": sum(visit["turns"] for visit in visits.values()),
         "tokens": _bounded(sum(s.tokens.input + s.tokens.output + s.tokens.wasted for s in stays)),
     }
-    said = (
-        (t.text or "") + (t.unheard or "")
-        for t in builder.events
-        if isinstance(t, timeline_events.TurnEvent) and (t.text or t.unheard) and t.role != "system"
-    )
+    said = "\n".join(said_in(builder))
     return {
         summary_tables.summaries: [cohort | summary],
-        summary_tables.wordings: [{"call_id": call.id, "words": searchable("\n".join(said))}],
+        summary_tables.wordings: [{"call_id": call.id, "words": searchable(said)}],
         summary_tables.visits: [cohort | visit for visit in visits.values()],
         summary_tables.marks: [
             cohort

@@ -14,6 +14,7 @@ from segue.call.log.collection import FieldFact
 E = TypeVar("E", bound=timeline_events.TimelineEvent)
 
 RECENT_TURNS = 16
+_WRITE = ("llm", "realtime")
 
 _FIELD_EVENTS: dict[type[FieldFact], tuple[type[timeline_events.FieldEvent], str]] = {
     log.FieldAsked: (timeline_events.FieldAskedEvent, "field"),
@@ -91,6 +92,8 @@ class TimelineBuilder:
                 )
             case log.ToolReturned() if tool := self._tools.pop(fact.call_id, None):
                 tool.status, tool.output, tool.ended_ms = fact.status, fact.output, at
+                if tool.runner != "client":
+                    self._name_rule(tool.name, at)
                 return tool
             case log.HandoffStarted():
                 fields = _of(fact, "id route to decider scores")
@@ -115,12 +118,19 @@ class TimelineBuilder:
             case log.FieldAsked() | log.FieldsSet() | log.FieldMissed() | log.CollectionEnded():
                 return self._field(entry, fact)
             case log.HookRan():
+                self._name_rule(fact.name, at)
                 return self._new(timeline_events.HookEvent, entry, name=fact.name, error=fact.error)
             case log.TransferTried():
                 return self._new(timeline_events.TransferEvent, entry, to=fact.to, error=fact.error)
             case log.CallEnded():
                 return self._new(timeline_events.EndEvent, entry, reason=fact.reason)
         return None
+
+    def _name_rule(self, name: str, at_ms: int) -> None:
+        """A `handoff` step ends its tool or hook at once, so that is the next to be logged."""
+        for handoff in self._handoffs.values():
+            if handoff.decider == "rule" and handoff.at_ms == at_ms:
+                handoff.rule = handoff.rule or name
 
     def _enter(
         self, at: log.Position, came_by: Literal["start", "handoff", "afresh"], ms: int
@@ -166,6 +176,9 @@ class TimelineBuilder:
             first_output_ms=output,
             ended_ms=entry.at_ms,
             tokens=timeline_events.Tokens.of(fact.usage),
+            model=next(
+                (u.of.model for u in reversed(fact.used or ()) if u.of.role in _WRITE), None
+            ),
             has_view=fact.sent is not None,
         )
         self.stays[-1].tokens.add(fact.usage)

@@ -113,6 +113,8 @@ class ResponseEvent(TimelineEvent):
     first_output_ms: int | None
     ended_ms: int
     tokens: Tokens
+    model: str | None
+    """The chat or speech-to-speech model that wrote it, if the log names one."""
     has_view: bool
     """What the model was sent can be read at `/v1/calls/{id}/responses/{id}/view`."""
 
@@ -136,6 +138,8 @@ class HandoffEvent(TimelineEvent):
     decider: log.Decider
     scores: dict[str, float]
     """The router's score for each open route, if it decided."""
+    rule: str | None = None
+    """If a rule decided, the tool or the hook that has the `handoff` step."""
     when: str | None = None
     """The route's condition, as it is written. A rule has none."""
     requires: str | None = None

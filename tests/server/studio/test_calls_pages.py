@@ -1,6 +1,7 @@
 import pytest
 
-from tests.analytics.shop import COMPLAINTS, SHOP, obey, whole_call
+from tests.analytics.shop import COMPLAINTS, SHOP, Caller, dial, obey, whole_call
+from tests.call.sim import desk
 from tests.providers.fake_service import calls, says
 
 pytestmark = pytest.mark.services
@@ -91,3 +92,40 @@ async def test_markup_stays_text_on_every_page(serve, fake, studio):
     await is_text(".path")
     await studio.go("funnel")
     await is_text(".canvas", "[aria-label=Stages]")
+
+
+async def test_the_list_keeps_its_filters_and_shows_what_matched(serve, fake, studio):
+    server, page = await serve(COMPLAINTS, SHOP, warm=False, predict=False), studio.page
+    obey(fake)
+    id = await whole_call(server, ">cart", "That is Too Dear.")
+    await whole_call(server, "hello")
+    await studio.enter(server, "calls?offset=50&outcome=dropped")  # As after deletions.
+    await studio.expect(page.locator("tbody tr")).to_have_count(2)
+    await studio.fill("Search transcripts", "“too dear”")
+    await studio.sees("Too Dear", "tbody mark")
+    await studio.field("Agent").select_option(label="shop")
+    await studio.expect(page).to_have_title("Calls · shop · Segue Studio")
+    await studio.expect(studio.field("Outcome")).to_have_value("dropped")
+    await studio.sees("Too Dear", "tbody mark")
+    await studio.fill("Search transcripts", id)
+    await studio.expect(page.locator("mark")).to_have_count(0)
+    await page.click("tbody a")
+    await studio.sees("Decided bythe model m", ".handoff")
+
+
+async def test_a_live_call_is_counted_and_only_sound_gets_a_player(serve, studio):
+    server, players = await serve(desk(recording=True)), studio.page.locator("audio")
+    typed = Caller(server, await server.call("desk", text=True))
+    await (await typed.say("Hello.")).hang_up()
+    spoken = await dial(server, "desk")
+    await spoken.client.speak()
+    await spoken.client.answer()
+    await studio.enter(server, "funnel")
+    await studio.sees("1 dropped0 failed1 live", ".canvas")
+    for caller in (typed, spoken):
+        await studio.go(f"call?id={caller.id}")
+        await studio.sees(caller.id, "aside")
+        assert await players.count() == 0
+    await spoken.hang_up()
+    await studio.click("Refresh")
+    await studio.expect(players).to_have_count(1)

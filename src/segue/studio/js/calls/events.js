@@ -63,15 +63,27 @@ function scoreBars(scores) {
   );
 }
 
+function decider({ decider, rule, seq, stay }, { responses }) {
+  if (rule) return ["a rule in ", h("code", rule)];
+  // The reply that called for the handoff is logged when it ends, just before or after it.
+  const [model] = [...responses.values()]
+    .filter((each) => decider === "model" && each.stay === stay && each.model)
+    .sort((a, b) => Math.abs(a.seq - seq) - Math.abs(b.seq - seq))
+    .map((each) => each.model);
+  return model ? ["the model ", h("code", model)] : DECIDERS[decider];
+}
+
 function modelUse(response, { callId }) {
   const {
     id,
+    model,
     has_view,
     tokens: { input, output, cached },
   } = response;
   return h(
     ".row.wrap.usage",
     !response.turn_id && h("span", "A model call with nothing said ·"),
+    model && h("code", model),
     input + output > 0 &&
       `${number(input)} tokens in${cached ? ` (${number(cached)} cached)` : ""}, ${number(output)} out`,
     has_view && button("What the model was sent", () => showSent(callId, id), { kind: "link" }),
@@ -105,7 +117,7 @@ const KINDS = {
     ],
   tool: (event) =>
     toolUse(event.private ? { ...event, arguments: PRIVATE, output: null } : event, took(event)),
-  handoff: (event) =>
+  handoff: (event, context) =>
     h(
       "details.happening.handoff",
       { class: event.status, open: true },
@@ -118,7 +130,7 @@ const KINDS = {
         took(event),
       ),
       facts([
-        ["Decided by", DECIDERS[event.decider]],
+        ["Decided by", decider(event, context)],
         ["Hidden", event.hidden != null && (event.hidden ? "Yes" : "No, the model was awaited twice")],
         ["Condition", event.when],
         ["Guard", event.requires && h("code", event.requires)],

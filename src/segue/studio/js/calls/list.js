@@ -40,6 +40,9 @@ function route({ path }) {
   );
 }
 
+const excerpt = (match) =>
+  match && h("p.match.muted", match.before, h("mark", match.words), match.after);
+
 /** The filters that a funnel's number brings, as [label, the keys that removing it clears]. */
 function narrowings({ stage, cell, name, version, start, end, end_reason }) {
   const what = [
@@ -73,7 +76,7 @@ export async function callsPage({ params, agent, signal }) {
             h("a.button.primary", { href: link("talk", { agent: agent?.id }) }, "Make a call"),
           );
     }
-    const { items, offset, total, has_more } = page;
+    const { items, offset, total, has_more, matches } = page;
     const rows = items.map((call) => [
       h(
         "a.whole-row",
@@ -81,7 +84,7 @@ export async function callsPage({ params, agent, signal }) {
         moment(call.started_at),
       ),
       h("span.clip", call.agent, " ", h("span.muted", versionName(call.version))),
-      route(call),
+      [route(call), excerpt(matches[call.id])],
       outcomeBadge(call),
       clock(call.duration_ms),
       number(call.turns),
@@ -120,11 +123,12 @@ export async function callsPage({ params, agent, signal }) {
         }),
       ),
     );
-    const shown = await get(`/v1/analytics/calls?${asked}`).then(
-      (page) => [pendingNotice(page), listing(page)],
-      (error) => notice("bad", error.message),
-    );
-    if (asked === latest) fill(results, shown);
+    const page = await get(`/v1/analytics/calls?${asked}`).catch((error) => ({ error }));
+    if (asked !== latest) return;
+    if (page.error) fill(results, notice("bad", page.error.message));
+    else if (page.items.length || !page.offset) fill(results, pendingNotice(page), listing(page));
+    // Deletions have emptied this page, so show the one that is now the last.
+    else await change({ offset: Math.max(0, Math.ceil(page.total / PAGE) - 1) * PAGE || null });
   }
 
   function change(values) {
@@ -154,7 +158,7 @@ export async function callsPage({ params, agent, signal }) {
         h("input", {
           type: "search",
           "aria-label": "Search transcripts",
-          placeholder: "Search transcripts",
+          placeholder: "Words, or a call's id",
           maxlength: 500,
           value: params.q,
           oninput,

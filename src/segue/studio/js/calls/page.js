@@ -75,16 +75,19 @@ export async function callPage({ params, agent, reload }) {
       stage,
     ),
   );
+  const heard = recording_s > 0 && events.some(({ spoken }) => spoken);
   const recording =
-    recording_s != null &&
+    heard &&
     h(
       "section.card.stack.tight",
       h("h2", "Recording"),
-      h("audio", {
-        controls: true,
-        preload: "metadata",
-        src: path`/v1/calls/${call.id}/recording`,
-      }),
+      call.outcome === "live"
+        ? h("p.muted", "It can be played once the call has ended.")
+        : h("audio", {
+            controls: true,
+            preload: "metadata",
+            src: path`/v1/calls/${call.id}/recording`,
+          }),
     );
 
   return h(

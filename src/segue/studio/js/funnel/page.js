@@ -8,6 +8,8 @@ import { pendingNotice } from "../calls/list.js";
 import { endings, fieldTable, figure, stageTable, totals, troubleTable } from "./figures.js";
 
 const SIZE = { width: 196, height: 96, gapX: 64, gapY: 96, labelled: true, grows: true };
+/** With a line for failed and live calls. */
+const TALL = 122;
 const THICKEST = 16;
 const DAY_MS = 86_400_000;
 const PERIODS = [
@@ -68,12 +70,15 @@ function stageNode(stage, name, all) {
       h(".grow"),
       part("Dropped", dropped, "warn"),
     ),
+    failed.calls + live.calls > 0 &&
+      h(".row.muted", part("Failed", failed, "bad"), h(".grow"), part("Live", live, "accent")),
   );
   return { id: stage.id, element };
 }
 
 function flowOf(funnel, nameOf) {
-  const canvas = new Canvas(SIZE);
+  const unfinished = funnel.stages.some(({ failed, live }) => failed.calls + live.calls > 0);
+  const canvas = new Canvas(unfinished ? { ...SIZE, height: TALL } : SIZE);
   const reached = funnel.stages.filter((stage) => stage.reached.calls);
   const drawn = new Set(reached.map(({ id }) => id));
   const edges = funnel.edges
