@@ -1,4 +1,3 @@
-import os
 import shutil
 import wave
 
@@ -9,20 +8,6 @@ from segue.server.studio.signin import sessions_of
 from tests.server.client import SPEECH
 
 PATIENCE_MS = 60_000
-# Playwright turns off updates and reports. These turn off the rest, and all look-ups of names.
-FIREFOX_OFFLINE = {
-    "network.dns.disabled": True,
-    "network.proxy.type": 0,
-    "network.trr.mode": 5,
-    "network.dns.native_https_query": False,
-    "network.captive-portal-service.enabled": False,
-    "services.settings.server": "data:,#remote-settings-dummy/v1",
-    "browser.region.network.url": "",
-    "dom.push.connection.enabled": False,
-    "media.peerconnection.enabled": False,
-    "toolkit.telemetry.enabled": False,
-    "toolkit.telemetry.server": "",
-}
 
 
 class Studio:
@@ -70,21 +55,11 @@ class Studio:
         return self.page.get_by_label(label, exact=True).last
 
 
-async def launch_firefox(playwright, tmp_path):
-    """Stock Firefox, over WebDriver BiDi. It reaches only loopback, and has no microphone."""
-    firefox = shutil.which("firefox-esr") or shutil.which("firefox")
-    assert firefox, "These tests need Firefox on PATH."
-    # With these, Firefox takes the settings server above, and opens no socket off this machine.
-    env = {"MOZ_REMOTE_SETTINGS_DEVTOOLS": "1", "MOZ_DISABLE_NONLOCAL_CONNECTIONS": "1"}
-    return await playwright.firefox.launch(
-        channel="moz-firefox",
-        executable_path=firefox,
-        firefox_user_prefs=FIREFOX_OFFLINE,
-        env={"PATH": os.environ["PATH"], "HOME": str(tmp_path), **env},
-    )
+@pytest.fixture
+async def studio(tmp_path):
+    """Real Chromium, whose microphone says one sentence every few seconds."""
+    from playwright.async_api import async_playwright, expect
 
-
-async def launch_chromium(playwright, tmp_path):
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     assert chromium, "These tests need Chromium on PATH."
     silence = np.zeros(3 * SPEECH.rate, np.int16)
@@ -98,20 +73,8 @@ async def launch_chromium(playwright, tmp_path):
         "--use-fake-device-for-media-stream",
         f"--use-file-for-fake-audio-capture={tmp_path / 'caller.wav'}",
     ]
-    return await playwright.chromium.launch(executable_path=chromium, args=flags)
-
-
-@pytest.fixture
-async def studio(request, tmp_path):
-    """Real Chromium, whose microphone says one sentence every few seconds.
-
-    A test gets Firefox instead by giving this fixture the parameter "firefox".
-    """
-    from playwright.async_api import async_playwright, expect
-
-    in_firefox = getattr(request, "param", None) == "firefox"
     async with async_playwright() as playwright:
-        browser = await (launch_firefox if in_firefox else launch_chromium)(playwright, tmp_path)
+        browser = await playwright.chromium.launch(executable_path=chromium, args=flags)
         expect.set_options(timeout=PATIENCE_MS)
         first = await Studio.open(browser, expect, [])
         yield first

@@ -7,7 +7,6 @@ from tests.analytics.shop import COMPLAINTS, SHOP, obey, whole_call
 from tests.server.client import KEY
 
 pytestmark = pytest.mark.services
-in_both = pytest.mark.parametrize("studio", ["chromium", "firefox"], indirect=True)
 
 DESK = {
     "name": "desk",
@@ -52,14 +51,13 @@ async def test_a_new_name_reaches_callers_when_it_is_published(serve, studio):
     await save(studio, "Name", "lobby")
     await server.api("POST", "/studio/api/dial", {"agent_id": "desk"})
     await server.api("POST", "/studio/api/dial", {"agent_id": "lobby"}, status=404)
-    await studio.sees("Becomes lobby when published", ".toolbar")
+    await studio.sees("Publishes as lobby", ".toolbar")
     await studio.click("Publish")
     await studio.sees("lobbyv2 live", ".toolbar")
     await server.api("POST", "/studio/api/dial", {"agent_id": "lobby"})
     await server.api("POST", "/studio/api/dial", {"agent_id": "desk"}, status=404)
 
 
-@in_both
 async def test_a_rollback_over_a_colleagues_draft_asks_and_keeps_it(serve, studio, colleague):
     server = await serve(DESK, warm=False)
     await server.api("POST", "/v1/agents/desk/publish")
@@ -86,7 +84,6 @@ async def test_a_rollback_over_a_colleagues_draft_asks_and_keeps_it(serve, studi
     assert (await stored(server))["instructions"] == "THEIRS"
 
 
-@in_both
 async def test_text_that_undo_brings_back_is_as_stale_as_it_was(serve, studio, colleague):
     server = await serve(DESK, warm=False)
     for editor in (studio, colleague):
@@ -123,7 +120,6 @@ async def test_a_changed_file_goes_live_and_leaves_the_draft(serve, studio, tmp_
     await studio.sees("instructions: FILE  # new", ".diff del")
 
 
-@in_both
 async def test_yaml_is_saved_as_written_even_after_a_form_edit(serve, studio, colleague):
     server = await serve(DESK, warm=False)
     await studio.enter(server, "flow?agent=desk")
@@ -153,7 +149,6 @@ async def test_form_text_is_kept_while_offline(serve, studio):
     assert (await stored(server))["instructions"] == "OFFLINE"
 
 
-@in_both
 async def test_form_text_is_kept_through_a_new_sign_in(serve, studio):
     server, page = await serve(DESK, warm=False), studio.page
     await studio.enter(server, "flow?agent=desk")

@@ -101,7 +101,10 @@ const KINDS = {
       event.role,
       text,
       event.deleted && badge("Deleted by the client"),
-      event.unheard && badge(`Truncated by the client: ${event.unheard.trim()}`),
+      event.unheard && [
+        badge("Truncated by the client"),
+        h("p.bubble.unheard", event.unheard.trim()),
+      ],
       response && [
         wait(context.timings.get(response.answers), event.spoken),
         modelUse(response, context),

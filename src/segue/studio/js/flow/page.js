@@ -17,7 +17,7 @@ function status({ dirty, stored: { name, draft_name, published, published_versio
     dirty
       ? badge("Unsaved changes", "warn")
       : live && !published && badge("Draft differs", "accent"),
-    draft_name !== name && badge(`Becomes ${draft_name} when published`),
+    draft_name !== name && badge(`Publishes as ${draft_name}`),
   ];
 }
 

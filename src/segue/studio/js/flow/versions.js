@@ -46,7 +46,8 @@ function comparison(draft, versions, earlier) {
 async function rollBack(draft, version, close) {
   const text = "New calls get it at once, and it replaces the draft. Undo brings your text back.";
   if (!(await confirmed(`Roll back to version ${version}?`, text, "Roll back", "primary"))) return;
-  const go = (over) => draft.rollBack(version, over).then(() => toast(`Version ${version} is live.`));
+  const go = (over) =>
+    draft.rollBack(version, over).then(() => toast(`Version ${version} is live.`));
   await go().catch((error) => {
     if (error.status !== 409) throw error;
     return settleConflict(draft, error, "Roll back anyway", go);
