@@ -97,6 +97,10 @@ def test_an_alias_keeps_its_value_when_the_anchored_one_changes():
     assert read(written)["stages"]["last"]["voice"]["name"] == "amy"
 
 
+def test_a_block_with_no_last_line_break_can_be_followed():
+    assert rewrite("a: |\n  x\n  y", {"a": "x\ny", "b": 1}) == "a: |-\n  x\n  y\nb: 1"
+
+
 def test_json_stays_json():
     text = json.dumps({"name": "a", "stages": {"b": {"tools": []}}}, indent="\t")
     data = {"name": "é\n", "stages": {"b": {"tools": ["c"]}, "d": {}}}

@@ -162,7 +162,7 @@ class Indexer:
         """With nothing left of the agent, the verdict from when it was there stands."""
         node = node_id(agents.key(stay.origin), stay.stage)
         query = select(visits.c.outcome).filter_by(call_id=agents.call_id, node=node)
-        return await self._db.read(lambda db: db.scalar(query)) == "completed"
+        return await self._db.read(lambda db: bool(db.scalar(query) == "completed"))
 
 
 def _open(settings: Settings) -> ColumnElement[bool]:

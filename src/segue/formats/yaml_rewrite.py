@@ -26,10 +26,11 @@ _QUOTED = {'"': DoubleQuotedScalarString, "'": SingleQuotedScalarString}
 
 def rewrite(text: str, data: dict[str, Any]) -> str | None:
     """`text`, changed to hold `data` in its order. None if its layout does not allow that."""
-    # A new block of text can swallow a comment that follows it, which a quoted one cannot.
-    for blocks in (True, False):
+    # A block of text can depend on what follows it. So if need be, write again those with open
+    # ends (`|+`, or no last line break), and then quote new text, which can swallow no comment.
+    for open_ends, blocks in ((True, True), (False, True), (False, False)):
         with suppress(SegueError):
-            written = _Writer(text, blocks).document(data)
+            written = _Writer(text, open_ends=open_ends, blocks=blocks).document(data)
             if _same(parse_document(written, "text").data, data):
                 return written
     return None
@@ -56,8 +57,8 @@ _Planned = tuple[_Entry | None, str | None, Any]
 class _Writer:
     """Writes the new text from start to end, and holds the anchors that it has written so far."""
 
-    def __init__(self, text: str, blocks: bool) -> None:
-        self._text, self._blocks = text, blocks
+    def __init__(self, text: str, *, open_ends: bool, blocks: bool) -> None:
+        self._text, self._open_ends, self._blocks = text, open_ends, blocks
         self._json = is_json_like(text)
         self._anchors: dict[str, Any] = {}
 
@@ -80,6 +81,9 @@ class _Writer:
             if span.inside > span.start:
                 return self._flow(span, new)
             fits = False
+        elif span.style in ("|", ">") and not self._open_ends:
+            ends_open = self._line_end(span.end) == len(self._text) or span.value.endswith("\n\n")
+            fits = not ends_open and _same(span.value, new)
         else:
             fits = _same(span.value, new)
         return self._text[span.start : span.end] if fits else None

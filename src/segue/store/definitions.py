@@ -357,7 +357,8 @@ class DefinitionStore:
         """The id of whichever has the name, or has reserved it."""
         column = definitions.c
         named = (column.name == name) | (column.new_name == name)
-        return db.scalar(select(column.id).where(column.kind == self.kind, named))
+        id: str | None = db.scalar(select(column.id).where(column.kind == self.kind, named))
+        return id
 
     def _missing(self, ref: str) -> NotFound:
         return NotFound(f"There is no {self.kind} '{ref[:200]}'.")
