@@ -96,25 +96,25 @@ async def test_a_file_replaces_only_a_draft_that_is_published(registry, tmp_path
     assert version.notes["file"] == hashlib.sha256(dumps(as_released).encode()).hexdigest()
 
 
-@pytest.mark.parametrize("kind", ["agents", "tools"])
-async def test_a_stale_rollback_or_restore_gets_409(serve, kind):
-    def body(description):
-        fields = {"name": "a", "description": description}
-        steps = {"operations": [{"kind": "say", "config": {"text": "Hello."}}]}
-        return {"config": fields} if kind == "agents" else fields | steps
-
-    server, one = await serve(warm=False), f"/v1/{kind}/a"
-    await server.api("POST", f"/v1/{kind}", body("one"))
-    await server.api("POST", f"{one}/publish")
-    await server.api("PATCH", one, body("two"))
+async def test_a_stale_rollback_or_restore_gets_409(serve):
+    server, one = await serve({"name": "a"}, warm=False), "/v1/agents/a"
+    await server.api("PATCH", one, {"config": {"description": "two"}})
     await server.api("POST", f"{one}/versions/1/rollback", {"revision": 1}, status=409)
     await server.api("POST", f"{one}/versions/1/rollback", {"revision": 2})
     drafts = (await server.api("GET", f"{one}/drafts"))["items"]
     assert [each["replaced_by"] for each in drafts] == ["rollback", "save"]
     await server.api("POST", f"{one}/drafts/2/restore", {"revision": 2}, status=409)
     await server.api("POST", f"{one}/drafts/2/restore", status=403, key=await server.key("read"))
-    restored = await server.api("POST", f"{one}/drafts/2/restore")
-    assert restored.get("config", restored)["description"] == "two"
+    assert (await server.api("POST", f"{one}/drafts/2/restore"))["config"]["description"] == "two"
+
+
+async def test_a_tools_replaced_draft_can_be_restored(serve):
+    server = await serve(warm=False)
+    await server.api("POST", "/v1/tools", {"name": "a", "description": "one"})
+    await server.api("PATCH", "/v1/tools/a", {"description": "two"})
+    [draft] = (await server.api("GET", "/v1/tools/a/drafts"))["items"]
+    restored = await server.api("POST", f"/v1/tools/a/drafts/{draft['revision']}/restore")
+    assert restored["description"] == "one"
 
 
 async def test_a_change_over_the_api_keeps_the_comments(serve):

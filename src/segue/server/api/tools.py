@@ -13,7 +13,7 @@ from segue.agent.schema import Schema
 from segue.formats.talqing import schema
 from segue.formats.talqing.translate import translate_tool
 from segue.registry.definition import Invalid, Malformed
-from segue.server.api.agents import Done, Guarded, Verdict, lines
+from segue.server.api.agents import Done, Verdict, lines
 from segue.server.api.tool_trial import TrialRequest, try_tool
 from segue.server.http.dependencies import Admin, Page, Paging, Reader, TheRuntime
 from segue.server.runtime import Runtime
@@ -99,11 +99,8 @@ async def get_tool_version(_: Reader, runtime: TheRuntime, tool_id: str, version
 
 
 @router.post("/{tool_id}/versions/{version}/rollback")
-async def roll_back_tool(
-    _: Admin, runtime: TheRuntime, tool_id: str, version: int, body: Guarded | None = None
-) -> Document:
-    record = await runtime.store.tools.roll_back(tool_id, version, body.revision if body else None)
-    return await _full(runtime, record)
+async def roll_back_tool(_: Admin, runtime: TheRuntime, tool_id: str, version: int) -> Document:
+    return await _full(runtime, await runtime.store.tools.roll_back(tool_id, version))
 
 
 @router.get("/{tool_id}/drafts")
@@ -116,12 +113,10 @@ async def list_replaced_tool_drafts(
 
 @router.post("/{tool_id}/drafts/{replaced}/restore")
 async def restore_tool_draft(
-    _: Admin, runtime: TheRuntime, tool_id: str, replaced: int, body: Guarded | None = None
+    _: Admin, runtime: TheRuntime, tool_id: str, replaced: int
 ) -> Document:
     draft = await runtime.store.tools.replaced_draft(tool_id, replaced)
-    revision = body.revision if body else None
-    record = await runtime.store.tools.save(tool_id, draft["name"], draft, revision)
-    return await _full(runtime, record)
+    return await _full(runtime, await runtime.store.tools.save(tool_id, draft["name"], draft, None))
 
 
 @router.post("/{tool_id}/run")
@@ -171,6 +166,6 @@ async def _full(runtime: Runtime, record: Record) -> Document:
 
 
 def _reply(record: Record, versions: list[Document] | None = None) -> Document:
-    keys = ("id", "revision", "created_at", "updated_at", "published_version", "published_at")
+    keys = ("id", "created_at", "updated_at", "published_version", "published_at")
     stored = {key: getattr(record, key) for key in keys}
     return _DEFAULTS | record.draft | stored | {"versions": versions, "created_by": None}
