@@ -110,7 +110,7 @@ async def test_the_list_keeps_its_filters_and_shows_what_matched(serve, fake, st
     await studio.fill("Search transcripts", id)
     await studio.expect(page.locator("mark")).to_have_count(0)
     await page.click("tbody a")
-    await studio.sees("Decided bythe model m", ".handoff")
+    await studio.sees("ConditionBuying.Modelm", ".handoff")
 
 
 async def test_a_live_call_is_counted_and_only_sound_gets_a_player(serve, studio):

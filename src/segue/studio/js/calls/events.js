@@ -63,14 +63,12 @@ function scoreBars(scores) {
   );
 }
 
-function decider({ decider, rule, seq, stay }, { responses }) {
-  if (rule) return ["a rule in ", h("code", rule)];
-  // The reply that called for the handoff is logged when it ends, just before or after it.
-  const [model] = [...responses.values()]
+/** The reply that called for a handoff is logged when it ends, just before or after it. */
+function decidingModel({ decider, seq, stay }, { responses }) {
+  const [nearest] = [...responses.values()]
     .filter((each) => decider === "model" && each.stay === stay && each.model)
-    .sort((a, b) => Math.abs(a.seq - seq) - Math.abs(b.seq - seq))
-    .map((each) => each.model);
-  return model ? ["the model ", h("code", model)] : DECIDERS[decider];
+    .sort((a, b) => Math.abs(a.seq - seq) - Math.abs(b.seq - seq));
+  return nearest && h("code", nearest.model);
 }
 
 function modelUse(response, { callId }) {
@@ -133,9 +131,11 @@ const KINDS = {
         took(event),
       ),
       facts([
-        ["Decided by", decider(event, context)],
+        ["Decided by", DECIDERS[event.decider]],
+        ["Rule in", event.rule && h("code", event.rule)],
         ["Hidden", event.hidden != null && (event.hidden ? "Yes" : "No, the model was awaited twice")],
         ["Condition", event.when],
+        ["Model", decidingModel(event, context)],
         ["Guard", event.requires && h("code", event.requires)],
         ["Scores", scoreBars(event.scores)],
         ["Aborted by", event.error ?? (event.reason && words(event.reason))],
