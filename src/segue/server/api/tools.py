@@ -19,6 +19,7 @@ from segue.server.http.dependencies import Admin, Page, Paging, Reader, TheRunti
 from segue.server.runtime import Runtime
 from segue.store.definitions import Document, NewVersion, Record, VersionInfo
 from segue.store.errors import NotFound, Stale
+from segue.store.replaced_drafts import ReplacedDraft
 
 router = APIRouter(prefix="/v1/tools", tags=["tools"])
 
@@ -100,6 +101,22 @@ async def get_tool_version(_: Reader, runtime: TheRuntime, tool_id: str, version
 @router.post("/{tool_id}/versions/{version}/rollback")
 async def roll_back_tool(_: Admin, runtime: TheRuntime, tool_id: str, version: int) -> Document:
     return await _full(runtime, await runtime.store.tools.roll_back(tool_id, version))
+
+
+@router.get("/{tool_id}/drafts")
+async def list_replaced_tool_drafts(
+    _: Reader, runtime: TheRuntime, tool_id: str, paging: Paging
+) -> Page[ReplacedDraft]:
+    drafts = await runtime.store.tools.replaced(tool_id)
+    return paging.page(drafts[paging.offset :][: paging.limit + 1])
+
+
+@router.post("/{tool_id}/drafts/{replaced}/restore")
+async def restore_tool_draft(
+    _: Admin, runtime: TheRuntime, tool_id: str, replaced: int
+) -> Document:
+    draft = await runtime.store.tools.replaced_draft(tool_id, replaced)
+    return await _full(runtime, await runtime.store.tools.save(tool_id, draft["name"], draft, None))
 
 
 @router.post("/{tool_id}/run")

@@ -63,15 +63,25 @@ function scoreBars(scores) {
   );
 }
 
+/** The reply that called for a handoff is logged when it ends, just before or after it. */
+function decidingModel({ decider, seq, stay }, { responses }) {
+  const [nearest] = [...responses.values()]
+    .filter((each) => decider === "model" && each.stay === stay && each.model)
+    .sort((a, b) => Math.abs(a.seq - seq) - Math.abs(b.seq - seq));
+  return nearest && h("code", nearest.model);
+}
+
 function modelUse(response, { callId }) {
   const {
     id,
+    model,
     has_view,
     tokens: { input, output, cached },
   } = response;
   return h(
     ".row.wrap.usage",
     !response.turn_id && h("span", "A model call with nothing said ·"),
+    model && h("code", model),
     input + output > 0 &&
       `${number(input)} tokens in${cached ? ` (${number(cached)} cached)` : ""}, ${number(output)} out`,
     has_view && button("What the model was sent", () => showSent(callId, id), { kind: "link" }),
@@ -89,7 +99,10 @@ const KINDS = {
       event.role,
       text,
       event.deleted && badge("Deleted by the client"),
-      event.unheard && badge(`Truncated by the client: ${event.unheard.trim()}`),
+      event.unheard && [
+        badge("Truncated by the client"),
+        h("p.bubble.unheard", event.unheard.trim()),
+      ],
       response && [
         wait(context.timings.get(response.answers), event.spoken),
         modelUse(response, context),
@@ -105,7 +118,7 @@ const KINDS = {
     ],
   tool: (event) =>
     toolUse(event.private ? { ...event, arguments: PRIVATE, output: null } : event, took(event)),
-  handoff: (event) =>
+  handoff: (event, context) =>
     h(
       "details.happening.handoff",
       { class: event.status, open: true },
@@ -119,8 +132,10 @@ const KINDS = {
       ),
       facts([
         ["Decided by", DECIDERS[event.decider]],
+        ["Rule in", event.rule && h("code", event.rule)],
         ["Hidden", event.hidden != null && (event.hidden ? "Yes" : "No, the model was awaited twice")],
         ["Condition", event.when],
+        ["Model", decidingModel(event, context)],
         ["Guard", event.requires && h("code", event.requires)],
         ["Scores", scoreBars(event.scores)],
         ["Aborted by", event.error ?? (event.reason && words(event.reason))],
