@@ -178,6 +178,8 @@ class Agent(Behaviour):
     channel: Literal["voice", "text", "video"] = "voice"
     pipeline: Literal["cascade", "realtime"] = "cascade"
     audio: Audio = Audio()
+    languages: tuple[Text, ...] = Field((), max_length=32)
+    """Those that a caller may speak. The call starts in `language`, or else in the first."""
     apology: Text = "Sorry, something went wrong on my side. Could you say that again?"
     holding_line: str = HOLDING_LINE
     """Said while a tool or a hosted model is slow. Empty for none."""
