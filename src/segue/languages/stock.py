@@ -1,38 +1,41 @@
 """Loads a language's file. `language_data("es-MX").yes` holds "sí", "vale" and the like."""
 
-import re
 import tomllib
-from functools import cache
-from importlib.resources import files
+from functools import cache, lru_cache
+from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
+from segue.languages.schema import LanguageData, Lines
+from segue.languages.tags import code_of
 
-_FOLDER = files("segue.languages") / "data"
-SHIPPED = tuple(sorted(each.name[:-5] for each in _FOLDER.iterdir() if each.name.endswith(".toml")))
+__all__ = ["SHIPPED", "code_of", "data_or_english", "language_data", "name_of", "stock_lines"]
 
-
-class LanguageData(BaseModel):
-    """One language's file. Words and phrases are in lower case, with their accents."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    name: str
-    """In English, as a model is told it."""
-    yes: tuple[str, ...]
-    no: tuple[str, ...]
-    murmurs: tuple[str, ...]
-    """What a listener says to show that they are following."""
-
-
-def code_of(tag: str | None) -> str:
-    """`es` for `es-MX`. A call with no language is taken to be in English."""
-    return re.split("[-_]", tag or "en")[0].lower()
+_FOLDER = Path(__file__).with_name("data")
+SHIPPED = tuple(sorted(path.stem for path in _FOLDER.glob("*.toml")))
 
 
 def language_data(tag: str | None) -> LanguageData | None:
     """None for a language that has no file."""
     code = code_of(tag)
     return _load(code) if code in SHIPPED else None
+
+
+def data_or_english(tag: str | None) -> LanguageData:
+    return language_data(tag) or _load("en")
+
+
+def stock_lines(tag: str | None) -> Lines:
+    return data_or_english(tag).lines
+
+
+@lru_cache(128)
+def name_of(tag: str) -> str | None:
+    """The language's name in English. None if the tag names no language."""
+    if data := language_data(tag):
+        return data.name
+    from babel import Locale  # Slow to import.
+
+    name: str | None = Locale("en").languages.get(code_of(tag))
+    return name
 
 
 @cache
