@@ -3,12 +3,12 @@ from itertools import pairwise
 
 import pytest
 
-from segue.audio.sentences import MAX_CHARS, Splitter, splitter_for
+from segue.audio.sentences import MAX_CHARS, Splitter, ends_sentence, splitter_for
 from segue.audio.speakable import speakable
 
 
-def split(chunks):
-    splitter = Splitter()
+def split(chunks, language=None):
+    splitter = Splitter(language)
     return [part for chunk in chunks for part in splitter.push(chunk)] + splitter.flush()
 
 
@@ -31,6 +31,33 @@ def test_sentences_are_the_same_however_the_text_is_chunked(sentences):
     for _ in range(20):
         cuts = [0, *sorted(pick.sample(range(len(text)), 3)), len(text)]
         assert split(text[a:b] for a, b in pairwise(cuts)) == sentences
+
+
+@pytest.mark.parametrize(
+    ("language", "sentences"),
+    [
+        ("hi", ["नमस्ते। ", "आप कैसे हैं? ", "ठीक है।"]),
+        (None, ["नमस्ते।", "ठीक है।"]),
+        ("ar", ["مرحبا، كيف حالك؟ ", "أنا بخير."]),
+        (None, ["كيف حالك؟ ", "أنا بخير."]),
+        ("ur", ["ٹھیک ہے۔ ", "شکریہ۔"]),
+        ("zh-CN", ["你好！", "他说：“好。”", "“真的？！”", "再见。"]),
+        ("ja", ["「はい。」", "そうですか？", "どうぞ。"]),
+        ("el", ["Τι κάνεις; ", "Καλά."]),
+        ("am", ["ሰላም። ", "ደህና ነኝ።"]),
+        ("de-AT", ["Wir sehen uns am 3. Oktober. ", "Das sind ca. 5 Tage, z. B. Montag. ", "Gut."]),
+        ("de", ["Er sagte „Ja.“ ", "Dann ging er."]),
+        ("es", ["No. ", "La Sra. García no está. ", "¿Algo más? ", "¡Gracias!"]),
+        ("fr", ["M. Martin a dit « Oui. » ", "Merci ! ", "Au revoir."]),
+        ("it", ["No. ", "Il dott. Rossi arriva. ", "Grazie."]),
+        ("pt_BR", ["A Dra. Silva chega hoje. ", "Obrigado."]),
+        ("en", ["We open at nine; Sam is in. ", "Call Acme Inc. ", "They know."]),
+    ],
+)
+def test_sentences_end_in_every_script(language, sentences):
+    text = "".join(sentences)
+    assert split([text], language) == split(text, language) == sentences
+    assert all(map(ends_sentence, sentences))
 
 
 @pytest.mark.parametrize("text", ["word " * 500, "x" * 2000, "one, two, " * 200])

@@ -166,3 +166,17 @@ def test_a_pipe_is_not_read():
     os.mkfifo("pipe")
     with pytest.raises(SegueError, match="not a file"):
         attached("pipe", None)
+
+
+@pytest.mark.parametrize(
+    ("language", "sentence"),
+    [
+        (None, "हमारी दुकान कमरा {} में सुबह नौ बजे खुलती है।"),
+        (None, "هل يفتح المتجر رقم {} في الصباح الباكر؟"),
+        ("de", "Raum {} öffnet am 3. Oktober wieder für alle Gäste."),
+    ],
+)
+def test_a_passage_ends_with_a_sentence_in_any_script(language, sentence):
+    found = passages(" ".join(map(sentence.format, range(40))), language)
+    assert len(found) > 3
+    assert all(passage.text.endswith(sentence[-5:]) for passage in found)

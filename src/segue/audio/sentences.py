@@ -2,7 +2,10 @@
 
 import re
 
-from segue.audio.spoken.language import language_of
+import regex
+from sentencex import segment  # type: ignore[import-untyped, unused-ignore]
+
+from segue.audio.spoken.language import DEFAULT, language_of
 from segue.audio.spoken.wording import WORDINGS
 
 MAX_CHARS = 300
@@ -31,8 +34,13 @@ _SHORT_FORMS = frozenset(
     "no etc inc ltd co corp ave rd blvd dept approx ext apt tel min max "  # noqa: SIM905
     "jan feb mar apr jun jul aug sep sept oct nov dec mon tue tues wed thu thur thurs fri".split()
 )
-_BOUNDARY = re.compile(
-    r"""[.!?…]+["'”’)\]*_]*\s+(?=\S)|[。！？]+[」』”）]*(?=[^。！？」』”）])|\n\s*(?=\S)"""
+_CLOSER = r"""["'”’“»«)\]*_」』）]"""
+# Unicode lists the stops of every script. Only those of ASCII need a space after them.
+_OTHER_STOP = r"[^\P{Sentence_Terminal}.!?]"
+# A place where a sentence may end. The semicolon is Greek's question mark.
+_BOUNDARY = regex.compile(
+    rf"(?:[.!?…]+|(?<=\p{{Greek}});)(?:{_CLOSER}|\s»(?=\s))*+\s+(?=[^\s»]|»\S)|\n\s*(?=\S)"
+    rf"|{_OTHER_STOP}\p{{Sentence_Terminal}}*+[”’»)\]*_」』）]*+(?:{_CLOSER}+(?=\s))?+\s*+(?=[^\"'])"
 )
 # A first clause needs three words, so that the next audio is ready before it has been spoken.
 # There is no split next to a digit, which keeps dates and amounts whole.
@@ -49,9 +57,10 @@ _PHRASE = re.compile(
 )
 _PAUSE = re.compile(r"(?<!\d)[,;:] (?!\d)")
 _GAP = re.compile(r"(?<![\d,)]) (?![\d(])")
-_ENDED = re.compile(r"""(?:[.!?…。！？]["'”’)\]*_」』）]*|\n)\s*$""")
+_ENDED = regex.compile(rf"(?:(?:[\p{{Sentence_Terminal}}…]|\p{{Greek}};)(?:{_CLOSER}|\s»)*|\n)\s*$")
 _DAY = re.compile(r"(?<!\S)[0-3]?\d$")
 _LAST_WORD = re.compile(r"[\w.]*$")
+_NO_WORD = regex.compile(r"[^\w.-]")
 _LIST_NUMBER = re.compile(r"\s*[*_#]*\s*\d{1,2}")
 
 
@@ -61,24 +70,29 @@ class Splitter:
     The sentences, joined with what `flush` returns, are exactly the text that was pushed.
     """
 
-    def __init__(self, *, first_clause: bool = False, dotted_days: bool = False) -> None:
+    def __init__(
+        self, language: str | None = None, *, first_clause: bool = False, dotted_days: bool = False
+    ) -> None:
         """With `first_clause`, the first piece may be less than a sentence, so it comes sooner.
 
-        `dotted_days` is for a language that writes "9. März".
+        `language` is a tag such as `de-AT`. It says which full stops are an abbreviation's or,
+        as `dotted_days` does, a date's: "9. März".
         """
-        self._text = ""
-        self._eager, self._dotted_days = first_clause, dotted_days
+        known = language_of(language) if language else None
+        self._text, self._eager = "", first_clause
+        self._language = re.split("[-_]", language or DEFAULT)[0].lower()
+        self._dotted_days = dotted_days or bool(known and known.dotted_days)
 
     def push(self, text: str) -> list[str]:
-        text, start, sentences = self._text + text, 0, []
+        text, start, whole = self._text + text, 0, []
         while end := self._next_end(text[start : start + MAX_CHARS + 1]):
-            sentences.append(text[start : start + end])
+            whole.append(text[start : start + end])
             start += end
         self._text = text[start:]
-        return sentences
+        return whole
 
     def _next_end(self, text: str) -> int:
-        end = _first_end(text, self._dotted_days)
+        end = _first_end(text, self._language, self._dotted_days)
         if self._eager and (clause := _CLAUSE.match(text, 0, end or MAX_CHARS)):
             end = clause.end()
         self._eager = self._eager and not end
@@ -97,8 +111,13 @@ class Splitter:
 
 
 def splitter_for(language: str | None, *, first_clause: bool = False) -> Splitter:
-    known = language_of(language)
-    return Splitter(first_clause=first_clause, dotted_days=bool(known and known.dotted_days))
+    return Splitter(language, first_clause=first_clause)
+
+
+def sentences(text: str, language: str | None = None) -> list[str]:
+    """The sentences of a whole text, with any run-on cut to `MAX_CHARS`."""
+    splitter = Splitter(language)
+    return splitter.push(text) + splitter.flush()
 
 
 def ends_sentence(piece: str) -> bool:
@@ -106,11 +125,11 @@ def ends_sentence(piece: str) -> bool:
     return bool(_ENDED.search(piece))
 
 
-def _first_end(text: str, dotted_days: bool) -> int:
+def _first_end(text: str, language: str, dotted_days: bool) -> int:
     for match in _BOUNDARY.finditer(text):
         if dotted_days and match[0] == ". " and _DAY.search(text, 0, match.start()):
             continue
-        if _ends_sentence(text[: match.start()], match[0], text[match.end()]):
+        if _ends_sentence(text[: match.start()], match[0], text[match.end()], language):
             return match.end()
     if len(text) <= MAX_CHARS:
         return 0
@@ -121,14 +140,30 @@ def _first_end(text: str, dotted_days: bool) -> int:
     return text.rfind(" ", 0, MAX_CHARS) + 1 or MAX_CHARS
 
 
-def _ends_sentence(before: str, mark: str, following: str) -> bool:
-    if "\n" in mark or mark.rstrip() != ".":
+def _ends_sentence(before: str, mark: str, following: str, language: str) -> bool:
+    """Decided on one character of what follows, since waiting for a word would delay speech."""
+    if "\n" in mark:
         return True
-    if following.islower() or _LIST_NUMBER.fullmatch(before):
-        return False
-    word = next(_LAST_WORD.finditer(before[-20:]))[0]
+    if mark.rstrip() == ".":
+        if following.islower() or _LIST_NUMBER.fullmatch(before):
+            return False
+        word = next(_LAST_WORD.finditer(before[-20:]))[0]
+        if _is_short_form(word, following):
+            return False
+        # sentencex takes "No." for an abbreviation, and in English many other words that end
+        # a spoken sentence.
+        if language == DEFAULT or word.lower() == "no":
+            return True
+    elif mark[0] in ".!?…":
+        return True
+    # It is shown no quotation marks, as it would hold a whole quotation together.
+    words, start = _NO_WORD.sub(" ", before[-40:]), _NO_WORD.sub("A", following)
+    return len(segment(language, f"{words}{mark[0]} {start}")[-1].strip()) == 1
+
+
+def _is_short_form(word: str, following: str) -> bool:
     if word.lower() in _TITLES or (len(word) == 1 and word.isupper()):
-        return False
+        return True
     if re.fullmatch(r"([^\W\d]\.)+[^\W\d]", word):
-        return False
-    return not (word.lower() in _SHORT_FORMS and following.isdigit())
+        return True
+    return word.lower() in _SHORT_FORMS and following.isdigit()

@@ -1,17 +1,18 @@
 """Cuts a document into short passages, along its headings, paragraphs, lists and tables."""
 
 import re
-import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 
-MAX_CHARACTERS = 300
+from segue.audio.sentences import MAX_CHARS, sentences
+
+MAX_CHARACTERS = MAX_CHARS
 MAX_HEADING = 80
 SHORT_CHARACTERS = 60
 
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+(?=[^a-z])|(?<=[。！？])")
+_LIST_ITEM_END = re.compile(r"(?<=;)\s+(?=[^a-z])")
 _FRONT_MATTER = re.compile(r"\A---\n\w+:.*\n(?:.+\n){0,50}?---\n")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _MARKUP = re.compile(r"\*\*|`|</?[a-zA-Z][a-z0-9]*(?: [^<>]*)?/?>")
@@ -26,10 +27,10 @@ class Passage:
         return f"{self.heading}: {self.text}" if self.heading else self.text
 
 
-def passages(document: str) -> list[Passage]:
+def passages(document: str, language: str | None = None) -> list[Passage]:
     found: list[Passage] = []
     for heading, block in _blocks(document):
-        for index, piece in enumerate(_pieces(block)):
+        for index, piece in enumerate(_pieces(block, language)):
             last = found[-1] if found and found[-1].heading == heading else None
             # A paragraph starts a new passage, unless the last one is too short to stand alone.
             joins = last and (index or len(last.text) < SHORT_CHARACTERS)
@@ -40,11 +41,9 @@ def passages(document: str) -> list[Passage]:
     return list(dict.fromkeys(found))
 
 
-def _pieces(block: str) -> Iterator[str]:
-    for sentence in _SENTENCE_END.split(block):
-        # In slices, since wrapping one very long word takes quadratic time.
-        for start in range(0, len(sentence), 20 * MAX_CHARACTERS):
-            yield from textwrap.wrap(sentence[start : start + 20 * MAX_CHARACTERS], MAX_CHARACTERS)
+def _pieces(block: str, language: str | None) -> Iterator[str]:
+    for part in _LIST_ITEM_END.split(block):
+        yield from filter(None, map(str.strip, sentences(part, language)))
 
 
 def _blocks(document: str) -> Iterator[tuple[str, str]]:
