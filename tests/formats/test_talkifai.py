@@ -122,3 +122,22 @@ def test_subagents_inherit_knowledge():
     assert [each.text for each in agent.stage("technical_support").knowledge] == [
         "We open at nine."
     ]
+
+
+def with_children(count):
+    children = [CHILD | {"name": f"Team {number}"} for number in range(count)]
+    return translate("talkifai", {"sysMsg": "Route.", "subagents": children}, "store")
+
+
+def test_subagents_are_limited_only_as_stages_are():
+    agent, problems = with_children(129)
+    assert len(offered(agent, "team_128")) == len(offered(agent, "main")) == 129
+    assert [(each.level, "128 tools" in each.message) for each in problems] == [("warning", True)]
+    _, (problem,) = with_children(256)
+    assert (problem.level, problem.place) == ("error", ("subagents",))
+    assert "256 stages" in problem.message
+
+
+def test_several_languages_are_those_that_a_caller_may_speak():
+    agent, problems = store({"languages": ["en", "es"]})
+    assert (problems, agent.language, agent.languages) == ([], None, ("en", "es"))

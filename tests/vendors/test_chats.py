@@ -149,9 +149,28 @@ async def test_a_failed_model_gives_an_error_and_an_apology(talker, fake):
     assert await talker.say(chat, "again") == ["Desk here."]
 
 
-async def test_end_call_ends_the_chat(talker):
+@pytest.mark.parametrize("moves", [False, True])
+async def test_after_end_call_a_talqing_chat_starts_again_from_the_opening_agent(worker, moves):
+    first = await worker()
+    second = await worker() if moves else first
     bye = {"name": "bye", "operations": [operation("say", text="Bye."), operation("end_call")]}
-    chat = await plain_chat(talker, tools=[{"tool": bye}])
+    billing = await first.publish("Billing", tools=[{"tool": bye}], on_exit=marks("left"))
+    chat = await plain_chat(first, handoffs=[edge("Billing", billing)], on_enter=marks("entered"))
+    for _ in range(2):
+        assert await second.say(chat, "use handoff_to_billing") == ["Billing here."]
+        turn = await first.send(chat, "use bye")
+        assert (turn["status"], turn["chat_status"]) == ("done", "open")
+        assert "Bye." in [item["text"] for item in turn["items"]]
+    assert await second.say(chat, "wait") == ["Desk here."]
+    ended = await first.api.chats.end(chat["id"])
+    assert ended["userdata"] == {"entered": "xxx", "left": "xx"}
+    assert await status_of(first.send(chat, "wait")) == 409
+
+
+async def test_end_call_ends_the_chat_of_a_native_agent(talker):
+    bye = {"description": "Leave.", "steps": [{"say": "Bye."}, "end_call"]}
+    agent = {"name": "Desk", "channel": "text", "instructions": "Desk", "tools": {"bye": bye}}
+    chat = await talker.api.chats.create(agent=agent)
     turn = await talker.send(chat, "use bye")
     assert (turn["status"], turn["chat_status"]) == ("done", "ended")
     assert "Bye." in [item["text"] for item in turn["items"]]

@@ -11,6 +11,7 @@ from segue.formats import knowledge
 from segue.formats.document import Document, read_document
 from segue.formats.format import Data, Format
 from segue.formats.foundry import FOUNDRY
+from segue.formats.foundry.subagent_checks import check_subagents
 from segue.formats.native import NATIVE
 from segue.formats.talkifai import TALKIFAI
 from segue.formats.talkifai.translate import add_subagents, function_ids
@@ -54,6 +55,8 @@ def translate(
         return FORMATS[form].translate(data, name, tools)
     own = {key: value for key, value in data.items() if key != "subagents"}
     parent, problems = FORMATS[form].translate(own, name, tools)
+    if FORMATS[form] is FOUNDRY and not errors_in(problems):
+        problems = problems + check_subagents(own)
     return add_subagents(parent, problems, data, tools)
 
 

@@ -31,6 +31,8 @@ class Format:
     """The ids of the stored tools that the document names."""
     pinned_tools: Callable[[Data], Iterable[dict[str, Any]]] = lambda data: ()
     """The document's own entries that have a `tool_id`, and may pin it with a `tool_version`."""
+    chat_outlasts_end_call: bool = False
+    """Whether `end_call` closes only a chat's window, so that the next message opens another."""
     stored_document: Callable[[Data, Agent], dict[str, Any]] = lambda data, agent: dict(data)
     """What to store for an agent that was read from a file.
 

@@ -67,10 +67,11 @@ class Translation:
     def finish(self, native: Mapping[str, Any]) -> tuple[Agent, list[Problem]]:
         """Validate the native document, placing its problems in the source's terms."""
         agent, found = read_native(native)
-        placed = (replace(problem, place=self._origin(problem.place)) for problem in found)
+        placed = (replace(problem, place=self.origin(problem.place)) for problem in found)
         return agent, beyond(beyond(self.problems, self.broken_rules), placed)
 
-    def _origin(self, place: Place) -> Place:
+    def origin(self, place: Place) -> Place:
+        """Where in the source a native place came from."""
         for length in range(len(place), 0, -1):
             if place[:length] in self.origins:
                 return (*self.origins[place[:length]], *place[length:])

@@ -14,6 +14,8 @@ from segue.formats.talkifai.functions import Functions
 from segue.formats.translation import Native, StoredTools, Translation
 
 MAX_HANDOFFS = 100
+MAX_STAGES = next(each.max_length for each in Agent.model_fields["stages"].metadata)
+USUAL_MAX_TOOLS = 128
 PIPELINE_ONLY = "Subagents can only be added to pipeline architecture agents"
 
 _FIELD = re.compile(r"\{\{\s*(?:(\w+)|((?:userdata|vars|system_vars)\.[^{}]+?))\s*\}\}|\{\{")
@@ -61,8 +63,8 @@ def translate(data: Mapping[str, Any], stored: StoredTools) -> tuple[Agent, list
         "model": parent.model,
         "temperature": parent.temperature,
         "voice": ProviderChoice(parent.voice_id, parent.tts or "").text,
-        # With several languages, the recognizer is left to tell them apart.
         "language": parent.languages[0] if len(parent.languages) == 1 else None,
+        "languages": parent.languages if len(parent.languages) > 1 else (),
         "audio": {"transcriber": parent.stt},
         "vars": variables,
         "knowledge": parent.knowledge,
@@ -105,9 +107,6 @@ def _children(
     if children and not allowed:
         out.error(("subagents",), PIPELINE_ONLY)
         return ()
-    if len(children) > MAX_HANDOFFS:  # Each has a route to every other.
-        out.error(("subagents",), f"has more than the limit of {MAX_HANDOFFS} subagents")
-        return ()
     return children
 
 
@@ -115,6 +114,13 @@ def _add_stages(native: Native, children: Sequence[schema.Subagent], functions: 
     """Make each subagent a stage, reached from the parent's first stage and from its siblings."""
     out, stages = functions.out, native["stages"]
     entry, parent = next(iter(stages.items()))
+    if len(stages) + len(children) > MAX_STAGES:
+        message = f"each is a stage, and with the parent's there may be {MAX_STAGES} stages"
+        out.error(("subagents",), message)
+        return
+    if len(children) > USUAL_MAX_TOOLS:
+        message = f"each is a tool, and OpenAI's models take {USUAL_MAX_TOOLS} tools at most"
+        out.warn(("subagents",), message)
     inherited = {key: parent[key] for key in ("model", "knowledge", "delegates") if key in parent}
     speech = ProviderChoice.read(Voice.expand(native.get("voice") or {}).get("name"))
     transfers: dict[int, Native] = {}

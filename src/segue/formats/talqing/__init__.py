@@ -13,4 +13,5 @@ TALQING = Format(
     tool_ids=translate.tool_ids,
     pinned_tools=translate.selections,
     stored_document=lambda data, agent: {"name": agent.name, **data},
+    chat_outlasts_end_call=True,
 )

@@ -46,8 +46,7 @@ class ChatManager:
         if (before := await self._claim(transcript, message_id)) is None:
             return self.live.get(chat_id)
         try:
-            lapsed = status.quiet_s(before) > self._idle_s or before.end_reason == EndReason.IDLE
-            live_chat = await self._live_chat(before, afresh=lapsed, check=_refuse_if_ended)
+            live_chat = await self._window(before)
             live_chat.say(message_id, text)
             with suppress(Conflict):  # A newer message may have taken the chat elsewhere already.
                 await live_chat.live_call.flush()
@@ -105,6 +104,19 @@ class ChatManager:
             with suppress(Stale):
                 await self.calls.change(row.id, partial(edit, row))
                 return row
+
+    async def _window(self, row: CallRow) -> LiveChat:
+        """The chat's open window, or else a new one with the opening agent."""
+
+        def still_open(latest: CallRow) -> None:
+            _refuse_if_ended(latest)
+            if status.reopens(latest):  # `end_call` may have run since `row` was read.
+                raise Stale
+
+        if status.quiet_s(row) <= self._idle_s and row.end_reason != EndReason.IDLE:
+            with suppress(Stale):
+                return await self._live_chat(row, afresh=False, check=still_open)
+        return await self._live_chat(row, afresh=True, check=_refuse_if_ended)
 
     async def _live_chat(
         self, row: CallRow, *, afresh: bool, check: Callable[[CallRow], None] = lambda _: None

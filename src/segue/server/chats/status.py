@@ -13,6 +13,8 @@ EXPIRY_S = 24 * 3600
 ABANDONED_S = 60
 """With no heartbeat from its worker for this long, a turn counts as cut off."""
 REMEMBERED = 200
+OUTLASTS_END_CALL = "outlasts_end_call"
+"""A key of the row's metadata. If it is true, `end_call` closes only the chat's window."""
 CUT_OFF = "The answer was cut off."
 
 
@@ -71,12 +73,17 @@ def quiet_s(row: CallRow) -> float:
     return 0 if answering(row) else time.time() - max(record.claimed_at, record.settled_at)
 
 
+def reopens(row: CallRow) -> bool:
+    """Whether `end_call` has closed the window of a chat that outlasts it."""
+    return row.end_reason == EndReason.ENDED and bool(row.metadata.get(OUTLASTS_END_CALL))
+
+
 def ending(row: CallRow) -> tuple[str, float] | None:
     """Why and when the chat ended, if it has."""
     record = ChatStatusRecord.of(row)
     if record.closed:
         return record.closed, record.closed_at
-    if row.ended_at and row.end_reason and is_final(row.end_reason):
+    if row.ended_at and row.end_reason and is_final(row.end_reason) and not reopens(row):
         reason = "end_call" if row.end_reason == EndReason.ENDED else row.end_reason
         return reason, row.ended_at.timestamp()
     expires = max(record.claimed_at, row.started_at.timestamp()) + EXPIRY_S

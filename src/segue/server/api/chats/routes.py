@@ -9,8 +9,9 @@ from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Field
 
 from segue.agent.schema import Schema, Text
+from segue.formats import FORMATS
 from segue.registry.call_setup import CallRequest, book
-from segue.registry.definition import Invalid
+from segue.registry.definition import Definition, Invalid
 from segue.server.api.agents import lines
 from segue.server.api.chats import sse
 from segue.server.api.chats.view import ChatView, Shape
@@ -91,7 +92,9 @@ async def create_chat(who: Caller, runtime: TheRuntime, body: NewChat) -> Shape:
         same = {"contact": body.contact_key, "agent_id": agent_id, "owner": _only(who)}
         for earlier in await _rows(runtime, PageRange(SCAN, 0), "open", **same):
             await runtime.chats.end(earlier.id, "replaced")
-    metadata = {"chat": {"created_at": time.time()}}
+    metadata: dict[str, Any] = {"chat": {"created_at": time.time()}}
+    if FORMATS[await _opening_format(runtime, body)].chat_outlasts_end_call:
+        metadata[chat_status.OUTLASTS_END_CALL] = True
     row = await runtime.calls.create(
         booked.booking, "chat", who.id, contact=body.contact_key, metadata=metadata
     )
@@ -196,6 +199,22 @@ async def watch_conversation(chat: Conversation) -> Response:
 @router.delete("/conversations/{conversation_id}", status_code=204)
 async def delete_conversation(who: Admin, runtime: TheRuntime, chat: Conversation) -> None:
     await delete_chat(who, runtime, chat)
+
+
+async def _opening_format(runtime: Runtime, request: CallRequest) -> str:
+    """The format of the agent that answers, for a request that has been booked."""
+    choice = request.agent_team.members[0] if request.agent_team else request
+    if choice.agent_id is None:
+        definition = Definition.of(choice.agent or {})
+    else:
+        agents = runtime.store.agents
+        record = await agents.get(choice.agent_id)
+        if choice.agent_version == "draft":
+            definition = Definition.load(record.draft)
+        else:
+            version = await agents.version(record.id, choice.agent_version)
+            definition = Definition.load(version.source)
+    return definition.patched(choice.agent_override or {}).format
 
 
 def _only(who: Principal) -> str | None:
