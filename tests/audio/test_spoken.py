@@ -69,7 +69,7 @@ def test_values_are_said_as_people_say_them(written, spoken):
     [
         ("en-GB", "03/09/2027 #", "the third of September, twenty twenty-seven hash"),
         ("de", "4,50 € um 14:30 Uhr", "vier Euro fünfzig um vierzehn Uhr dreißig"),
-        ("de", "1.200 km * a@b.com", "eintausendzweihundert Kilometer * a@b.com"),
+        ("de", "1.200 km * a@b.com", "eintausendzweihundert Kilometer * A at B Punkt com"),
         ("fr", "le 1er mars à 14h30", "le premier mars à quatorze heures trente"),
         ("es-MX", "$75", "setenta y cinco pesos mexicanos"),
         ("es", "2027-03-09", "nueve de marzo de dos mil veintisiete"),

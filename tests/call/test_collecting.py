@@ -4,8 +4,8 @@ import pytest
 
 from segue.call import effects, events, inputs, log
 from segue.call.ports import Traits
-from segue.call.prompt import field_lines
 from segue.call.services import Outcome
+from segue.languages.stock import stock_lines
 from tests.call.sim import TODAY, Sim, tool
 from tests.call.test_turn_detector import SPEECH, silence_until_the_end
 
@@ -101,7 +101,7 @@ def test_a_correction_is_read_back_before_anything_is_done(correction):
 
 def test_a_bare_no_asks_which_value_is_wrong():
     sim = start()
-    assert say(sim, ALL, "No.") == field_lines.WHICH_IS_WRONG
+    assert say(sim, ALL, "No.") == stock_lines("en").which_is_wrong
     assert say(sim, "The time.") == TIME
     assert say(sim, "Nine am.") == READ_BACK.replace("3 PM", "9 AM")
 
@@ -148,7 +148,7 @@ def test_spent_attempts_run_the_failure_hook():
 
 
 def test_with_no_failure_hook_the_caller_is_told():
-    assert say(start(), "Blue.", "Green.", "Red.") == field_lines.GIVING_UP
+    assert say(start(), "Blue.", "Green.", "Red.") == stock_lines("en").giving_up
 
 
 def test_a_side_question_is_answered_and_spends_no_attempt():
@@ -167,13 +167,13 @@ def test_say_that_again_repeats_the_question():
 
 def test_a_caller_who_asks_for_a_moment_is_not_hurried():
     sim = start()
-    assert say(sim, "Hold on a second.") == field_lines.TAKE_YOUR_TIME
+    assert say(sim, "Hold on a second.") == stock_lines("en").take_your_time
     assert say(sim, "Friday.") == TIME
 
 
 def test_an_optional_field_can_be_declined():
     sim = start(one_field({"email": {"type": "email", "ask": "Any email?", "required": False}}))
-    assert (say(sim, "No thanks."), held(sim)) == (field_lines.THANKS, {})
+    assert (say(sim, "No thanks."), held(sim)) == (stock_lines("en").thanks, {})
 
 
 @pytest.mark.parametrize("line", ["Get me a person.", "Operator."])
@@ -247,7 +247,7 @@ def test_a_failed_hook_is_never_passed_off_as_done():
     say(sim, ALL, "Yes.")
     sim.fail(effects.Invoke)
     sim.wait(8000)
-    assert sim.said()[-1] == field_lines.NOT_DONE
+    assert sim.said()[-1] == stock_lines("en").not_done
 
 
 def test_entering_a_finished_stage_again_clears_its_fields():
@@ -283,7 +283,7 @@ def test_a_crash_during_the_hook_does_not_run_it_again():
     say(sim, ALL, "Yes.")
     sim.crash()
     sim.wait(8000)
-    assert sim.said()[-1] == field_lines.MAYBE_DONE
+    assert sim.said()[-1] == stock_lines("en").maybe_done
     say(sim, "Yes.")
     assert len(requests(sim)) == 1
 
@@ -392,7 +392,7 @@ def test_a_yes_answers_a_question_that_a_model_worded_after_a_preface():
 
 
 def test_a_no_beside_an_unchanged_value_asks_which_is_wrong():
-    assert say(start(), ALL, "No, Friday.") == field_lines.WHICH_IS_WRONG
+    assert say(start(), ALL, "No, Friday.") == stock_lines("en").which_is_wrong
 
 
 OPTIONAL = {"day": {"type": "date", "ask": DAY}, "email": {"type": "email", "required": False}}

@@ -1,9 +1,9 @@
 import pytest
 
 from segue.call import effects, events, inputs
-from segue.call.engine.handoff.transaction import LIMIT_REACHED, UNAVAILABLE
 from segue.call.events import SessionUpdated
 from segue.call.ports import Traits
+from segue.languages.stock import stock_lines
 from tests.call.sim import Sim, desk, tool
 
 STARTER = Traits(picks_routes=False)
@@ -82,7 +82,7 @@ def test_failed_preparation_leaves_the_source_able_to_answer():
     sim.fail(effects.Prepare, "no voice")
     (failed,) = sim.of(events.HandoffAborted)
     assert (failed.reason, failed.error, sim.stage) == ("error", "no voice", "front")
-    assert UNAVAILABLE in sim.views[-1].messages[-1].text
+    assert stock_lines("en").unavailable in sim.views[-1].messages[-1].text
     assert (sim.state.attempts, sim.state.handoffs) == (1, 0)
 
 
@@ -127,7 +127,7 @@ def test_relay_keeps_the_tool_and_gives_a_sentence():
     sim.speak("Bill.")
     sim.model(tool("handoff_to_billing"))
     sim.model(tool("handoff_to_front"))
-    assert LIMIT_REACHED in sim.views[-1].messages[-1].text
+    assert stock_lines("en").limit_reached in sim.views[-1].messages[-1].text
 
 
 def test_single_tool_lists_the_open_routes():

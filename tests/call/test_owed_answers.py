@@ -3,7 +3,7 @@
 import pytest
 
 from segue.call import effects, events, inputs, log
-from segue.call.engine.handoff.transaction import UNAVAILABLE
+from segue.languages.stock import stock_lines
 from tests.call.sim import Sim, tool
 from tests.call.step_agents import URL, agent, called
 
@@ -96,7 +96,7 @@ def test_it_is_told_by_the_source_if_the_routers_handoff_fails():
     sim.returns("RECEIPT")
     sim.fail(effects.Prepare)
     sim.wait(5000)
-    assert sim.said() == [UNAVAILABLE]
+    assert sim.said() == [stock_lines("en").unavailable]
     assert "RECEIPT" in asked(sim)
 
 
@@ -133,7 +133,7 @@ def test_a_delegates_answer_and_a_greeting_are_both_heard(after_ms):
 def test_the_greeting_survives_an_opening_handoff_that_fails():
     sim = Sim(agent(greeting="Hello.", hooks={"on_enter": [{"handoff": "agent:gone"}]}))
     sim.wait(6000)
-    assert sim.said() == [UNAVAILABLE, "Hello."]
+    assert sim.said() == [stock_lines("en").unavailable, "Hello."]
 
 
 def test_a_hang_up_between_two_stages_still_runs_the_agents_on_exit():

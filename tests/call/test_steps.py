@@ -1,8 +1,8 @@
 from segue.agent.model import HOLDING_LINE
 from segue.call import effects, events, inputs, log
-from segue.call.engine.handoff.transaction import LIMIT_REACHED
 from segue.call.engine.tools.server import GOODBYE
 from segue.call.ports import Traits
+from segue.languages.stock import stock_lines
 from tests.call.sim import Sim, tool
 from tests.call.step_agents import URL, agent, called, last_result
 
@@ -131,7 +131,7 @@ def test_hooks_that_hand_off_to_each_other_stop_at_the_limit():
     sim = Sim(agent(front=front, billing=billing, limits={"max_transfers": 5}))
     sim.wait(500)
     assert (sim.state.handoffs, len(sim.views)) == (5, 1)
-    assert LIMIT_REACHED in sim.facts(log.HookRan)[-1].error
+    assert stock_lines("en").limit_reached in sim.facts(log.HookRan)[-1].error
 
 
 def test_a_guard_binds_a_handoff_step_too():

@@ -3,8 +3,8 @@
 import pytest
 from talqing import TalqingAPIError
 
-from segue.call.engine.handoff import transaction
 from segue.call.prompt import context_policy, view
+from segue.languages.stock import stock_lines
 from tests.vendors.conftest import edge, operation, text_agent
 from tests.vendors.helpers import pair
 
@@ -120,7 +120,7 @@ async def test_a_target_that_is_gone_or_no_longer_fits(talker, model, fate):
         await talker.server.http("DELETE", f"/v1/agents/{billing}?force=true")
     assert await talker.say(chat, "use billing") == ["Desk here."]
     role, result = model.seen[-1]
-    assert role == "tool" and transaction.UNAVAILABLE in result
+    assert role == "tool" and stock_lines("en").unavailable in result
 
 
 async def test_the_cap_of_25_covers_edges_and_operations(talker, model):
@@ -134,7 +134,7 @@ async def test_the_cap_of_25_covers_edges_and_operations(talker, model):
         ask, speaker = ("use go_back", "Desk") if hop % 2 else ("use billing", "Billing")
         assert await talker.say(chat, ask) == [f"{speaker} here."]
     assert await talker.say(chat, "use go_back") == ["Billing here."]
-    assert transaction.LIMIT_REACHED in model.seen[-1][1]
+    assert stock_lines("en").limit_reached in model.seen[-1][1]
 
 
 async def test_a_name_is_resolved_in_the_calls_team(talker):

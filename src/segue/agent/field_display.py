@@ -4,6 +4,8 @@ import re
 from datetime import date, time
 
 from segue.agent.fields import CollectedField, Value
+from segue.agent.lines import in_language
+from segue.languages.stock import data_or_english
 
 NEAR_DAYS = 300
 """A date within this many days from today is said with its weekday, and without its year."""
@@ -15,13 +17,20 @@ def display(
     """With `aloud`, codes are spaced out, so that they are said one character at a time."""
     text = str(value)
     if isinstance(value, bool):
-        return "yes" if value else "no"
+        data = data_or_english(language)
+        return (data.yes if value else data.no)[0]
+    if field.type == "choice":
+        return next((in_language(each, language) for each in field.options if each == text), text)
     if field.type == "digits" and aloud:
         return " ".join(text)
     if field.type == "postcode" and aloud:
         return ", ".join(" ".join(part) for part in re.split("[ -]", text))
     if field.type == "phone":
         return _phone(text, language)
+    if isinstance(value, float) and field.type == "number" and data_or_english(language).speech:
+        from babel.numbers import get_decimal_symbol
+
+        return text.replace(".", get_decimal_symbol(_locale(language)[0]))
     if field.type in ("date", "time", "money"):
         return " ".join(_localized(field, value, language, today).split())  # No narrow spaces.
     return text
@@ -46,8 +55,16 @@ def _localized(field: CollectedField, value: Value, language: str | None, today:
         if locale.startswith("en"):
             order = "EEEE, MMMM d" if country == "US" else "EEEE d MMMM"
             return dates.format_date(day, order, locale=locale)
-        return dates.format_date(day, "full", locale=locale)
+        speech = data_or_english(language).speech
+        return dates.format_date(day, speech.near_date if speech else "full", locale=locale)
     return dates.format_date(day, "long", locale=locale)
+
+
+def full_date(day: str, language: str) -> str:
+    """An ISO date with its weekday and year."""
+    from babel import dates
+
+    return dates.format_date(date.fromisoformat(day), "full", locale=_locale(language)[0])
 
 
 def _phone(number: str, language: str | None) -> str:

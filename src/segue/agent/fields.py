@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from segue.agent.lines import Line, LineOrEmpty
 from segue.agent.schema import Number, Schema, Text, Whole
 
 FieldType = Literal[
@@ -33,16 +34,16 @@ RECORD_TOOL = "record_fields"
 
 class CollectedField(Schema):
     type: FieldType
-    description: str = ""
+    description: LineOrEmpty = ""
     """What it is, as in "the day of the visit". It tells two fields of one type apart."""
-    ask: Text | None = None
+    ask: Line | None = None
     required: bool = True
     attempts: Whole = Field(3, ge=1, le=20)
     min: Number | str | None = None
     max: Number | str | None = None
     length: Annotated[Whole, Field(ge=1, le=64)] | None = None
     pattern: Annotated[Text, Field(max_length=200)] | None = None
-    options: tuple[Text, ...] = Field((), max_length=200)
+    options: tuple[Line, ...] = Field((), max_length=200)
 
     @classmethod
     def expand(cls, data: Any) -> Any:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from segue.agent.lines import LineOrEmpty
 from segue.agent.schema import Schema, Text, Whole
 
 AGENT_PREFIX = "agent:"
@@ -20,7 +21,7 @@ class HandoffOptions(Schema):
     summary_prompt: str | None = None
     opening: str | None = None
     """Instructions for the target's first reply, if it has no greeting."""
-    announce: str | None = None
+    announce: LineOrEmpty | None = None
     delay_ms: Whole = Field(0, ge=0, le=10_000)
     cancel_on_interruption: bool = False
     reply: Literal["auto", "none"] = "auto"

@@ -8,14 +8,26 @@ from pydantic import Field, JsonValue
 
 from segue.agent.fields import CollectedField
 from segue.agent.handoff_options import HandoffOptions
+from segue.agent.lines import (
+    MAX_LANGUAGES,
+    Line,
+    LineOrEmpty,
+    PerLanguage,
+    given_in,
+    in_language,
+    is_by_language,
+)
 from segue.agent.problems import Place
 from segue.agent.schema import Number, Schema, Text, Whole
 from segue.agent.steps import Hooks, Step, Steps, walk
 from segue.agent.tools import Delegate, Source, Tool
+from segue.languages.stock import language_data, name_of, stock_lines
+from segue.languages.tags import AUTO, closest, code_of, in_voice_name
 
 SOLE_STAGE = "main"
 SINGLE_TOOL = "handoff"
-HOLDING_LINE = "One moment, please."
+_STOCK = stock_lines("en")
+HOLDING_LINE = _STOCK.holding
 
 Encoding = Literal["pcm", "pcmu", "pcma"]
 Temperature = Annotated[Number, Field(ge=0, le=2)]
@@ -27,24 +39,37 @@ def slug(name: str) -> str:
 
 
 class Voice(Schema):
-    name: Text | None = None
+    name: Line | None = None
     speed: Number = Field(1.0, ge=0.25, le=4)
 
     @classmethod
     def expand(cls, data: Any) -> Any:
-        return {"name": data} if isinstance(data, str) else data
+        return {"name": data} if isinstance(data, str) or is_by_language(data) else data
+
+    def speaking(self, language: str | None) -> "Voice":
+        """With one name, if it has one for each language."""
+        if not isinstance(self.name, PerLanguage):
+            return self
+        return self.model_copy(update={"name": in_language(self.name, language)})
+
+    def suits(self, language: str | None) -> bool:
+        """False if it is known to be for other languages."""
+        if isinstance(self.name, PerLanguage):
+            return given_in(self.name, language) is not None
+        own = in_voice_name(self.name)
+        return own is None or code_of(own) == code_of(language)
 
 
 class Greeting(Schema):
     """Fixed words, or a prompt from which the model writes them."""
 
-    text: Text | None = None
-    prompt: Text | None = None
+    text: Line | None = None
+    prompt: Line | None = None
     interruptible: bool = True
 
     @classmethod
     def expand(cls, data: Any) -> Any:
-        return {"text": data} if isinstance(data, str) else data
+        return {"text": data} if isinstance(data, str) or is_by_language(data) else data
 
 
 class AudioFormat(Schema):
@@ -91,6 +116,10 @@ class Variable(Schema):
     json_schema: dict[str, JsonValue] | None = Field(None, alias="schema")
 
 
+def _speaks(language: str) -> str:
+    return f"The caller speaks {name_of(language) or language}."
+
+
 class Route(HandoffOptions):
     name: Text | None = None
     when: Text
@@ -103,6 +132,19 @@ class Route(HandoffOptions):
     """Its tool's name, in place of `handoff_to_<name>`."""
     note: bool = False
     """The model may leave the target a note."""
+    language: Text | None = None
+    """It is open only in this language. With no `when`, the language alone takes it."""
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        language = data.get("language") if isinstance(data, Mapping) else None
+        if isinstance(language, str) and data.get("when") is None:
+            return {**data, "when": _speaks(language)}
+        return data
+
+    @property
+    def by_language(self) -> bool:
+        return self.language is not None and self.when == _speaks(self.language)
 
     @property
     def id(self) -> str:
@@ -137,7 +179,7 @@ class Behaviour(Schema):
 class Stage(Behaviour):
     inherit_instructions: bool = True
     collect: dict[str, CollectedField] = Field(default_factory=dict, max_length=32)
-    confirm: Text | None = None
+    confirm: Line | None = None
     """The read-back, which is said once every field has a value."""
     tools: tuple[str, ...] = ()
     tool_choice: str = "auto"
@@ -178,10 +220,10 @@ class Agent(Behaviour):
     channel: Literal["voice", "text", "video"] = "voice"
     pipeline: Literal["cascade", "realtime"] = "cascade"
     audio: Audio = Audio()
-    languages: tuple[Text, ...] = Field((), max_length=32)
+    languages: tuple[Text, ...] = Field((), max_length=MAX_LANGUAGES)
     """Those that a caller may speak. The call starts in `language`, or else in the first."""
-    apology: Text = "Sorry, something went wrong on my side. Could you say that again?"
-    holding_line: str = HOLDING_LINE
+    apology: Line = _STOCK.apology
+    holding_line: LineOrEmpty = HOLDING_LINE
     """Said while a tool or a hosted model is slow. Empty for none."""
     vars: dict[str, Variable] = Field(default_factory=dict)
     timezone: Text | None = None
@@ -231,6 +273,39 @@ class Agent(Behaviour):
             }
         )
 
+    @property
+    def first_language(self) -> str | None:
+        """The one that a call starts in."""
+        if self.languages and self.language in (None, AUTO):
+            return self.languages[0]
+        return self.language
+
+    @property
+    def call_languages(self) -> tuple[str, ...]:
+        """`languages`, and `language` too, with the one that a call starts in first."""
+        first = self.first_language
+        if not (first and self.languages):
+            return (first,) if first else ()
+        return tuple(dict.fromkeys((closest(first, self.languages) or first, *self.languages)))
+
+    def languages_of(self, stage: str) -> tuple[str | None, ...]:
+        """Those that the stage may be in, with the one that a call starts in first."""
+        own = self.stages[stage].language if self.stages else None
+        return (own,) if own else self.call_languages or (None,)
+
+    def voice_in(self, stage: str, language: str | None) -> Voice:
+        """The stage's voice, unless only the agent has one for the language."""
+        own, shared = self.stages[stage].voice if self.stages else None, self.voice
+        if own and shared and given_in(shared.name, language) and not own.suits(language):
+            own = None
+        return (own or shared or Voice()).speaking(language)
+
+    def apology_in(self, language: str | None) -> str:
+        return _own_or_stock(self.apology, "apology", language)
+
+    def holding_line_in(self, language: str | None) -> str:
+        return _own_or_stock(self.holding_line, "holding", language)
+
     def tools_of(self, stage: Stage) -> dict[str, Tool]:
         """A stage's tools, by the name that the model calls."""
         return {self.tools[key].name or key: self.tools[key] for key in stage.tools}
@@ -268,3 +343,13 @@ class Agent(Behaviour):
         for place, step in self.all_steps():
             if step.handoff:
                 yield (*place, "handoff"), step.handoff
+
+
+def _own_or_stock(line: str, stock: str, language: str | None) -> str:
+    """The stock line stands in for the default, and for a language that the author left out."""
+    if isinstance(line, PerLanguage):
+        unwritten = given_in(line, language or "en") is None
+    else:
+        unwritten = line == getattr(_STOCK, stock)
+    data = language_data(language)
+    return getattr(data.lines, stock) if unwritten and data else in_language(line, language or "en")

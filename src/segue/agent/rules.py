@@ -11,6 +11,7 @@ from segue.agent.comparison_rules import check_comparisons
 from segue.agent.field_rules import check_fields
 from segue.agent.fields import RECORD_TOOL
 from segue.agent.handoff_options import HandoffOptions
+from segue.agent.language_rules import check_languages
 from segue.agent.model import SINGLE_TOOL, Agent, Behaviour, Route, Stage, slug
 from segue.agent.problems import Place, Problem, gathered, near_miss
 from segue.agent.step_rules import check_steps
@@ -41,6 +42,7 @@ def _problems(agent: Agent) -> Iterator[Problem]:
         yield from _handoff(agent, options, place)
     yield from check_steps(agent)
     yield from check_fields(agent)
+    yield from check_languages(agent)
     yield from check_comparisons(agent)
 
 

@@ -75,6 +75,7 @@ def _step(step: Step, place: Place) -> Iterator[Problem]:
         "if": step.check and [step.check.left, step.check.right],
         "python": step.python and step.python.args,
         "set_variable": step.set_variable,
+        "set_language": step.set_language,
         "say": step.say,
         "add_message": step.add_message and step.add_message.text,
         "generate_reply": step.generate_reply and step.generate_reply.instructions,

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, JsonValue
 
 from segue.agent.handoff_options import HandoffOptions
+from segue.agent.lines import Line
 from segue.agent.problems import Place
 from segue.agent.schema import Number, Schema, Text, Whole
 
@@ -14,6 +15,7 @@ KINDS = (
     "python",
     "if",
     "set_variable",
+    "set_language",
     "clear",
     "say",
     "add_message",
@@ -139,9 +141,11 @@ class Step(Schema):
     then: tuple["Step", ...] = ()
     otherwise: tuple["Step", ...] = Field((), alias="else")
     set_variable: dict[str, JsonValue] | None = None
+    set_language: Text | None = None
+    """A template for a tag or a name. It ends detection, and `auto` starts that again."""
     clear: Annotated[tuple[Text, ...], Field(min_length=1)] | None = None
     """Fields of the active stage, which are then asked for again."""
-    say: Text | None = None
+    say: Line | None = None
     interruptible: bool = True
     """False protects a `say` line from barge-in."""
     add_message: Note | None = None
@@ -176,7 +180,7 @@ Steps = tuple[Step, ...]
 class OnSilence(Schema):
     after_s: Number = Field(10, ge=1, le=600)
     reprompts: Whole = Field(2, ge=0, le=20)
-    say: Text | None = None
+    say: Line | None = None
     """The reprompt. Without it, the model writes one."""
     steps: Steps = (Step(end_call=True),)
     """Run if the caller stays silent after the last reprompt."""
@@ -187,7 +191,7 @@ class OnSilence(Schema):
 
 
 class OnFailure(Schema):
-    say: Text | None = None
+    say: Line | None = None
     """In place of the agent's `apology`. It is rendered in advance, so it is not a template."""
     after: Whole = Field(1, ge=1, le=20)
     """The number of failures in a row after which `steps` run."""

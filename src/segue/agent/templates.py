@@ -5,12 +5,21 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
+from segue.agent.lines import in_language, versions
 from segue.agent.problems import near_miss
 
 PROMPT_ROOTS = ("userdata", "vars", "system_vars", "collected")
 STEP_ROOTS = (*PROMPT_ROOTS, "args", "tooldata")
 REQUEST_ROOTS = (*STEP_ROOTS, "secrets")
-SYSTEM_VARS = ("human_phone_number", "agent_phone_number", "direction", "now", "date", "time")
+SYSTEM_VARS = (
+    "human_phone_number",
+    "agent_phone_number",
+    "direction",
+    "now",
+    "date",
+    "time",
+    "language",
+)
 
 Scope = Mapping[str, Any]
 
@@ -42,7 +51,8 @@ def escape(text: str) -> str:
 
 
 def paths(template: str) -> Iterator[TokenPath]:
-    return (_read(match[1]) for match in _TOKEN.finditer(template) if match[1] is not None)
+    tokens = (match for text in versions(template) for match in _TOKEN.finditer(text))
+    return (_read(match[1]) for match in tokens if match[1] is not None)
 
 
 def first_value(template: str, wanted: Callable[[TokenPath], bool] = bool) -> re.Match[str] | None:
@@ -125,12 +135,15 @@ def as_text(value: Any) -> str:
 
 
 def render(template: str, scope: Scope, encode: Callable[[str], str] = str) -> str:
-    """Fill in the tokens, passing each value through `encode`. A missing value is empty."""
+    """Fill in the tokens, passing each value through `encode`. A missing value is empty.
+
+    Of a line that is given per language, the one for `system_vars.language` is used.
+    """
 
     def fill(match: re.Match[str]) -> str:
         return "{{" if match[1] is None else encode(as_text(lookup(scope, _read(match[1]))))
 
-    return _TOKEN.sub(fill, template)
+    return _TOKEN.sub(fill, in_language(template, descend(scope, ("system_vars", "language"))))
 
 
 def fill(value: Any, scope: Scope) -> Any:

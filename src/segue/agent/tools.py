@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, JsonValue
 
+from segue.agent.lines import LineOrEmpty
 from segue.agent.schema import Number, Schema, Text, Whole
 from segue.agent.steps import Http, Mcp, Python, Steps
 
@@ -22,7 +23,7 @@ class Tool(Schema):
     )
     requires: Text | None = None
     timeout_s: Number = Field(60, gt=0, le=3600)
-    interim: str | None = None
+    interim: LineOrEmpty | None = None
     """Said while the tool is slow. Server tools have a default, which empty text turns off."""
     interim_after_ms: Whole = Field(2000, ge=0, le=60_000)
     silent: bool = False

@@ -1,22 +1,12 @@
-"""Guesses from a transcript whether an English speaker has finished, or only paused."""
+"""Guesses from a transcript whether a speaker has finished, or only paused."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
-_NEVER_FINAL = frozenset(
-    "and but or because if when while although unless whether than the a an my your our their "  # noqa: SIM905
-    "um uh er erm of into from i i'm i'd i'll i've we're it's dot dash".split()
-)
-# These also end whole sentences ("what is it for?"), so final punctuation overrides them.
-_RARELY_FINAL = frozenset(
-    "to for with at on in about so is are was were like want need have that's number".split()  # noqa: SIM905
-)
-_DIGIT = r"(?:\d|\b(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|double|triple)\b)"
-_DICTATED = re.compile(rf"(?:{_DIGIT}[ ,.-]*){{3}}$")
-_ASKS_FOR_TIME = re.compile(
-    r"\b(?:let me (?:see|think|check)|hold on|hang on|one (?:second|moment))\W*$"
-)
+from segue.languages.stock import code_of, data_or_english
 
+_DIGIT = r"(?:\d|\b(?:{})\b)".format("|".join(data_or_english("en").endings.digits))
 _NATO = (
     r"(?:alpha|alfa|bravo|charlie|delta|echo|foxtrot|golf|hotel|india|juliett?|kilo|lima|mike"
     r"|november|oscar|papa|quebec|romeo|sierra|tango|uniform|victor|whiske?y|x-?ray|yankee|zulu)"
@@ -46,21 +36,36 @@ _EMAIL_SO_FAR = re.compile(
 )
 
 
-def ending_of(text: str) -> Literal["finished", "number", "unfinished"]:
+@lru_cache(128)
+def _patterns(code: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """A request for time, and dictated digits, each at the end of a text."""
+    words = data_or_english(code).endings
+    waits, digits = ("|".join(map(re.escape, each)) for each in (words.asks_for_time, words.digits))
+    return (
+        re.compile(rf"\b(?:{waits})\W*$"),
+        re.compile(rf"(?:(?:\d|\b(?:{digits})\b)[ ,.-]*){{3}}$"),
+    )
+
+
+def ending_of(
+    text: str, language: str | None = None
+) -> Literal["finished", "number", "unfinished"]:
     """`number` is anything dictated that may or may not be complete: digits, letters, a code."""
     text = text.strip().lower().replace("’", "'")[-200:]
+    words = data_or_english(language).endings
+    asks_for_time, digits = _patterns(code_of(language))
     last = next(reversed(re.findall(r"[\w']+", text)), "")
     if text.endswith("?") or _WHOLE_EMAIL.search(text):
         return "finished"
     if (
         text.endswith(("...", "…", ",", "-", "—"))
-        or last in _NEVER_FINAL
-        or _ASKS_FOR_TIME.search(text)
+        or last in words.never_final
+        or asks_for_time.search(text)
         or _EMAIL_CUT_SHORT.search(text)
     ):
         return "unfinished"
-    if last in _RARELY_FINAL and (not text.endswith((".", "!")) or last in ("is", "that's")):
+    if last in words.rarely_final and (not text.endswith((".", "!")) or last in ("is", "that's")):
         return "finished" if re.search(r"\b(?:it|that) is\W*$", text) else "unfinished"
     spelled = _SPELLED.search(text) and not _ABBREVIATION.search(text)
-    dictated = spelled or _DICTATED.search(text) or _EMAIL_SO_FAR.search(text)
+    dictated = spelled or digits.search(text) or _EMAIL_SO_FAR.search(text)
     return "number" if dictated else "finished"

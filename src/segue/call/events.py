@@ -208,6 +208,7 @@ class SessionUpdated(Event):
     stage_visit: int
     handoffs: int
     attempts: int
+    language: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -149,6 +149,11 @@ class Hints:
     """
     private: str | None = None
     """The private stage that it is spoken in. No stream hears both that and another stage."""
+    languages: tuple[str, ...] = ()
+    """Those that the caller may change among, with the call's present one first.
+
+    Until the call's is known, `language` is `auto`.
+    """
 
 
 class Transcription(Protocol):
@@ -308,6 +313,8 @@ class RouteQuery:
     """A model decides these routes, and the answer only says which targets to draft."""
     after_tool: bool = False
     """The model has had a tool's result since the caller spoke."""
+    language: str | None = None
+    """The one that the stage is in now."""
 
 
 @dataclass(frozen=True, slots=True)

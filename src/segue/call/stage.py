@@ -32,6 +32,12 @@ class ActiveStage:
         return self.agent.tools_of(self.stage) if self.expanded is None else self.expanded
 
     @cached_property
+    def own_language(self) -> str | None:
+        """The stage's own, which wins over the call's."""
+        own = self.agent.stages.get(self.position.stage)
+        return own.language if own else None
+
+    @cached_property
     def privacy(self) -> str | None:
         """The label on a private stage's log entries. None for any other stage."""
         private = self.stage.private and not self.public
@@ -57,4 +63,6 @@ class ActiveStage:
         return [self.agent.hooks, self.stage.hooks] if with_agent else [self.stage.hooks]
 
     def decider(self, route: Route) -> Decider:
+        if route.by_language:
+            return "rule"
         return route.decide or ("model" if self.traits.picks_routes else "router")

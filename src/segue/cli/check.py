@@ -1,5 +1,6 @@
 """`segue check`. It runs on every edit, so it imports only what the file needs."""
 
+import re
 from collections.abc import Collection, Iterator
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,9 +15,9 @@ from segue.call.ports import Traits
 from segue.display import counted
 from segue.errors import SegueError
 from segue.formats import AgentFile, check_file
-from segue.providers.local.sources import STARTERS, Role
+from segue.providers.local.sources import DEFAULTS, STARTERS, Role
 from segue.providers.selection.targets import ROLES, TargetResolver
-from segue.review import break_even, has_wording_to_compare, review
+from segue.review import break_even, has_wording_to_compare, languages, review
 from segue.review.graph import one_prompt_tokens, stage_tokens
 from segue.review.mermaid import mermaid
 from segue.settings import Settings, load_settings
@@ -26,6 +27,9 @@ from segue.tools.secrets import Secrets
 
 if TYPE_CHECKING:
     from segue.routing.encoder import Encoder
+
+_ENGLISH_ONLY = re.compile(r"\.en\b|distil-(?:whisper|large)")
+"""The names of the Whisper models that were trained on nothing else."""
 
 
 def check(
@@ -74,6 +78,17 @@ class _Checker:
                 provider = ProviderChoice.read(name).provider
                 message = f"the settings have no {ROLES[role]} provider '{provider}'"
                 yield Problem(place, f"{message}, so the default is used", "warning")
+        if agent.channel != "text" and not (
+            agent.pipeline == "realtime" and self.targets.realtime(agent.model)
+        ):
+            recogniser = self.targets.resolve("stt", agent.audio.transcriber)
+            if recogniser.local and _ENGLISH_ONLY.search(recogniser.name or ""):
+                yield from languages.unheard(agent, recogniser.short_name)
+            yield from languages.unspoken(agent, self._embedded_voice)
+
+    def _embedded_voice(self, name: str | None) -> str | None:
+        target = self.targets.resolve("tts", name)
+        return (target.name or DEFAULTS["tts"]) if target.local else None
 
 
 def _check(path: Path, checker: _Checker) -> bool:

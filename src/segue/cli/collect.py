@@ -37,11 +37,14 @@ def collect(
         list[str] | None, typer.Option(help="A field that the agent has just asked for.")
     ] = None,
     today: Annotated[str | None, typer.Option(help="Today's date, as in 2027-03-09.")] = None,
+    language: Annotated[
+        str | None, typer.Option(help="The call's language; by default the one that it starts in.")
+    ] = None,
     cases: Annotated[
         Path | None,
         typer.Option(
-            help='JSON lines of "stage", "text" and, optionally, "asked", "prompt", "today" and '
-            '"expect".'
+            help='JSON lines of "stage", "text" and, optionally, "asked", "prompt", "today", '
+            '"language" and "expect".'
         ),
     ] = None,
     as_json: Annotated[
@@ -51,14 +54,15 @@ def collect(
     """Show which fields a caller's words fill."""
     if (text is None) == (cases is None):
         raise SegueError("Give either the caller's words or --cases FILE.")
-    if cases is not None and (stage or asked or today):
+    if cases is not None and (stage or asked or today or language):
         raise SegueError("With --cases, give the stage, asked field and date on each line.")
     agent = read_agent(file)
     lines = read_cases(cases, agent) if cases is not None else []
     queries = [case.query for case in lines]
     if text is not None:
         try:
-            queries = [make_query(agent, Line(stage=stage, text=text, asked=asked, today=today))]
+            line = Line(stage=stage, text=text, asked=asked, today=today, language=language)
+            queries = [make_query(agent, line)]
         except SegueError as error:
             raise SegueError(f"{file}: {error}") from None
     if as_json:

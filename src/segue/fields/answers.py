@@ -7,9 +7,9 @@ LONGEST = 2000
 """No answer to one question has more characters than this."""
 
 
-def yes_or_no(text: str) -> bool | None:
+def yes_or_no(text: str, language: str = "en") -> bool | None:
     """A clear yes or no, with or without more words."""
-    return take_answer(Turn(text)) if len(text) <= LONGEST else None
+    return take_answer(Turn(text, language)) if len(text) <= LONGEST else None
 
 
 def last_answer(turn: Turn) -> bool | None:

@@ -19,6 +19,7 @@ class Line(BaseModel):
     asked: list[str] | None = None
     prompt: str | None = None
     today: str | None = None
+    language: str | None = None
     expect: dict[str, Any] | None = None
 
 
@@ -46,7 +47,7 @@ def make_query(agent: Agent, line: Line) -> FieldQuery:
     return FieldQuery(
         stage.collect,
         line.text,
-        stage.language,
+        line.language or agent.languages_of(name)[0],
         agent.timezone,
         asked,
         line.prompt or "",

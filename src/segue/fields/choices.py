@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from rapidfuzz import fuzz
 
+from segue.agent.lines import in_language
 from segue.fields import english, vocabulary
 from segue.fields.mention import Mention, Setting
 from segue.fields.turn import Turn, is_word, singular
@@ -18,11 +19,12 @@ def find_choices(turn: Turn, setting: Setting) -> list[Mention]:
     owners: dict[tuple[str, ...], dict[str, str]] = {}
     for name in setting.named("choice"):
         for option in setting.query.fields[name].options:
-            words = _words(option, setting.language)
-            # An option such as "A" or "other" is too common a word to take unasked.
-            common = all(word in english.CARRIERS or word.isdecimal() for word in words)
-            if words and (not common or name in setting.awaited("choice")):
-                owners.setdefault(words, {})[name] = option
+            for wording in (str(option), in_language(option, setting.language)):
+                words = _words(wording, setting.language)
+                # An option such as "A" or "other" is too common a word to take unasked.
+                common = all(word in english.CARRIERS or word.isdecimal() for word in words)
+                if words and (not common or name in setting.awaited("choice")):
+                    owners.setdefault(words, {})[name] = str(option)
     mentions = []
     for size in sorted({len(words) for words in owners}, reverse=True):
         for at in range(len(said) - size + 1):
@@ -49,7 +51,7 @@ def find_near_choices(turn: Turn, setting: Setting, found: list[Mention]) -> Ite
         spans = list(_positions(turn, options)) if name in setting.query.asked else []
         for start, end, option in spans or list(_resemblances(turn, options, setting.language)):
             turn.claim(start, end)
-            yield Mention("choice", start, end, option, (name,))
+            yield Mention("choice", start, end, str(option), (name,))
 
 
 def find_flags(turn: Turn, setting: Setting) -> Iterator[Mention]:
@@ -89,7 +91,7 @@ def _positions(turn: Turn, options: tuple[str, ...]) -> Iterator[tuple[int, int,
 def _resemblances(
     turn: Turn, options: tuple[str, ...], language: str
 ) -> Iterator[tuple[int, int, str]]:
-    parts = {option: _words(option, language) for option in options}
+    parts = {option: _words(in_language(option, language), language) for option in options}
     for i in range(min(len(turn), 40)):
         word = singular(turn.free(i))
         if not word.isalpha() or word in english.CARRIERS:

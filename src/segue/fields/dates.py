@@ -11,6 +11,7 @@ from babel import Locale, UnknownLocaleError
 from segue.agent.fields import TODAY
 from segue.fields import calendar_days, english, vocabulary
 from segue.fields.calendar_days import Parts
+from segue.fields.glossary import glossary_for
 from segue.fields.mention import Mention, Setting
 from segue.fields.turn import Found, Turn, is_word, singular
 
@@ -23,7 +24,8 @@ _Span = tuple[int, int, Parts]
 
 def find_dates(turn: Turn, setting: Setting) -> list[Mention]:
     spans: list[_Span] = []
-    finders = (_written, _nth, _named, _relative, _in_digits, _days_alone, _amendments, _foreign)
+    finders = [_written, _nth, _named, _relative, _in_digits, _days_alone, _amendments]
+    finders.append(_cardinal_days if turn.glossed else _foreign)
     for finder in finders:
         for start, end, parts in finder(turn, setting):
             turn.claim(start, end)
@@ -48,9 +50,10 @@ def _calendar(language: str, country: str) -> tuple[dict[str, int], dict[str, in
     except (UnknownLocaleError, ValueError):
         locale = Locale("en", "001")
     months, days = dict(english.MONTH_FORMS), dict(english.WEEKDAY_FORMS)
+    names = Locale("en") if glossary_for(language) else locale
     for width in ("abbreviated", "wide") if language == "en" else ("wide",):
-        months |= {name.lower(): n for n, name in locale.months["format"][width].items()}
-    days |= {name.lower(): n for n, name in locale.days["format"]["wide"].items()}
+        months |= {name.lower(): n for n, name in names.months["format"][width].items()}
+    days |= {name.lower(): n for n, name in names.days["format"]["wide"].items()}
     order = locale.date_formats["short"].pattern
     return months, days, order.find("M") < order.find("d")
 
@@ -222,7 +225,7 @@ def _days_alone(turn: Turn, setting: Setting) -> Iterator[_Span]:
         ):
             yield found.start, found.end, Parts(int(found[2]))
     others = setting.awaited("number", "time", "money", "digits")
-    if setting.asked("date") and not others:
+    if setting.asked("date") and not others and not (turn.glossed and "the" in turn.words):
         for found in turn.find(r"(?:^|(?<=the )|(?<=on ))(\d\d?)(?: \.)?$"):
             yield found.start, found.end, Parts(int(found[1]))
 
@@ -249,8 +252,21 @@ def _amendments(turn: Turn, setting: Setting) -> Iterator[_Span]:
             yield found.start, found.end, Parts(year=year)
 
 
+def _cardinal_days(turn: Turn, setting: Setting) -> Iterator[_Span]:
+    """Other languages give a day with no ordinal: "el 12", "mardi 9", "am 3.10."."""
+    if not setting.named("date") or setting.asked("number", "money", "digits", "phone"):
+        return
+    for found in turn.find(r"(?:the )?(\d\d?)\.(0?\d|1[0-2]) \.(?! oclock)"):
+        if turn.word(found.start) == "the" or setting.asked("date"):
+            yield found.start, found.end, Parts(int(found[1]), int(found[2]))
+    ends = r"[.,!?§]|at|please|in|to|until|not|no|or|and|for|is|rather|i|it"
+    for found in turn.find(rf"(the )?([12]?\d|3[01])(?= (?:{ends})(?!\S)|$)"):
+        if found[1] or turn.follows(found.start, r"(?!today|yesterday)\w+day"):
+            yield found.start, found.end, Parts(int(found[2]))
+
+
 def _foreign(turn: Turn, setting: Setting) -> Iterator[_Span]:
-    """In other languages, dateparser knows words such as "übermorgen"."""
+    """For a language with no file, dateparser knows words such as "overmorgen"."""
     if setting.language == "en" or not setting.asked("date") or any(turn.claimed):
         return
     if 0 < len(turn) <= 8 and len(turn.text) <= 80 and any(map(str.isalpha, turn.words)):

@@ -49,7 +49,7 @@ def _pieces(turn: Turn) -> list[str]:
         )
         if word == "," or (word == "." and not glued) or (word == "-" and lettered):
             pieces[i] = ""
-        elif is_word(word) and _is_written(turn, i):
+        elif is_word(word) and (_is_written(turn, i) or _is_glossed(turn, i)):
             same = i and turn.tokens[i - 1].start == turn.tokens[i].start
             pieces[i] = "" if same else turn.said(i, i + 1).lower()
     for found in turn.find(rf"(?:, )?(?:{english.EMAIL_ASIDES})(?: ,)?"):
@@ -62,6 +62,13 @@ def _pieces(turn: Turn) -> list[str]:
                     sound.end - sound.start - 1
                 )
     return pieces
+
+
+def _is_glossed(turn: Turn, i: int) -> bool:
+    """The "es" of "punto es" is no verb, and the "julio" of "julio arroba" is no month."""
+    beside = {turn.word(i - 1), turn.word(i + 1)} & english.EMAIL_SIGNS.keys()
+    word = turn.word(i).isalpha() and turn.word(i) not in english.EMAIL_SIGNS
+    return turn.glossed and word and bool(beside) and turn.said(i, i + 1).isalpha()
 
 
 def _is_written(turn: Turn, i: int) -> bool:

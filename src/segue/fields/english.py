@@ -236,6 +236,9 @@ SYNONYMS = _table("""
 A_STAY = r"check|arriv"
 """In the name or description of a field, this shows that the dates are those of a stay."""
 
+MONTHS = _set("""
+    january february march april may june july august september october november december
+""")
 MONTH_FORMS = {"sept": 9}
 WEEKDAY_FORMS = {"tues": 1, "weds": 2, "thur": 3, "thurs": 3}
 DAYS_AWAY = {
@@ -301,6 +304,8 @@ LAST_NAME = r"(?:last|family|2nd) name|surname"
 NAME_PART = rf"(?:my )?(?:{FIRST_NAME}|{LAST_NAME})(?: is)?"
 NAME_HINT = r"it is|this is|i am|that is|it should be|should be|i said|make (?:it|that)"
 NAME_PARTICLES = _set("van von de der den del della di da du la le bin ibn al el st mac mc")
+WRITTEN_PARTICLES = NAME_PARTICLES | _set("do dos das des dal dalla lo los las zu")
+"""These stay in lower case inside a name."""
 SPELLING_WORDS = _set("spelled spelt spell spelling capital letter letters lowercase uppercase")
 SPELLING_SYLLABLES = _set("am in en el es ar ay ee ell and be")
 """Among run-together letters these are more often two letters than the name of one."""

@@ -45,7 +45,7 @@ def find_addresses(turn: Turn, setting: Setting) -> list[Mention]:
         start = _after_false_start(turn, opening)
         end = _address_end(turn, start)
         words = [word for word in turn.words[start:end] if is_word(word)]
-        street = bool(set(words[1:]) & english.STREETS)
+        street = bool(set(words[not turn.glossed :]) & english.STREETS)
         numbered = len(words) > 1 and words[0][0].isdigit() and any(map(str.isalpha, words))
         common = [
             word for word in words if word in english.NOT_NAMES - {"the", "of", "a", "in", "and"}

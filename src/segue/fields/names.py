@@ -116,7 +116,7 @@ def _uncued(turn: Turn, setting: Setting) -> Iterator[Mention]:
             continue
         start, end = span
         words = turn.said(start, end).split()
-        proper = all(w[0].isupper() or w in english.NAME_PARTICLES for w in words)
+        proper = all(w[0].isupper() or w in english.WRITTEN_PARTICLES for w in words)
         proper = proper or not any(each.islower() for each in turn.said(start, end))
         hinted = bool(turn.follows(i, english.NAME_HINT))
         alone = _is_alone(turn, i, end)
@@ -182,6 +182,8 @@ def _is_name_word(turn: Turn, i: int, first: int, cued: bool) -> bool:
     if not word[:1].isalpha() or _NOT_A_NAME.fullmatch(word) or word in english.RELATIONS:
         return False
     capital = turn.said(i, i + 1).istitle()
+    if turn.is_everyday(i) and word not in (*english.MONTHS, *english.NAME_PARTICLES):
+        return False
     if len(word) == 1 and word.isascii():
         # An initial, unless it starts a spelling.
         following = turn.word(i + 1 + (turn.word(i + 1) == "."))
@@ -216,7 +218,7 @@ def _written(turn: Turn, start: int, end: int) -> str:
     words = turn.said(start, end).removesuffix("'s").split()
     return " ".join(
         word.title()
-        if word.islower() and not (0 < i + 1 < len(words) and word in english.NAME_PARTICLES)
+        if word.islower() and not (0 < i + 1 < len(words) and word in english.WRITTEN_PARTICLES)
         else word
         for i, word in enumerate(words)
     )

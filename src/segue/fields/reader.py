@@ -1,9 +1,10 @@
 """Words in, typed values out, with no language model."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from segue.agent.fields import CollectedField
 from segue.agent.model import Agent
 from segue.call.ports import FieldQuery, FieldReading
 
@@ -34,13 +35,17 @@ class Reader:
 
     async def warm(self, agents: Sequence[Agent]) -> None:
         """Load what these agents' fields need. Live turns get their place between the steps."""
-        for stage in (agent.stage(name) for agent in agents for name in agent.stage_names):
-            for name, field in stage.collect.items():
-                if (field.type, stage.language) in self._rehearsed:
-                    continue
+        for agent in agents:
+            for stage in agent.stage_names:
+                for language in agent.languages_of(stage):
+                    await self._rehearse(agent.stage(stage).collect, language)
+
+    async def _rehearse(self, fields: Mapping[str, CollectedField], language: str | None) -> None:
+        for name, field in fields.items():
+            if (field.type, language) not in self._rehearsed:
                 for text in _REHEARSAL:
-                    await self.read(FieldQuery(stage.collect, text, stage.language, asked=(name,)))
-                self._rehearsed.add((field.type, stage.language))
+                    await self.read(FieldQuery(fields, text, language, asked=(name,)))
+                self._rehearsed.add((field.type, language))
 
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)

@@ -37,7 +37,7 @@ def read_words(setting: Setting) -> FieldReading:
     # "Can I change the time?" needs no model to answer it.
     questions = [each for each in questions if not result.disputed or turn.unexplained(*each)]
     take_answer(turn)
-    answer = yes_or_no(text)
+    answer = yes_or_no(text, setting.language)
     if answer and (act in ("wait", "repeat") or _is_qualified(turn, in_question, result, setting)):
         answer = None
     if (asked := setting.asked("yes_no")) and act != "skip" and not _corrects(result, setting):
@@ -105,7 +105,8 @@ def _lone_digit(text: str, setting: Setting) -> str | None:
         setting.query.fields[n].length == 1 for n in setting.asked("digits")
     ):
         return "0"
-    return english.DIGIT_SOUNDS.get(word) if setting.asked("digits", "number", "time") else None
+    counts = setting.language == "en" and setting.asked("digits", "number", "time")
+    return english.DIGIT_SOUNDS.get(word) if counts else None
 
 
 def _mentions(turn: Turn, setting: Setting) -> list[Mention]:

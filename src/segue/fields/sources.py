@@ -12,11 +12,14 @@ from zoneinfo import ZoneInfo
 from babel.core import get_global
 
 from segue.agent.fields import FREE_TEXT
+from segue.agent.lines import in_language
 from segue.call.ports import FieldQuery, FieldReading, Rejection
 from segue.fields import free_text, keypad
 from segue.fields.answers import LONGEST, yes_or_no
+from segue.fields.glossary import glossary_for
 from segue.fields.mention import Outcome, Refused, Setting
 from segue.fields.reading import read_words
+from segue.fields.turn import Turn
 
 
 def read_query(query: FieldQuery) -> FieldReading:
@@ -44,7 +47,23 @@ def _setting(query: FieldQuery) -> Setting:
         today = date.fromisoformat(query.today)
     else:
         today = datetime.now(ZoneInfo(query.timezone) if query.timezone else UTC).date()
-    return Setting(query, today, language.lower(), country)
+    return Setting(_glossed(query, language.lower()), today, language.lower(), country)
+
+
+def _glossed(query: FieldQuery, language: str) -> FieldQuery:
+    """The author's words are compared with the caller's, so they are put into English too."""
+    if glossary_for(language) is None:
+        return query
+    fields = {}
+    for name, field in query.fields.items():
+        own = f"{name.replace('_', ' ')} {in_language(field.description, language)}"
+        description = f"{field.description} {_in_english(own, language)}"
+        fields[name] = field.model_copy(update={"description": description})
+    return replace(query, fields=fields, prompt=_in_english(query.prompt[-LONGEST:], language))
+
+
+def _in_english(text: str, language: str) -> str:
+    return " ".join(Turn(text, language).words)
 
 
 def _in_another_script(text: str, setting: Setting) -> bool:
@@ -102,7 +121,7 @@ def _proposed(name: str, value: Any, setting: Setting) -> Outcome:
         return Refused()
     text = " ".join(value.split())
     if field.type == "yes_no":
-        answer = {"true": True, "false": False}.get(text.lower(), yes_or_no(text))
+        answer = {"true": True, "false": False}.get(text.lower(), yes_or_no(text, setting.language))
         return Refused() if answer is None else answer
     if field.type == "choice" and text in field.options:
         return text

@@ -71,7 +71,9 @@ def _spans(turn: Turn, setting: Setting) -> Iterator[Found]:
 def _is_time(turn: Turn, found: Found, setting: Setting, ends: list[int]) -> bool:
     """Whether bare numbers are a time, rather than a count, a price or a house number."""
     after, bare = turn.free(found.end), found[0].isdigit() and len(found[0]) <= 2
-    lasts = re.fullmatch(r"\d\d? (?:hours|hrs)", found[0])
+    # "Quinze heures" is a time as well as a length.
+    named = turn.glossed and setting.awaited("time")
+    lasts = re.fullmatch(r"\d\d? (?:hours|hrs)", found[0]) and not named
     if lasts or turn.follows(found.start, english.CURRENCIES):
         return False
     known = english.CARRIERS | english.REPAIR | english.DAY_PARTS.keys() | {"ish", "sharp"}

@@ -6,26 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-import regex
-from text_to_num import find_numbers
-
 from segue.fields import english
+from segue.fields.glossary import glossary_for
+from segue.fields.tokens import split, with_numbers
 
 CLAIMED = "§"
-_TOKEN = regex.compile(
-    r"(?i)[ap]\. ?m\b\.?|x-ray|o[\x22']? ?clock|[0-9]+(?:st|nd|rd|th)\b"
-    r"|[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])(?:\.[0-9]+)?|[0-9]+(?:[.:][0-9]+)*"
-    r"|[\p{L}\p{M}]+(?:'[\p{L}\p{M}]+)*|\S"
-)
 _SAME = str.maketrans("’‘‐‑–—…，。？！", "''----.,.?!")
-_NUMBER_LANGUAGES = ("en", "fr", "es", "de", "pt", "it", "nl")
-
-
-@dataclass(frozen=True, slots=True)
-class Token:
-    word: str
-    start: int
-    end: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +30,14 @@ class Turn:
     def __init__(self, text: str, language: str = "en") -> None:
         text = unicodedata.normalize("NFC", text).translate(_SAME)
         self.text = "".join(map(_plain_character, text))
-        self.tokens = _with_numbers(list(_split(self.text)), language)
+        glossary = glossary_for(language)
+        self.glossed = glossary is not None
+        """The words are English ones that stand for the caller's."""
+        self.tokens = (
+            glossary.tokens(self.text)
+            if glossary
+            else with_numbers(list(split(self.text)), language)
+        )
         self.words = [each.word for each in self.tokens]
         self.claimed = [False] * len(self.words)
 
@@ -92,6 +85,10 @@ class Turn:
     def said(self, start: int, end: int) -> str:
         return self.text[self.tokens[start].start : self.tokens[end - 1].end]
 
+    def is_everyday(self, i: int) -> bool:
+        """Whether token `i` stands for another language's word, as "exactly" does for "genau"."""
+        return self.glossed and self.word(i) not in self.said(i, i + 1).lower()
+
     def joined(self, i: int) -> bool:
         """Whether token `i` was written with no space before it."""
         return 0 < i < len(self) and self.tokens[i - 1].end == self.tokens[i].start
@@ -134,60 +131,3 @@ def _plain_character(character: str) -> str:
     if character.isdecimal():
         return str(int(character))
     return character if character.isprintable() and not character.isdigit() else " "
-
-
-def _split(text: str) -> Iterator[Token]:
-    for match in _TOKEN.finditer(text):
-        word = match[0].lower()
-        if word[0].isalpha():
-            word = re.sub(r'[-." ]', "", word)
-        for each in _opened(word).split():
-            yield Token(each, *match.span())
-
-
-def _opened(word: str) -> str:
-    if word in english.OPENED:
-        return english.OPENED[word]
-    if word.endswith("'s") and word[:-2] in english.HAS_IS:
-        return f"{word[:-2]} is"
-    for ending, full in english.ENDINGS.items():
-        if word.endswith(ending):
-            return f"{word.removesuffix(ending)} {full}"
-    return word
-
-
-class _Word:
-    """A token as text2num wants it."""
-
-    def __init__(self, word: str) -> None:
-        self.word = word
-
-    def text(self) -> str:
-        return "," if self.word in english.NOT_NUMBERS or not self.word.isalpha() else self.word
-
-    def nt_separated(self, previous: object) -> bool:
-        return False
-
-    def not_a_number_part(self) -> bool:
-        return self.text() == ","
-
-
-def _with_numbers(tokens: list[Token], language: str) -> list[Token]:
-    if language not in _NUMBER_LANGUAGES:
-        return tokens
-    # The hyphen of "twenty-one" joins; that of "four-four" is harmless to lose.
-    kept = [each for i, each in enumerate(tokens) if not _inside_number(tokens, i, language)]
-    result, done = [], 0
-    for number in find_numbers([_Word(each.word) for each in kept], language, 0):
-        result += kept[done : number.start]
-        word = number.text.replace(",", ".").replace(" ", "")
-        result.append(Token(word, kept[number.start].start, kept[number.end - 1].end))
-        done = number.end
-    return result + kept[done:]
-
-
-def _inside_number(tokens: list[Token], i: int, language: str) -> bool:
-    if tokens[i].word != "-" or not 0 < i < len(tokens) - 1:
-        return False
-    sides = (tokens[i - 1].word, tokens[i + 1].word)
-    return all(find_numbers([_Word(each)], language, 0) for each in sides)

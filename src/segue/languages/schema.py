@@ -40,6 +40,7 @@ class Lines(_Table):
     thanks: str
     question: str
     yes_or_no: str
+    which_option: str
     either: str
     one_digit: str
     digits: str

@@ -99,7 +99,7 @@ def hint_fields(hints: Hints, model: str) -> dict[str, Any]:
         # An angle bracket or a line break in a keyword gets the whole request refused.
         keywords = (" ".join(re.sub("[<>]", " ", word).split()) for word in hints.keywords)
         fields = {
-            "languages": language and [language],
+            "languages": [*map(primary_language, hints.languages)] or (language and [language]),
             "keywords": list(filter(None, keywords)),
             "prompt": recogniser_prompt(replace(hints, keywords=())),
         }

@@ -81,13 +81,15 @@ class CallProviders:
             if isinstance(result, BaseException):
                 raise result
             ready[result[0].role] = result
-        own, streams = agent.stage(stage), False
+        language, streams = agent.languages_of(stage)[0], False
+        voice = agent.voice_in(stage, language)
         if "tts" in ready:
-            check_language(*ready["tts"], own.language, models.warn)
-            streams = await self._speech.connect(*ready["tts"], own.voice or Voice(), own.language)
+            check_language(*ready["tts"], language, models.warn)
+            streams = await self._speech.connect(*ready["tts"], voice, language)
         if realtime:
             return replace(
-                self._speech_to_speech.traits(realtime, own.voice), streams_speech=streams
+                self._speech_to_speech.traits(realtime, voice),
+                streams_speech=streams,
             )
         return replace(traits_of(*ready["llm"]), streams_speech=streams)
 

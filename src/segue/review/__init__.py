@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from segue.agent.model import Agent
 from segue.agent.problems import Problem
-from segue.review import graph
+from segue.review import graph, languages
 from segue.review.caching import early_values
 from segue.review.unreadable import unreadable_routes
 
@@ -25,6 +25,7 @@ def review(
     """
     problems = [*graph.unreachable(agent), *unreadable_routes(agent, picks_routes)]
     problems += early_values(agent)
+    problems += languages.lacks(agent)
     if context_tokens:
         problems += graph.oversized(agent, context_tokens)
     if encoder and has_wording_to_compare(agent):

@@ -20,6 +20,7 @@ def unreadable_routes(
         id(route)
         for stage in map(agent.stage, agent.stage_names)
         for route in stage.routes
+        if not route.by_language
         if route.decide == "router"
         or (route.decide is None and picks_routes and not picks_routes(stage.model))
     }

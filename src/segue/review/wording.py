@@ -52,7 +52,8 @@ class _Meanings:
 
     def alike(self, one: Route, other: Route) -> bool:
         # A guard tells two routes apart, however they are worded.
-        if one.requires != other.requires or one.otherwise or other.otherwise:
+        guarded = (one.requires, one.language) != (other.requires, other.language)
+        if guarded or one.otherwise or other.otherwise:
             return False
         first, second = self._conditions[one.when], self._conditions[other.when]
         if first.subject and second.subject:

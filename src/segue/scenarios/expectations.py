@@ -9,6 +9,7 @@ from typing import Any
 
 from segue.agent.templates import as_text
 from segue.call.log import Position
+from segue.languages.tags import code_of
 from segue.scenarios.schema import Turn
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
@@ -54,6 +55,11 @@ def misses(
             yield f"expected userdata.{name} to be {json.dumps(value)}, not {json.dumps(actual)}"
     if turn.ended not in (None, ended):
         yield "expected the call to go on, but it ended" if ended else "expected the call to end"
+
+
+def language_misses(expected: str | None, actual: str | None) -> Iterator[str]:
+    if expected and expected not in (actual, code_of(actual)):
+        yield f"expected the language to be '{expected}', but it is '{actual or 'en'}'"
 
 
 def fits(expected: Any, actual: Any) -> bool:

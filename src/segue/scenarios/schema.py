@@ -59,6 +59,7 @@ class Turn(Schema):
     never_says: Phrases = ()
     userdata: dict[str, JsonValue] = Field(default_factory=dict)
     collected: dict[str, JsonValue] = Field(default_factory=dict)
+    language: Text | None = None
     ended: bool | None = None
 
     @classmethod

@@ -24,8 +24,9 @@ from segue.call.runner.runner import Runner
 from segue.call.runner.start import start_call, system_vars
 from segue.call.services import AgentVersion, Services
 from segue.errors import SegueError
+from segue.languages.tags import code_of
 from segue.scenarios import collected
-from segue.scenarios.expectations import Happened, misses
+from segue.scenarios.expectations import Happened, language_misses, misses
 from segue.scenarios.files import Scenario
 from segue.testing.stubs import ReaderOnDay, Stubs
 
@@ -105,34 +106,40 @@ class ScenarioRun(Client):
             for turn, line in zip(script.turns, self._scenario.lines, strict=True):
                 if turn.caller is not None:
                     self._happened = Happened(turn.caller, errors=self._happened.errors)
-                    await self._say(runner, turn.caller)
+                    await self._say(runner, turn.caller, turn.language)
                 self._happened.errors += self._stubs.missing
                 status = runner.status()
                 userdata, ended = status.userdata, bool(status.end_reason)
                 found = list(misses(turn, self._happened, self._at, userdata, ended))
                 found += collected.misses(turn.collected, status.collected)
+                found += language_misses(turn.language, runner.session().language)
                 if found:
                     self._result.failures = [
                         f"{self._scenario.path}:{line}: {each}" for each in found
                     ]
                     return
 
-    async def _say(self, runner: Runner, words: str) -> None:
+    async def _say(self, runner: Runner, words: str, language: str | None) -> None:
         if runner.status().end_reason:
             self._happened.errors.append("the call had already ended")
             return
         self._result.transcript.append(f"caller: {words}")
         if self._audio:
-            await self._speak(runner, words)
+            await self._speak(runner, words, language or runner.session().language)
         else:
             runner.send(inputs.AddMessage("user", words))
             runner.send(inputs.CreateResponse())
         await self._settle(runner)
 
-    async def _speak(self, runner: Runner, words: str) -> None:
+    async def _speak(self, runner: Runner, words: str, language: str | None) -> None:
         form = runner.session().audio.input
         encoder = Encoder(form.encoding, form.rate)
-        async with aclosing(self._services.providers.speak(words, CALLER, None)) as pieces:
+        voice, agent = CALLER, self._scenario.agents[0]
+        if code_of(language) == "en":
+            language = None
+        elif agent.voice and agent.voice.suits(language):
+            voice = agent.voice.speaking(language)  # The usual caller's voice knows only English.
+        async with aclosing(self._services.providers.speak(words, voice, language)) as pieces:
             speech = b"".join([encoder.push(piece) async for piece in pieces]) + encoder.flush()
         self._heard = False
         await runner.send_audio(speech + encode(np.zeros(form.rate, np.int16), form.encoding))

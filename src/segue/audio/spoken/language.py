@@ -6,7 +6,9 @@ from datetime import date
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from segue.audio.spoken.wording import CURRENCIES, HOUR_MARKS, WORDINGS
+from segue.audio.spoken.wording import CURRENCIES, WORDINGS
+from segue.languages.stock import language_data
+from segue.languages.tags import in_voice_name
 
 if TYPE_CHECKING:
     from babel import Locale
@@ -14,7 +16,6 @@ if TYPE_CHECKING:
 DEFAULT = "en"
 
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2}))?(?![a-z])", re.IGNORECASE)
-_VOICE = re.compile(r"[a-z]{2}[-_][A-Z]{2}(?=-)(?!.*Multilingual)")
 _OTHER_LANGUAGE = re.compile(
     r"[\u0370-\u1dff\u3040-\ud7af¿¡]|(?<!\S)(?:el|las?|los|es|una?|por|para|que|su|de|y|"
     r"les?|est|et|une|vous|votre|à|der|das|und|ist|sie|ihre?|um|il|è|di|é|uma|não|het|een|uw) "
@@ -30,6 +31,8 @@ class Language:
 
         self.locale, self.code, self.region = locale, locale.language, region
         self.wording = WORDINGS.get(self.code)
+        data = language_data(self.code)
+        self.speech = data.speech if data else None
         self._speller = speller
         self.digits = [self.number(digit) for digit in range(10)]
         self.decimal_mark = numbers.get_decimal_symbol(locale)
@@ -52,9 +55,9 @@ class Language:
         skeletons = locale.datetime_skeletons
         self.yearless_date = str(skeletons.get("MMMMd", "d MMMM"))
         after_hour = re.search(r"H\s?'(\w+)'|H(\w)(?<!H)", str(skeletons.get("H", "")))
-        self.hour_word = (
-            (after_hour[1] or after_hour[2]) if after_hour else HOUR_MARKS.get(self.code, "")
-        )
+        self.hour_word = (after_hour[1] or after_hour[2]) if after_hour else ""
+        if self.speech:
+            self.hour_word = self.speech.hour_mark
         self.currency_first = locale.currency_formats["standard"].pattern.startswith("¤")
         self.currencies = dict(CURRENCIES)
         for own in numbers.get_territory_currencies(region or "ZZ")[:1]:
@@ -111,10 +114,8 @@ def language_of(tag: str | None) -> Language | None:
 
 def tag_for(language: str | None, voice: str | None) -> str | None:
     """The language that was set, or else the one in a voice's name such as `de_DE-eva`."""
-    named = _VOICE.match(voice or "")
-    if named and (not language or language == named[0][:2]):
-        return named[0]
-    return language
+    named = in_voice_name(voice)
+    return named if named and (not language or language == named[:2]) else language
 
 
 def seems_foreign(text: str) -> bool:

@@ -36,7 +36,10 @@ def in_words(text: str, language: Language) -> str:
             goes_on = _NEXT_WORD.match(text, each.end)
             said.append(gap + (value if goes_on else value.rstrip("-")).replace("-,", ","))
             end, last = each.end, each
-    return "".join(said)
+    text = "".join(said)
+    for pattern, replacement in language.speech.agreement if language.speech and found else ():
+        text = re.sub(pattern, replacement, text)
+    return text
 
 
 def _is_range(first: Found, second: Found, text: str) -> bool:

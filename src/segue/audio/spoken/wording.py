@@ -1,4 +1,4 @@
-"""The words that Babel and num2words do not supply. Another language is one more table."""
+"""The English that Babel and num2words do not supply. Other languages have a `speech` table."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -57,8 +57,6 @@ class Wording:
     before_digits: tuple[tuple[str, str], ...]
     """Rewrites of a text before its number words become digits. `MONTH` is any month's name."""
     after_digits: tuple[tuple[str, str], ...]
-    no_answer: str
-    """Said in place of a reply that grounding has left nothing of."""
 
 
 _HOUR = r"(?<![\d:.,$£€-])(1[0-2]|[1-9])"
@@ -215,7 +213,6 @@ ENGLISH = Wording(
         (r"(?<=\d) (dollar|euro|pound)s? (?:and )?(\d\d)\b(?: cents| pence)?", r".\2 \1s"),
         (r"(?<![\d.])(\d\d) (?:cents|pence)\b", r"0.\1"),
     ),
-    no_answer="I'm sorry, I don't have that information.",
 )
 
 WORDINGS = {"en": ENGLISH}
@@ -238,8 +235,4 @@ UNITS = {
     "GB": "digital-gigabyte",
     "TB": "digital-terabyte",
 }
-ORDINAL_FIRST_DAY = ("fr", "it", "pt")
-"""In these the first of the month is an ordinal, and no other day is."""
-HOUR_MARKS = {"fr": "h", "pt": "h"}
-"""As in "14h30", which Babel does not know of."""
 CURRENCIES = {"$": "USD", "£": "GBP", "€": "EUR", "₹": "INR", "¥": "JPY"}

@@ -6,7 +6,7 @@ from typing import assert_never
 
 from segue.audio.spoken import values
 from segue.audio.spoken.language import Language
-from segue.audio.spoken.wording import ORDINAL_FIRST_DAY, Wording
+from segue.audio.spoken.wording import Wording
 
 _LONGEST_GROUP = 6
 
@@ -34,7 +34,7 @@ def say(value: values.Value, language: Language) -> str | None:
         case values.Fraction():
             return words.fractions[value.text] if words else None
         case values.Link():
-            return _link(value.text, language, words) if words else None
+            return _link(value.text, language) if words or language.speech else None
         case values.House():
             return _house(value, language, words) if words else None
         case values.Other():
@@ -48,6 +48,11 @@ def _amount(amount: str, scale: str | None, language: Language) -> str:
     said = language.number(int(whole))
     if part and language.wording:
         said += f" {language.wording.point} {_spell(part, language)}"
+    elif part and language.speech:
+        # Two places are said as a number: "dos coma veinticinco".
+        short = len(part) <= 2 and part[0] != "0"
+        places = language.number(int(part)) if short else _spell(part, language)
+        said += f" {language.speech.point} {places}"
     elif part:
         said = language.number(amount)
     return f"{said} {scale}" if scale else said
@@ -65,7 +70,8 @@ def _money(money: values.Money, language: Language) -> str:
         # Before a noun, "one" agrees with it in many languages, which a voice may know how to do.
         number = whole if count == 1 and not words else language.number(count)
         said = f"{number} {language.currency(money.currency, count)}"
-        return f"{said} {language.number(cents)}" if cents else said
+        form = language.speech.money if language.speech else "{whole} {cents}"
+        return form.format(whole=said, cents=language.number(cents)) if cents else said
     large = f"{language.number(count)} {names[count != 1]}"
     small = f"{language.number(cents)} {names[2 + (cents != 1)]}"
     if count and cents:
@@ -95,6 +101,9 @@ def _time(time: values.Time, language: Language, words: Wording) -> str:
 def _plain_time(time: values.Time, language: Language) -> str:
     hour = time.hour if time.pm is None else time.hour % 12 + 12 * time.pm
     said = language.number(hour)
+    if speech := language.speech:
+        form = speech.time if time.minute else speech.whole_hour
+        return form.format(hour=said, minute=language.number(time.minute))
     if language.hour_word == "h":
         said = language.unit("duration-hour", str(hour), said)
     elif language.hour_word:
@@ -112,10 +121,12 @@ def _date(date: values.Date, language: Language, words: Wording) -> str:
 
 
 def _plain_date(date: values.Date, language: Language) -> str | None:
+    first = language.speech is not None and language.speech.ordinal_first_day
+
     def number(match: re.Match[str]) -> str:
         if len(match[1]) == 4:
             return language.number(int(match[1]), "year") + match[2]
-        ordinal = match[2] or (match[1] == "1" and language.code in ORDINAL_FIRST_DAY)
+        ordinal = match[2] or (match[1] == "1" and first)
         return language.number(int(match[1]), "ordinal" if ordinal else "cardinal")
 
     written = language.date(date.year, date.month, date.day)
@@ -166,11 +177,12 @@ def _phone_groups(number: str, region: str | None) -> tuple[str, ...]:
 def _spell(characters: str, language: Language) -> str:
     words = language.wording
     names = {**words.marks, **words.letters} if words else {}
+    names = language.speech.marks if language.speech else names
     said = (language.digits[int(c)] if c.isdecimal() else names.get(c, c) for c in characters)
     return " ".join(said).replace("- ", "-")
 
 
-def _link(text: str, language: Language, words: Wording) -> str:
+def _link(text: str, language: Language) -> str:
     said = []
     for part in re.findall(r"[^\W\d_]+|\d+|.", re.sub("^https?://", "", text).rstrip("/")):
         # A short run with no vowel, or a country's ending, is no word.

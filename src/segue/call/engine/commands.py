@@ -9,6 +9,7 @@ from segue.call.engine.context import EngineContext
 from segue.call.engine.handoff.transaction import Handoffs
 from segue.call.engine.input.turns import Turns
 from segue.call.engine.responder import Responder
+from segue.call.engine.steps.language import follow_caller
 from segue.call.engine.tools.client import ClientTools
 from segue.call.events import Refusal
 from segue.call.log.state import ToolUse, Turn, size_of
@@ -66,6 +67,7 @@ class Commands:
         if message.role == "user" and after is not None:
             self._agenda.turn_inserted(item_id)
         elif message.role == "user":
+            follow_caller(call, message.text)
             self._agenda.caller_spoke(item_id)
             if self._handoffs.interrupt():
                 if not self._responder.protected:

@@ -15,8 +15,11 @@ from segue.call.log import Overrides
 from segue.call.log.state import CallState, Item, ToolUse, Turn
 from segue.call.meter import Use
 from segue.call.prompt import open_routes, view
+from segue.call.prompt.language import language_of
 from segue.call.prompt.variables import scope_of, worded_scope
 from segue.call.stage import ActiveStage
+from segue.languages.schema import Lines
+from segue.languages.stock import stock_lines
 
 S = TypeVar("S", bound=Schema)
 OnResult = Callable[[Any], None]
@@ -120,6 +123,15 @@ class EngineContext:
         self.deadline = time if self.deadline is None else min(self.deadline, time)
         return False
 
+    @property
+    def language(self) -> str | None:
+        return language_of(self.state, self.active)
+
+    @property
+    def lines(self) -> Lines:
+        """The stock lines, in that language."""
+        return stock_lines(self.language)
+
     def scope(self) -> dict[str, Any]:
         return scope_of(self.state, self.active)
 
@@ -176,4 +188,5 @@ def session_of(
         state.stage_visit,
         state.handoffs,
         state.attempts,
+        language_of(state, active),
     )

@@ -49,8 +49,8 @@ An earlier part can forbid or change what a later one would do, and never the ot
 3. The response: it must end, and dispatch its tool calls, before anything else can be said.
 4. Failures: the apology is queued before the next reply can start.
 5. The handoff: it commits before a reply starts, so that the target gives it.
-6. The next line, or else the reply. The turn hook, the collector and the router see the caller's
-   turn first, in that order.
+6. The next line, or else the reply. The turn hook, the routes by language, the collector and the
+   router see the caller's turn first, in that order.
 7. Tool timers: a holding line is wanted only if nothing above had anything to say.
 8. Delegates: their progress is reported only on an idle call.
 9. Silence: it counts only when nothing else is happening at all.
@@ -330,6 +330,8 @@ class Engine:
         if reply and reply.protected:  # No hook or route may take the call on before it is said.
             return responder.respond(reply) is not None
         if reply and self._hooks.before_reply():
+            return True
+        if reply and self._routing.take_language_route():
             return True
         if (progress := self._collector.advance(reply)) is not Progress.PASS or reply is None:
             return progress is Progress.MOVED

@@ -160,7 +160,7 @@ class Responder:
     def _take_holding_line(self, turn: int, since: float) -> str:
         """The line if it is due, which it then is no more in that turn."""
         call, traits = self._call, self._call.active.traits
-        text = call.active.agent.holding_line
+        text = call.active.agent.holding_line_in(call.language)
         # An embedded model needs the CPU, and a speech-to-speech one would have to say the line.
         if traits.shares_cpu or traits.speaks or self._held_turn == turn or not text.strip():
             return ""

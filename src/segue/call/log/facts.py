@@ -80,6 +80,13 @@ class UserdataSet:
 
 
 @dataclass(frozen=True, slots=True)
+class LanguageSet:
+    language: str
+    by: Literal["caller", "step", "agent"]
+    """`agent` is the default of an agent that has handed the call on."""
+
+
+@dataclass(frozen=True, slots=True)
 class Configured:
     overrides: Overrides
 
@@ -326,6 +333,7 @@ Fact = (
     CallStarted
     | CallResumed
     | UserdataSet
+    | LanguageSet
     | Configured
     | TurnAdded
     | TurnRevised

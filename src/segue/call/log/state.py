@@ -79,6 +79,9 @@ class CallState:
     untranscribed: frozenset[str] = frozenset()
     """The caller turns whose words have yet to come."""
     overrides: log.Overrides = field(default_factory=log.Overrides)
+    language: log.LanguageSet | None = None
+    sent_to: frozenset[str] = frozenset()
+    """Where the call was when its language last changed, and each handoff's target since."""
     vars: Mapping[str, Any] = field(default_factory=dict)
     userdata: Mapping[str, Any] = field(default_factory=dict)
     system_vars: Mapping[str, Any] = field(default_factory=dict)
@@ -137,6 +140,7 @@ class CallState:
                 if fact.afresh:
                     self._enter_collection(moved=moved)
                     self.arrival, self.handoffs, self.attempts = None, 0, 0
+                    self.sent_to = frozenset()
                     self.agent_visit = self.stage_visit = self.stage_visit + 1
             case log.UserdataSet() if entry.private:
                 kept = {**self.private_userdata.get(entry.private, {}), **fact.values}
@@ -155,7 +159,13 @@ class CallState:
                 if job := self.delegations.get(fact.id):
                     self._settle_doubt(delegate_key(job.name), known=fact.status == "completed")
                 self.delegations = {k: v for k, v in self.delegations.items() if k != fact.id}
+            case log.LanguageSet():
+                if not (self.language and self.language.language == fact.language):
+                    self.sent_to = frozenset({self.position.stage})
+                self.language = fact
             case log.Configured():
+                if fact.overrides.language != self.overrides.language:
+                    self.language, self.sent_to = None, frozenset({self.position.stage})
                 self.overrides = fact.overrides
             case log.TurnAdded():
                 turn = Turn(seq, fact.id, fact.role, fact.text, fact.spoken, fact.aside)
@@ -197,6 +207,7 @@ class CallState:
             case log.HandoffStarted():
                 self.handoff, self.handoff_seq = fact, seq
                 self.attempts += 1
+                self.sent_to |= {fact.to}
             case log.HandoffCompleted():
                 if self.handoff and ":" in self.handoff.to:
                     self.agent_visit = self.stage_visit + 1

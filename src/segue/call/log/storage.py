@@ -16,6 +16,7 @@ KINDS: dict[str, type[log.Fact]] = {
     "CallStarted": log.CallStarted,
     "CallResumed": log.CallResumed,
     "UserdataSet": log.UserdataSet,
+    "LanguageSet": log.LanguageSet,
     "Configured": log.Configured,
     "TurnAdded": log.TurnAdded,
     "TurnRevised": log.TurnRevised,
@@ -78,6 +79,7 @@ def redact(entry: log.Entry) -> log.Entry:
         case (
             log.CallStarted()
             | log.CallResumed()
+            | log.LanguageSet()
             | log.Configured()
             | log.ItemDeleted()
             | log.HandoffCompleted()

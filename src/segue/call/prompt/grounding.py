@@ -12,8 +12,10 @@ from segue.call.log import Overrides
 from segue.call.log.state import CallState
 from segue.call.ports import View
 from segue.call.prompt.figures import Key, figures_for
-from segue.call.prompt.view import hints_of, voice_of
+from segue.call.prompt.language import language_of as stage_language
+from segue.call.prompt.view import voice_of
 from segue.call.stage import ActiveStage
+from segue.languages.stock import language_data
 
 STARTER_SENTENCES = 2
 
@@ -77,11 +79,12 @@ def rules_for(state: CallState, active: ActiveStage, sources: Sources) -> ReplyR
     if not (grounded or starter):
         return None
     voice = voice_of(state, active, Overrides())
-    own = language_of(tag_for(hints_of(state, active, "").language, voice.name))
+    tag = tag_for(stage_language(state, active), voice.name)
+    own, data = language_of(tag), language_data(tag)
     # Digits and blanks can be checked in any language.
     language = own or language_of(DEFAULT)
     assert language is not None
-    stock_line = own.wording.no_answer if own and own.wording else active.agent.apology
+    stock_line = data.lines.no_answer if data else active.agent.apology_in(tag)
     most = STARTER_SENTENCES if starter else None
     return ReplyRules(language, grounded, most, stock_line, sources)
 

@@ -10,8 +10,10 @@ from segue.agent.handoff_options import HandoffOptions
 from segue.agent.model import SINGLE_TOOL, Limits, Route
 from segue.call.log.state import CallState
 from segue.call.ports import ToolCall, ToolCallStarted, ToolSpec
+from segue.call.prompt.language import is_settled, language_of
 from segue.call.prompt.variables import scope_of
 from segue.call.stage import ActiveStage
+from segue.languages.tags import code_of
 
 SUMMARY_PROMPT = "What the caller wants, what has been done so far, and what is still open."
 
@@ -26,8 +28,17 @@ def spent(state: CallState, limits: Limits) -> bool:
 
 def allowed(state: CallState, active: ActiveStage) -> list[Route]:
     """The stage's routes whose guards hold."""
-    scope = scope_of(state, active)
-    return [route for route in active.stage.routes if expressions.holds(route.requires, scope)]
+    scope, language = scope_of(state, active), code_of(language_of(state, active))
+    routes = (r for r in active.stage.routes if not r.language or code_of(r.language) == language)
+    return [route for route in routes if expressions.holds(route.requires, scope)]
+
+
+def due_by_language(state: CallState, active: ActiveStage, limits: Limits) -> Route | None:
+    """A route that the language alone takes. It leads there once, so the call can move on."""
+    if not is_settled(state):
+        return None
+    routes = available(state, active, limits)
+    return next((r for r in routes if r.by_language and r.to not in state.sent_to), None)
 
 
 def guarded(state: CallState, active: ActiveStage, to: str) -> bool:

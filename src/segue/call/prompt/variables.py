@@ -2,24 +2,38 @@
 
 from typing import Any
 
+from segue.agent.field_display import full_date
+from segue.agent.templates import Scope
 from segue.call.log.state import CallState
 from segue.call.prompt import fields
+from segue.call.prompt.language import language_of
 from segue.call.stage import ActiveStage
+from segue.languages.tags import code_of
 
 
 def scope_of(state: CallState, active: ActiveStage) -> dict[str, Any]:
     defaults = {name: variable.default for name, variable in active.agent.vars.items()}
+    language = language_of(state, active)
     return {
         "userdata": {**state.userdata, **state.private_userdata.get(active.privacy or "", {})},
         "vars": {**defaults, **state.vars},
-        "system_vars": state.system_vars,
+        "system_vars": {**state.system_vars, **({"language": language} if language else {})},
         "collected": fields.values_of(state, active),
     }
 
 
 def worded_scope(state: CallState, active: ActiveStage, *, aloud: bool = False) -> dict[str, Any]:
     """For what a caller or a model is told, where a field's value reads as a person says it."""
-    return scope_of(state, active) | {"collected": fields.worded_values(state, active, aloud=aloud)}
+    return worded(scope_of(state, active), state, active, aloud=aloud)
+
+
+def worded(scope: Scope, state: CallState, active: ActiveStage, *, aloud: bool) -> dict[str, Any]:
+    """A scope with its fields and its date in the words of the call's language."""
+    system, language = scope["system_vars"], language_of(state, active)
+    if language and code_of(language) != "en" and (today := fields.start_date(state)):
+        system = {**system, "date": full_date(today, language)}
+    values = fields.worded_values(state, active, aloud=aloud)
+    return {**scope, "system_vars": system, "collected": values}
 
 
 def with_value(holder: Any, path: list[str], value: Any) -> Any:

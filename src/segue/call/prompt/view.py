@@ -10,7 +10,7 @@ from segue.agent.tools import DELEGATE_TOOL
 from segue.call.log import Ask, Overrides
 from segue.call.log.state import CallState
 from segue.call.ports import Hints, Message, ToolSpec, View
-from segue.call.prompt import context_policy, open_routes, token_budget
+from segue.call.prompt import context_policy, language, open_routes, token_budget
 from segue.call.prompt.context_policy import summary_of, visible
 from segue.call.prompt.fields import note, record_tool
 from segue.call.prompt.token_budget import fit
@@ -37,7 +37,7 @@ def merge(base: Overrides, top: Overrides) -> Overrides:
 def voice_of(state: CallState, active: ActiveStage, ask: Overrides) -> Voice:
     """A stage's own voice wins over the client's, which wins over the agent's."""
     own = active.agent.stages.get(active.position.stage)
-    voice = active.stage.voice or Voice()
+    voice = active.agent.voice_in(active.position.stage, language.language_of(state, active))
     if not (own and own.voice):
         for layer in (state.overrides.voice, ask.voice):
             if layer:
@@ -47,13 +47,13 @@ def voice_of(state: CallState, active: ActiveStage, ask: Overrides) -> Voice:
 
 def hints_of(state: CallState, active: ActiveStage, item_id: str) -> Hints:
     client, audio = state.overrides, active.agent.audio
-    own = active.agent.stages.get(active.position.stage)
     return Hints(
         item_id,
         client.transcriber if client.transcriber_allowed else audio.transcriber,
-        (own and own.language) or client.language or active.stage.language,
+        language.recogniser_language(state, active),
         active.stage.keywords + (client.keywords or ()),
         client.transcriber_prompt or audio.transcriber_prompt,
+        languages=language.candidates(state, active),
     )
 
 
@@ -103,7 +103,9 @@ def build_view(state: CallState, active: ActiveStage, limits: Limits, ask: Ask) 
     client, stage = merge(state.overrides, ask.overrides), active.stage
     own = active.agent.stages.get(active.position.stage)
     written, common = _instructions(state, active, client)
-    instructions = _joined(written, context_policy.opening_line(state))
+    instructions = _joined(
+        written, language.instruction(state, active), context_policy.opening_line(state)
+    )
     handoffs = open_routes.handoff_tools(
         active, open_routes.offered(state, active, limits), scope_of(state, active)
     )

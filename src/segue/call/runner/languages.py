@@ -7,18 +7,25 @@ from segue.audio.spoken.language import DEFAULT, language_of, tag_for
 from segue.call.prompt.figures import figures_for
 from segue.call.prompt.grounding import is_grounded
 from segue.call.stage import ActiveStage
+from segue.languages import detection
 
 _SAMPLE = "2000-01-01, $1, 1%, +12025550100, 2025550100"
 
 _loaded: set[tuple[str | None, bool]] = set()
+_detectable: set[tuple[str, ...]] = set()
 
 
 async def load_language(active: ActiveStage, *, speech: bool) -> None:
-    stage, grounded = active.stage, is_grounded(active)
-    wanted = (tag_for(stage.language, stage.voice.name if stage.voice else None), grounded)
-    if (speech or grounded or active.traits.starter) and wanted not in _loaded:
-        await asyncio.to_thread(_load, *wanted)
-        _loaded.add(wanted)
+    agent, stage, grounded = active.agent, active.position.stage, is_grounded(active)
+    listed = agent.call_languages
+    if agent.languages and listed not in _detectable:
+        await asyncio.to_thread(detection.load, listed)
+        _detectable.add(listed)
+    for language in agent.languages_of(stage):
+        wanted = (tag_for(language, agent.voice_in(stage, language).name), grounded)
+        if (speech or grounded or active.traits.starter) and wanted not in _loaded:
+            await asyncio.to_thread(_load, *wanted)
+            _loaded.add(wanted)
 
 
 def _load(tag: str | None, grounded: bool) -> None:

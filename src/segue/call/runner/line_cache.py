@@ -7,9 +7,10 @@ from itertools import islice
 
 from cachetools import LRUCache
 
+from segue.agent.lines import in_language
 from segue.agent.model import Agent, Voice
 from segue.audio.pcm import Pcm
-from segue.audio.sentences import splitter_for
+from segue.audio.sentences import sentences
 from segue.audio.speakable import speakable
 from segue.audio.spoken.language import tag_for
 from segue.call.ports import Providers
@@ -60,15 +61,27 @@ def _sentences(agent: Agent) -> Iterator[tuple[str, Voice, str | None]]:
     cascade = agent.pipeline == "cascade"
     if agent.channel == "text" or not agent.audio.speak or not (cascade or hooks):
         return
-    stages = [agent.stage(name) for name in agent.stage_names]
-    apologies = [agent.apology, *(hook.say for hook in hooks if hook.say)]
-    by_voice = list({stage.voice: stage for stage in stages}.values())[:MAX_VOICES]
-    lines = [(line, stage) for stage in by_voice for line in apologies]
-    lines += [(agent.holding_line, stage) for stage in by_voice if cascade]
-    lines += [(line, stage) for stage in stages for line in fixed_lines(stage) if cascade]
-    for line, stage in lines:
-        language = tag_for(stage.language, (stage.voice or Voice()).name)
-        splitter = splitter_for(language)
-        for sentence in (*splitter.push(line), *splitter.flush()):
-            if "{{" not in sentence and (words := speakable(sentence, language)):
-                yield words, stage.voice or Voice(), stage.language
+    places = [
+        (name, agent.voice_in(name, language), language)
+        for name in agent.stage_names
+        for language in agent.languages_of(name)
+    ]
+    most = MAX_VOICES * max(len(agent.languages), 1)
+    voices = list(dict.fromkeys((voice, language) for _, voice, language in places))[:most]
+    lines = [
+        (in_language(line, language), voice, language)
+        for voice, language in voices
+        for line in (agent.apology_in(language), *(hook.say for hook in hooks if hook.say))
+    ]
+    if cascade:
+        lines += [(agent.holding_line_in(language), voice, language) for voice, language in voices]
+        lines += [
+            (line, voice, language)
+            for name, voice, language in places
+            for line in fixed_lines(agent.stage(name), language)
+        ]
+    for line, voice, language in lines:
+        tag = tag_for(language, voice.name)
+        for sentence in sentences(line, tag):
+            if "{{" not in sentence and (words := speakable(sentence, tag)):
+                yield words, voice, language

@@ -77,7 +77,11 @@ class Whisper:
             if hints.expected:
                 if len(waves) != 1:  # More speech than one window holds is no bare answer.
                     return ""
-                return await self._second.read(waves[0], hints.expected, hints.language)
+                return await self._second.read(
+                    waves[0],
+                    hints.expected,
+                    hints.languages[0] if hints.languages else hints.language,
+                )
             for wave in waves:
                 if (key := hash(wave.tobytes())) not in known:
                     known[key] = await self._read(wave, hints)
@@ -103,7 +107,8 @@ class Whisper:
         return "" if unsure and (guess.no_speech > 0.6 or guess.loops) else guess.text
 
     async def _guess(self, wave: Wave, hints: Hints, window_s: int) -> Guess:
-        audio = await self._worker.run(partial(self._model.encode, wave, window_s, hints.language))
+        encode = partial(self._model.encode, wave, window_s, hints.language, hints.languages)
+        audio = await self._worker.run(encode)
         return await self._worker.run(partial(self._model.decode, audio, recogniser_prompt(hints)))
 
     async def aclose(self) -> None:

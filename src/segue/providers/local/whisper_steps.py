@@ -3,7 +3,7 @@
 import json
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from segue.audio.pcm import SPEECH_RATE
 from segue.errors import ProviderError, SegueError
+from segue.languages.tags import code_of
 from segue.providers.buffered_turn import primary_language
 from segue.providers.control_tokens import ControlTokenEscaper
 from segue.providers.local.mel import HOP, log_mel
@@ -25,6 +26,11 @@ FULL_WINDOW_S = 30
 SHORT_WINDOW_S = 10
 MARGIN_S = 3
 MAX_PROMPT_TOKENS = 200
+CHANGE_AFTER_S = 2
+CHANGE_CONFIDENCE = 0.9
+"""Only so much speech, so plainly in another listed language, is not read in the call's own."""
+PRESENT_ODDS = 2
+"""While the call's language is unknown, the one that the agent speaks is this much likelier."""
 
 
 @dataclass(frozen=True)
@@ -73,15 +79,21 @@ class WhisperSteps:
             return FULL_WINDOW_S
         return min(FULL_WINDOW_S, max(SHORT_WINDOW_S, len(wave) // SPEECH_RATE + MARGIN_S))
 
-    def encode(self, wave: Wave, window_s: int, language: str | None) -> Encoded:
+    def encode(
+        self, wave: Wave, window_s: int, language: str | None, among: Sequence[str] = ()
+    ) -> Encoded:
+        """`among` has the languages that the caller may change to, after the present one."""
         model, code = self._model, primary_language(language) or "en"
         multilingual = model.model.is_multilingual
         if code != "auto" and code not in model.supported_languages:
             raise ProviderError(f"it does not know the language '{language}'")
         filters = model.feature_extractor.mel_filters
         features = model.encode(log_mel(wave, window_s * SPEECH_RATE, filters))
-        if code == "auto":
-            code = model.model.detect_language(features)[0][0][0][2:-2] if multilingual else "en"
+        if not multilingual:
+            code = "en"
+        elif code == "auto" or (among and len(wave) >= CHANGE_AFTER_S * SPEECH_RATE):
+            heard = {token[2:-2]: p for token, p in model.model.detect_language(features)[0]}
+            code = _likeliest(heard, code, among)
         tokenizer = Tokenizer(model.hf_tokenizer, multilingual, "transcribe", code)
         return Encoded(features, len(wave), tokenizer)
 
@@ -134,6 +146,15 @@ class WhisperSteps:
                 kept.update(tokenizer.encode(f" {word} {word.title()}"))
             self._ruled_out[words] = sorted(set(vocabulary.values()) - kept)
         return self._ruled_out[words]
+
+
+def _likeliest(heard: Mapping[str, float], code: str, among: Sequence[str]) -> str:
+    odds = {each: heard[each] for each in map(code_of, among) if each in heard}
+    if code != "auto":
+        return next((each for each, p in odds.items() if p >= CHANGE_CONFIDENCE), code)
+    if among and code_of(among[0]) in odds:
+        odds[code_of(among[0])] *= PRESENT_ODDS
+    return max(odds or heard, key=(odds or heard).__getitem__)
 
 
 def _repeats(text: str) -> bool:

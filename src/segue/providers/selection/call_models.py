@@ -65,8 +65,8 @@ class CallModels:
         models, key = copy.copy(self), (agent.name, stage)
         self._predictions.pop(key, None)
         if speculative:
-            voice = agent.stage(stage).voice
-            prediction = self._predictions[key] = _Prediction(agent, voice.name if voice else None)
+            voice = agent.voice_in(stage, agent.languages_of(stage)[0])
+            prediction = self._predictions[key] = _Prediction(agent, voice.name)
             models.warn = lambda _, message: prediction.held.add(message)
             models._voices = self._voices.copy()
         else:
@@ -156,7 +156,7 @@ class CallModels:
         """The models and voice that a stage needs. With `hears`, it needs no transcriber."""
         self.admit(agent)
         stage = agent.stage(name)
-        voice = stage.voice.name if stage.voice else None
+        voice = agent.voice_in(name, agent.languages_of(name)[0]).name
         model = realtime or self.model("llm", stage.model)
         targets: dict[Role, Target] = {model.role: model}
         if speech and not hears:

@@ -37,7 +37,7 @@ class SpeechToSpeechChoice:
         """The speech-to-speech model that will serve the stage, if any. `wanted` is its agent's."""
         stage, opening = agent.stage(name), not self._models
         target = self._models.get(stage.model, wanted)
-        voice = stage.voice.name if stage.voice else None
+        voice = agent.voice_in(name, agent.languages_of(name)[0]).name
         speaks = bool(target and self._call_models.speaks(target, voice))
         if speculative:
             self._predicted_models[stage.model] = target

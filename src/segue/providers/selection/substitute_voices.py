@@ -31,8 +31,11 @@ class VoiceSubstitutes:
 
     def admit(self, agent: Agent) -> None:
         """Assign all of an agent's voices at once, so the order of handoffs does not matter."""
-        voices = [stage.voice or agent.voice for stage in agent.stages.values()] or [agent.voice]
-        asked = dict.fromkeys(voice.name if voice else None for voice in voices)
+        asked = dict.fromkeys(
+            agent.voice_in(stage, language).name
+            for stage in agent.stage_names
+            for language in agent.languages_of(stage)
+        )
         new = [name for name in asked if name not in self._voices]
         previous = self._previous
         for name in new:

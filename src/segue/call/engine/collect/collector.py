@@ -28,7 +28,6 @@ from segue.call.engine.output.planner import Planner
 from segue.call.engine.steps.hooks import Hooks
 from segue.call.log.state import ToolUse, Turn
 from segue.call.ports import FieldReading
-from segue.call.prompt import field_lines
 
 ValueEnding = Literal["pending", "complete", "unfinished", "unclear", "none"]
 
@@ -281,7 +280,7 @@ class Collector:
             self._check_due = routable or self._routing.opened_for_model()
         elif reading.act == "wait":
             self._ask_due = False
-            self._agenda.answer_with(field_lines.TAKE_YOUR_TIME)
+            self._agenda.answer_with(call.lines.take_your_time)
         elif reading.act == "repeat":
             lines = self._readings.agent_lines(turns)[:-1]
             questions.preface = [line.text for line in lines if line.text and not line.cut]
@@ -299,7 +298,7 @@ class Collector:
             # A capable model may make sense of it, propose a value, or take a route.
             self._model_due = call.active.traits.picks_routes and not plain
             if asked and not self._model_due:
-                questions.preface = [field_lines.NEEDED if declined else field_lines.NOT_UNDERSTOOD]
+                questions.preface = [call.lines.needed if declined else call.lines.not_understood]
 
     def _apply_values(self, reading: FieldReading, values: Mapping[str, Value]) -> bool:
         changed = self._questions.set_values({**dict.fromkeys(reading.disputed), **values})
@@ -373,5 +372,5 @@ class Collector:
         if self._model_due:
             return Progress.PASS
         self._questions.hook_spoke = None
-        self._agenda.answer_with("" if spoke else field_lines.THANKS)
+        self._agenda.answer_with("" if spoke else call.lines.thanks)
         return Progress.MOVED

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from segue.agent.fields import Value
+from segue.agent.lines import in_language
 from segue.call import log
 from segue.call.engine.agenda import Agenda
 from segue.call.engine.context import EngineContext
@@ -11,7 +12,7 @@ from segue.call.engine.steps.interpreter import StepRun
 from segue.call.log.state import Turn
 from segue.call.ports import Rejection
 from segue.call.prompt import field_lines
-from segue.call.prompt.fields import language_of, start_date
+from segue.call.prompt.fields import start_date
 
 READ_BACK_ATTEMPTS = 3
 FAILED_NOTE = "The caller confirmed the details, but acting on them {}. Do not say that it is done."
@@ -46,8 +47,7 @@ class Questions:
     def reject(self, name: str, why: Rejection) -> None:
         """A value has failed its check, so the caller is told why and asked for it again."""
         call = self._call
-        language = language_of(call.state, call.active)
-        today = start_date(call.state)
+        language, today = call.language, start_date(call.state)
         self.set_values({name: None})
         call.record(log.FieldMissed(name, why))
         if not self.preface:
@@ -93,13 +93,19 @@ class Questions:
         field, self._question_lines = stage.collect.get(name), 1
         if field is None:
             which = name == log.WHICH_IS_WRONG
-            text = field_lines.WHICH_IS_WRONG if which else call.render(stage.confirm or "")
+            text = call.lines.which_is_wrong if which else call.render(stage.confirm or "")
         elif field.ask or call.active.traits.starter:
-            text = call.render(field.ask) if field.ask else field_lines.question(name, field)
+            text = (
+                call.render(field.ask)
+                if field.ask
+                else field_lines.question(name, field, call.language)
+            )
         else:
             self._question_lines += bool(preface)
             self._agenda.say(" ".join(preface))
-            self._agenda.answer_with(field_lines.question_cue(name, field), generated=True)
+            self._agenda.answer_with(
+                field_lines.question_cue(name, field, call.language), generated=True
+            )
             return
         self._agenda.answer_with(" ".join([*preface, text]))
 
@@ -121,7 +127,8 @@ class Questions:
 
         `partly_heard` has how much of a line had been heard when the caller answered over it.
         """
-        call, template = self._call, self._call.active.stage.confirm or ""
+        call = self._call
+        template = in_language(call.active.stage.confirm or "", call.language)
         last = template.rfind("collected.")
         needed = call.render(template[: template.find("}}", last) + 2] if last >= 0 else "").strip()
         since = call.state.collection.changed_seq
@@ -159,7 +166,7 @@ class Questions:
     def _give_up(self, name: str) -> None:
         self._call.record(log.CollectionEnded("failed", name))
         self._agenda.request_reply()
-        self._failed(field_lines.GIVING_UP)
+        self._failed(self._call.lines.giving_up)
 
     def _failed(self, line: str | None) -> None:
         """Run `on_collect_failed`, or else say `line`."""
@@ -182,4 +189,4 @@ def report_failure(call: EngineContext, agenda: Agenda, *, unknown: bool) -> Non
     """Tell the caller and the model that `on_collected` failed, so that neither assumes it ran."""
     note = FAILED_NOTE.format("may or may not have worked" if unknown else "failed")
     call.record(log.TurnAdded(call.new_id("item"), "system", note))
-    agenda.say(field_lines.MAYBE_DONE if unknown else field_lines.NOT_DONE)
+    agenda.say(call.lines.maybe_done if unknown else call.lines.not_done)

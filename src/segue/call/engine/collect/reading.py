@@ -11,7 +11,6 @@ from segue.call.inputs import Failed, FieldsRead, JobDone
 from segue.call.log.state import Turn
 from segue.call.ports import Expected, FieldQuery, FieldReading
 from segue.call.prompt.context_policy import visible
-from segue.call.prompt.fields import language_of
 
 MAX_TURNS = 8
 
@@ -74,7 +73,7 @@ class Readings:
         query = FieldQuery(
             fields,
             text,
-            language_of(call.state, call.active),
+            call.language,
             call.active.agent.timezone,
             (collection.asked,) if collection.asked in fields else (),
             last or "",

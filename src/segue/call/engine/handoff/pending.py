@@ -10,8 +10,10 @@ from segue.call.engine.handoff.summary import Summarizer
 from segue.call.events import HandoffInfo
 from segue.call.log.state import CallState
 from segue.call.prompt import context_policy
+from segue.call.prompt.language import call_language, is_settled
 from segue.call.prompt.variables import worded_scope
 from segue.call.stage import ActiveStage
+from segue.languages.tags import AUTO
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,9 @@ class Transition:
     def facts(self, state: CallState, handoff_id: str) -> list[log.Fact]:
         brief = context_policy.brief(self.source, self.options, self.summary)
         facts: list[log.Fact] = [log.HandoffCompleted(handoff_id, self.target.position, brief)]
+        left = call_language(state, self.source.agent) if self.options.agent else None
+        if left and left != AUTO and not is_settled(state):
+            facts.insert(0, log.LanguageSet(left, "agent"))
         if self.source.privacy:
             # Only what the stage exported may be filled in.
             scope = worded_scope(state, self.source.for_agent)

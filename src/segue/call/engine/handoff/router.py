@@ -48,7 +48,9 @@ class RouterDecisions:
     def needs_transcript(self) -> bool:
         """Whether a reply must wait for the transcript."""
         active = self._call.active
-        return not active.traits.hears or bool(
+        if not active.traits.hears or any(route.language for route in active.stage.routes):
+            return True
+        return bool(
             active.stage.knowledge or active.stage.collect or active.turn_hooks or self.candidates()
         )
 
@@ -79,6 +81,13 @@ class RouterDecisions:
     def opened_for_model(self) -> bool:
         """Whether a guard has opened on a route that the model decides, since the last turn."""
         return bool(self._opened("model"))
+
+    def take_language_route(self) -> bool:
+        """Begin the handoff that the call's language asks for, if there is one, and say so."""
+        call = self._call
+        if route := open_routes.due_by_language(call.state, call.active, call.limits):
+            self._handoffs.by_router(route, {})
+        return route is not None
 
     def stays(self) -> bool:
         """Whether the active stage answers. If not, the router is busy or has begun a handoff."""
@@ -136,7 +145,8 @@ class RouterDecisions:
             r.model_copy(update={"when": call.render(r.when), "decide": call.active.decider(r)})
             for r in candidates
         )
-        return RouteQuery(call.active.agent, call.active.position.stage, worded, history, text)
+        agent, stage = call.active.agent, call.active.position.stage
+        return RouteQuery(agent, stage, worded, history, text, language=call.language)
 
     def _read(self, answer: Routed | Failed) -> RouteChoice:
         if isinstance(answer, Routed):

@@ -19,11 +19,9 @@ from segue.call.engine.steps.interpreter import StepInterpreter
 from segue.call.inputs import Failed, Prepared
 from segue.call.ports import ToolCall
 from segue.call.prompt import open_routes
-from segue.call.prompt.fields import worded_values
+from segue.call.prompt.variables import worded
 from segue.call.stage import ActiveStage
 
-UNAVAILABLE = "I'm sorry, that team isn't available right now."
-LIMIT_REACHED = "I'm sorry, I can't pass you on again in this call, so I'll help you from here."
 CLOSED = "that route is not open."
 BUSY = "another handoff was already under way."
 
@@ -53,7 +51,7 @@ class Handoffs:
             elif self.pending:
                 self._answer(wanted.id, f"Error: {BUSY}")
             elif open_routes.spent(call.state, call.limits):
-                self._answer(wanted.id, _relay(LIMIT_REACHED))
+                self._answer(wanted.id, _relay(call.lines.limit_reached))
             else:
                 pending = self._start(route, "model", batch, call.scope(), wanted.id)
                 pending.summary, pending.note = (
@@ -67,7 +65,8 @@ class Handoffs:
 
     def by_router(self, route: Route, scores: Mapping[str, float]) -> None:
         scope = self._call.scope()
-        self._summarize(self._start(route, "router", None, scope, scores=scores), scope)
+        decider: log.Decider = "rule" if route.by_language else "router"
+        self._summarize(self._start(route, decider, None, scope, scores=scores), scope)
 
     def by_rule(self, step: Handoff, batch: ToolBatch, scope: Mapping[str, Any]) -> str | None:
         """Start the handoff of a `handoff` step, or say why not."""
@@ -77,7 +76,7 @@ class Handoffs:
         if open_routes.guarded(call.state, call.active, step.to):
             return CLOSED
         if open_routes.spent(call.state, call.limits):
-            return _relay(LIMIT_REACHED)
+            return _relay(call.lines.limit_reached)
         pending = self._start(step, "rule", batch, scope)
         if step.summary is None:
             self._summarize(pending, scope)
@@ -167,8 +166,8 @@ class Handoffs:
         )
         call.emit(events.HandoffStarted(info))
         if options.announce:
-            values = worded_values(call.state, active, aloud=call.audio.speak)
-            words = templates.render(options.announce, {**scope, "collected": values})
+            values = worded(scope, call.state, active, aloud=call.audio.speak)
+            words = templates.render(options.announce, values)
             self.pending.announcement = self._agenda.say(words, aside=True)
         call.start(Prepare(info.id, active, options.to, call.audio.speak), self._on_prepared)
         return self.pending
@@ -190,10 +189,10 @@ class Handoffs:
             pending.prepare_ms = round(self._call.now - pending.started)
 
     def _fail(self, pending: PendingHandoff, error: str) -> None:
-        self._abort("error", error, _relay(UNAVAILABLE))
+        self._abort("error", error, _relay(self._call.lines.unavailable))
         if not pending.call_ids:
             # The model did not ask for this handoff, so it has no result to relay.
-            self._agenda.say(UNAVAILABLE)
+            self._agenda.say(self._call.lines.unavailable)
 
     def _commit(self, pending: PendingHandoff, transition: Transition) -> None:
         call, self.pending = self._call, None

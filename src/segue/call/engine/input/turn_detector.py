@@ -217,7 +217,7 @@ class TurnDetector:
             return max(usual, NUMBER_PAUSE_MS) if unread else usual
         if utterance.value == "complete":
             return 0
-        if utterance.value in ("pending", "unfinished") or _trails_off(utterance.interim):
+        if utterance.value in ("pending", "unfinished") or self._ending(utterance) == "unfinished":
             return max(usual, VALUE_PAUSE_MS)
         return max(usual, NUMBER_PAUSE_MS) if utterance.value == "unclear" else usual
 
@@ -236,8 +236,7 @@ class TurnDetector:
         if utterance.interim is None:
             return max(least, most) if utterance.interim_requested else least
         waits = {"finished": 0, "number": NUMBER_PAUSE_MS, "unfinished": most}
-        return max(least, waits[ending_of(utterance.interim)])
+        return max(least, waits[self._ending(utterance)])
 
-
-def _trails_off(text: str | None) -> bool:
-    return ending_of(text or "") == "unfinished"
+    def _ending(self, utterance: _Utterance) -> str:
+        return ending_of(utterance.interim or "", self._call.language)

@@ -1,6 +1,5 @@
 """Turn-taking: which of the caller's sounds are turns, and which of those are barge-ins."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -8,23 +7,15 @@ from typing import Protocol
 from segue.call import events, inputs, log
 from segue.call.engine.agenda import Agenda
 from segue.call.engine.context import EngineContext
+from segue.call.engine.input.backchannels import (
+    is_more_than_backchannel,
+    may_become_backchannel,
+    words_in,
+)
 from segue.call.engine.input.transcript_deltas import TranscriptDeltas
+from segue.call.engine.steps.language import follow_caller
 
 UNTRANSCRIBED = "[not transcribed]"
-_BACKCHANNEL = re.compile(
-    r"(?:(?:m+(?:h+m*)?|h+m+|u+h+|u+m+|a+h+a?|o+h+|huh|ok(?:ay)?|ye(?:s|ah|p)|yup|right|sure|"
-    r"alright|all right|i see|got it|cool|great)(?: |$)){1,3}"
-)
-_BACKCHANNEL_START = re.compile(rf"(?:{_BACKCHANNEL.pattern})?(?:all|i|got)")
-
-
-def words_in(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.lower()))
-
-
-def _is_more_than_backchannel(text: str) -> bool:
-    words = words_in(text)
-    return bool(words) and not _BACKCHANNEL.fullmatch(words)
 
 
 @dataclass(slots=True)
@@ -112,13 +103,13 @@ class Turns:
         if sound := self._sounds.get(interim.id):
             sound.interim = interim.text
             if not self._ignores(text := interim.text or ""):
-                self._confirm(sound, aborts_handoff=_is_more_than_backchannel(text))
+                self._confirm(sound, aborts_handoff=self._says_something(text))
 
     def live(self, live: inputs.LiveTranscript) -> None:
         if sound := self._sounds.get(live.id):
             text = live.so_far.text
-            if not (self._ignores(text) or _BACKCHANNEL_START.fullmatch(words_in(text))):
-                self._confirm(sound, aborts_handoff=_is_more_than_backchannel(text))
+            if not (self._ignores(text) or may_become_backchannel(text, self._call.language)):
+                self._confirm(sound, aborts_handoff=self._says_something(text))
             sound.deltas.revise(text, final=live.so_far.final)
             self._send_delta(sound)
 
@@ -161,7 +152,7 @@ class Turns:
             elif not (sound.announced or interruptible or protected):
                 self._announce(sound)
             elif heard is not None and not protected:
-                self._confirm(sound, aborts_handoff=_is_more_than_backchannel(heard))
+                self._confirm(sound, aborts_handoff=self._says_something(heard))
             elif sound.announced and sound.ended and not sound.committed and in_order:
                 self._commit(sound, sound.ended)
                 if not needs_transcript():
@@ -195,7 +186,7 @@ class Turns:
         """After `close`, log the sounds' words as they come. Says whether any are still awaited."""
         for sound in list(self._sounds.values()):
             ended, transcript = sound.ended, sound.transcript
-            if transcript and _is_more_than_backchannel(transcript.text):
+            if transcript and self._says_something(transcript.text):
                 self._announce(sound)
             if ended and sound.announced and not sound.committed:
                 self._commit(sound, ended)
@@ -205,8 +196,11 @@ class Turns:
                 del self._sounds[sound.id]
         return bool(self._sounds)
 
+    def _says_something(self, text: str) -> bool:
+        return is_more_than_backchannel(text, self._call.language)
+
     def _ignores(self, text: str) -> bool:
-        if _is_more_than_backchannel(text):
+        if self._says_something(text):
             return False
         return not words_in(text) or self._agent.ignores_backchannel()
 
@@ -244,6 +238,7 @@ class Turns:
         sound.deltas.revise(text, final=True)
         self._send_delta(sound)
         call.emit(events.TranscriptReady(sound.id, text, ended.duration_ms, heard.error))
+        follow_caller(call, text)
 
     def _react(self, sound: _Sound, ended: inputs.SoundEnded, heard: inputs.Transcribed) -> None:
         if sound.answered:

@@ -16,8 +16,9 @@ from segue.call.log import Ask
 from segue.call.log.state import CallState, Turn
 from segue.call.prompt.context_policy import visible
 from segue.call.prompt.grounding import Sources, rules_for
+from segue.call.prompt.language import language_of
 from segue.call.prompt.variables import worded_scope
-from segue.call.prompt.view import build_view, hints_of, voice_of
+from segue.call.prompt.view import build_view, voice_of
 from segue.call.stage import ActiveStage
 
 
@@ -80,7 +81,7 @@ class Planner:
         if not (audio.speak if request.speak is None else request.speak):
             return None
         voice = voice_of(state, active, request.overrides)
-        return SpeechSettings(audio.output, voice, hints_of(state, active, "").language)
+        return SpeechSettings(audio.output, voice, language_of(state, active))
 
     def _passages(self, answer: JobDone | Failed) -> tuple[str, ...]:
         if isinstance(answer, JobDone):

@@ -10,7 +10,7 @@ class Screen:
 
     def __init__(self, rules: ReplyRules, view: View, *, spoken: bool) -> None:
         self._rules, self._view = rules, view
-        self._splitter = Splitter(first_clause=spoken, dotted_days=rules.language.dotted_days)
+        self._splitter = Splitter(rules.language.code, first_clause=spoken)
         self._streams = not (spoken or rules.grounded)
         """With nothing to check or to say, text need not wait for its sentence to end."""
         self._ahead = 0

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+from segue.agent.lines import in_language
 from segue.agent.steps import Steps
 from segue.call import events, log
 from segue.call.engine.agenda import Agenda
@@ -14,7 +15,6 @@ from segue.call.log.state import Turn
 from segue.call.stage import ActiveStage
 
 TIMEOUT_MS = 120_000
-NOT_PUT_THROUGH = "I'm sorry, I couldn't put you through."
 NOT_PUT_THROUGH_NOTE = (
     "The caller could not be put through, and you still have the call. Help them."
 )
@@ -70,17 +70,19 @@ class Hooks:
         if not agenda.take_failure():
             return False
         hook = active.stage.hooks.on_failure or active.agent.hooks.on_failure
+        language = self._call.language
+        apology = active.agent.apology_in(language)
         # Once a turn at most, since the hook's own lines can fail too.
         if hook and agenda.failures >= hook.after and self._failed_on_turn != agenda.turns:
             self._failed_on_turn = agenda.turns
-            agenda.apologize(hook.say or active.agent.apology)
+            agenda.apologize(in_language(hook.say, language) if hook.say else apology)
             self.start(
                 "on_failure",
                 hook.steps,
                 active=active if active.stage.hooks.on_failure else active.for_agent,
             )
         elif not (agenda.lines or agenda.end_reason or self._interpreter.blocking):
-            agenda.apologize(active.agent.apology)
+            agenda.apologize(apology)
         return True
 
     def start(
@@ -125,6 +127,6 @@ class Hooks:
         call = self._call
         note = log.TurnAdded(call.new_id("item"), "system", NOT_PUT_THROUGH_NOTE)
         call.record_as(None, note)
-        self._agenda.say(NOT_PUT_THROUGH)
+        self._agenda.say(call.lines.not_put_through)
         if run.hook != "on_failure":  # There, the model may be what has failed.
             self._agenda.request_reply(news=True)

@@ -12,12 +12,12 @@ from segue.call import log
 from segue.call.effects import Dial, Invoke
 from segue.call.engine.agenda import Agenda, ToolBatch
 from segue.call.engine.context import EngineContext
+from segue.call.engine.steps.language import set_language
 from segue.call.inputs import Failed, JobDone
 from segue.call.log.end_reasons import EndReason
 from segue.call.log.transfers import failure
-from segue.call.prompt.fields import worded_values
 from segue.call.prompt.token_budget import CUT
-from segue.call.prompt.variables import scope_of, with_value
+from segue.call.prompt.variables import scope_of, with_value, worded
 from segue.call.services import Invocation
 from segue.call.stage import ActiveStage
 
@@ -132,6 +132,9 @@ class StepInterpreter:
             )
         elif step.set_variable is not None:
             self._assign(run, templates.fill(step.set_variable, scope))
+        elif step.set_language:
+            if why := set_language(self._call, templates.render(step.set_language, scope)):
+                self._fail(run, why, step.on_error)
         elif step.clear:
             self._clear(step.clear)
         elif step.handoff:
@@ -152,7 +155,7 @@ class StepInterpreter:
     def _speak(self, run: StepRun, step: Step, scope: templates.Scope) -> None:
         call = self._call
         aloud = bool(step.say) and call.audio.speak
-        scope = {**scope, "collected": worded_values(call.state, run.active, aloud=aloud)}
+        scope = worded(scope, call.state, run.active, aloud=aloud)
         if step.say:
             run.spoke = True
             self._agenda.say(templates.render(step.say, scope), protected=not step.interruptible)

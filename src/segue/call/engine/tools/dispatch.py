@@ -154,7 +154,7 @@ class ToolCalls:
         else:
             self._client.start(wanted.id, tool, previous)
         usual = (
-            call.render(call.active.agent.holding_line)
+            call.render(call.active.agent.holding_line_in(call.language))
             if tool.on_server and call.audio.speak
             else ""
         )
