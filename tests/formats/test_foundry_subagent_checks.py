@@ -3,7 +3,7 @@ import pytest
 from segue.agent.problems import dotted
 from segue.formats import translate
 
-SECOND = "subagent_config.subagents.1"
+SECOND = "subagent_config.subagents[1]"
 LONG = "Explain each charge in plain words. " * 1000
 
 
@@ -60,5 +60,5 @@ def test_a_warning_is_placed_in_a_wrapped_graph():
     node = {"id": "billing", "description": "Bills", "config": {"instructions": LONG * 2}}
     graph = {"kind": "voice", "model": "gpt-realtime", "handoff": {"nodes": [node]}}
     assert list(warnings({"definition": graph})) == [
-        "definition.handoff.nodes.0.config.instructions"
+        "definition.handoff.nodes[0].config.instructions"
     ]
