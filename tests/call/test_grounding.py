@@ -220,11 +220,14 @@ def test_a_summary_is_neither_checked_nor_shortened():
     assert sim.state.arrival.briefing.summary == "They owe $9. They ask why. They wait."
 
 
-def test_another_language_gets_the_agents_apology_as_its_stock_line():
-    sim = asked(grounding="figures", language="de", apology="Wie bitte?")
+@pytest.mark.parametrize(
+    ("language", "line"), [("de", "Dazu habe ich leider keine Informationen."), ("nl", "Pardon?")]
+)
+def test_the_stock_line_is_the_languages_own_or_else_the_agents_apology(language, line):
+    sim = asked(grounding="figures", language=language, apology="Pardon?")
     sim.model("Am 9. März.")
     sim.wait(10_000)
-    assert sim.said() == ["Wie bitte?"]
+    assert sim.said() == [line]
 
 
 def test_a_private_stage_stores_no_dropped_words():

@@ -11,6 +11,7 @@ from tests.call.sim import TODAY, Sim, agent_of, desk, tool
 SPANISH = "Buenas, tengo una pregunta sobre mi factura."
 ENGLISH = "Sorry, could we go over that again from the start?"
 BOTH = {"languages": ["en", "es-MX"]}
+STARTER = Traits(picks_routes=False, starter=True)
 ES = stock_lines("es")
 
 
@@ -202,7 +203,7 @@ FORM = {
 
 
 def test_a_form_with_no_questions_of_its_own_says_no_english():
-    sim = Sim(FORM, Traits(picks_routes=False, starter=True), system_vars={"now": TODAY})
+    sim = Sim(FORM, STARTER, system_vars={"now": TODAY})
     for text in ("Azul.", "Ayer.", "Un momento.", "El viernes.", "Dentro.", "Sí.", "No."):
         sim.write(text)
     sim.write("El día.")
@@ -222,6 +223,17 @@ def test_a_form_with_no_questions_of_its_own_says_no_english():
         ES.thanks,
     ]
     assert sim.state.collection.values == {"day": "2027-03-02", "seat": "inside", "dog": True}
+
+
+def test_asking_for_a_language_gets_the_question_again_in_it():
+    collect = {"day": "date", "name": {"type": "name", "ask": {"en": "Name?", "es": "¿Nombre?"}}}
+    sim = Sim({**BOTH, "channel": "text", "stages": {"form": {"collect": collect}}}, STARTER)
+    for text in ("I would like to come on Friday.", "En español, por favor."):
+        sim.write(text)
+    assert (sim.said()[-2:], sim.views) == (["Name?", "¿Nombre?"], [])
+    assert not sim.facts(log.FieldMissed)
+    sim.write("I am Will Smith from the office")
+    assert language(sim) == "es-MX"
 
 
 def test_lines_are_rendered_in_advance_in_each_languages_voice():

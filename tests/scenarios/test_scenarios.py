@@ -164,6 +164,14 @@ def test_an_examples_scenarios_pass_until_a_route_is_broken(agent, right, wrong,
 
 
 @pytest.mark.models
+def test_the_restaurants_callers_are_served_in_their_language_with_no_model_call():
+    with FlowTester() as tester:
+        for scenario in load_scenarios(Path(EXAMPLES, "restaurant.test.yaml")):
+            model = ScriptedModel(picks_routes=False)
+            assert (tester.run(scenario, model=model).failures, model.views) == ([], [])
+
+
+@pytest.mark.models
 async def test_the_examples_pass_on_the_embedded_models():
     files = [str(EXAMPLES / f"{name}.test.yaml") for name in ("clinic", "bank")]
     for arguments in (files, [files[0], "--audio", "-k", "books"]):

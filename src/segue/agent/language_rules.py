@@ -20,8 +20,8 @@ def check_languages(agent: Agent) -> Iterator[Problem]:
         if isinstance(route, Route) and route.language:
             yield from _listed(agent, route.language, (*place, "language"))
     for place, step in agent.all_steps():
-        if (tag := step.set_language) and tag != AUTO and "{{" not in tag:
-            yield from _listed(agent, tag, (*place, "set_language"))
+        if (wanted := step.set_language) and wanted != AUTO and "{{" not in wanted:
+            yield from _listed(agent, wanted, (*place, "set_language"))
 
 
 def is_language(tag: str) -> bool:

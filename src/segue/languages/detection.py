@@ -33,7 +33,7 @@ def detect(text: str, among: Sequence[str], current: str, standing: Standing) ->
     """One of `among`, or None if the words do not show it, like "ok", a name or a number."""
     text = _CODE.sub(" ", text[:_MAX_CHARACTERS].replace("’", "'"))
     codes = tuple(dict.fromkeys(map(code_of, among)))
-    code = _asked_for(text, codes)
+    code = asked_for(text, codes)
     if code is None and standing != "settled":
         code = _greeted_in(text, codes, code_of(current))
     code = code or _classified(text, codes, code_of(current), standing)
@@ -51,10 +51,11 @@ def load(among: Sequence[str]) -> None:
     detect("This is only to load the data.", among, among[0], "opening")
 
 
-def _asked_for(text: str, codes: tuple[str, ...]) -> str | None:
-    """As in "Spanish, please" or "¿Habla inglés?"."""
+def asked_for(text: str, among: Sequence[str]) -> str | None:
+    """The code of a language that the turn only asks for, as "Spanish, please" does."""
+    codes = tuple(dict.fromkeys(map(code_of, among)))
     around = {w for data in filter(None, map(language_data, codes)) for w in data.detection.request}
-    words = _WORD.findall(text.lower())
+    words = _WORD.findall(text[:_MAX_CHARACTERS].lower())
     rest = [word for word in words if word not in around]
     code = _names(codes).get(rest[0]) if len(rest) == 1 else None
     # Alone, "French" may be a surname or a dressing. "Français" is a request.

@@ -98,7 +98,7 @@ def _lines(value: Any, place: Place) -> Iterator[tuple[Place, str]]:
         key = next(part for part in reversed(place) if isinstance(part, str))
         if place[-2:] == ("greeting", "text"):
             yield place[:-1], value
-        elif key in _SPOKEN or place in ((name,) for name in _WITH_STOCK_LINE):
+        elif key in _SPOKEN or (len(place) == 1 and key in _WITH_STOCK_LINE):
             yield place, value
     elif isinstance(value, Route) and value.language:
         return  # It is open in one language, so one announcement is enough.
@@ -107,8 +107,8 @@ def _lines(value: Any, place: Place) -> Iterator[tuple[Place, str]]:
             if name not in ("parameters", "vars", "http", "python", "set_variable", "avatar"):
                 yield from _lines(getattr(value, name), (*place, field.alias or name))
     elif isinstance(value, dict | tuple):
-        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _lines(each, (*place, key))
+        for part, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _lines(each, (*place, part))
 
 
 def _is_missing(agent: Agent, place: Place, line: str, tag: str) -> bool:

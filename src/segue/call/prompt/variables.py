@@ -8,6 +8,7 @@ from segue.call.log.state import CallState
 from segue.call.prompt import fields
 from segue.call.prompt.language import language_of
 from segue.call.stage import ActiveStage
+from segue.languages.stock import name_of
 from segue.languages.tags import code_of
 
 
@@ -30,7 +31,8 @@ def worded_scope(state: CallState, active: ActiveStage, *, aloud: bool = False) 
 def worded(scope: Scope, state: CallState, active: ActiveStage, *, aloud: bool) -> dict[str, Any]:
     """A scope with its fields and its date in the words of the call's language."""
     system, language = scope["system_vars"], language_of(state, active)
-    if language and code_of(language) != "en" and (today := fields.start_date(state)):
+    foreign = language and code_of(language) != "en" and name_of(language)
+    if language and foreign and (today := fields.start_date(state)):
         system = {**system, "date": full_date(today, language)}
     values = fields.worded_values(state, active, aloud=aloud)
     return {**scope, "system_vars": system, "collected": values}

@@ -8,6 +8,8 @@ from segue.call.prompt.figures import figures_for
 from segue.call.prompt.grounding import is_grounded
 from segue.call.stage import ActiveStage
 from segue.languages import detection
+from segue.languages.stock import name_of
+from segue.languages.tags import code_of
 
 _SAMPLE = "2000-01-01, $1, 1%, +12025550100, 2025550100"
 
@@ -23,12 +25,14 @@ async def load_language(active: ActiveStage, *, speech: bool) -> None:
         _detectable.add(listed)
     for language in agent.languages_of(stage):
         wanted = (tag_for(language, agent.voice_in(stage, language).name), grounded)
-        if (speech or grounded or active.traits.starter) and wanted not in _loaded:
+        needed = speech or grounded or active.traits.starter or code_of(language) != "en"
+        if needed and wanted not in _loaded:
             await asyncio.to_thread(_load, *wanted)
             _loaded.add(wanted)
 
 
 def _load(tag: str | None, grounded: bool) -> None:
     speakable(_SAMPLE, tag)
+    name_of(tag or DEFAULT)
     if grounded and (language := language_of(tag) or language_of(DEFAULT)):
         figures_for(language).grounds(_SAMPLE)

@@ -26,6 +26,7 @@ from segue.call.engine.handoff.router import RouterDecisions
 from segue.call.engine.output.drafts import Drafts
 from segue.call.engine.output.planner import Planner
 from segue.call.engine.steps.hooks import Hooks
+from segue.call.engine.steps.language import asks_for_language
 from segue.call.log.state import ToolUse, Turn
 from segue.call.ports import FieldReading
 
@@ -180,9 +181,13 @@ class Collector:
 
     def _read(self, turns: list[Turn]) -> Progress:
         readings, routing = self._readings, self._routing
-        if (reading := readings.read(" ".join(turn.text or "" for turn in turns))) is None:
+        text = " ".join(turn.text or "" for turn in turns)
+        if (reading := readings.read(text)) is None:
             return Progress.WAITING
         fields, led_here = self._call.active.stage.collect, not self._new_turns()
+        chose = any(fields[name].type == "choice" for name in reading.values)
+        if changed_language := not chose and asks_for_language(self._call, text):
+            reading = FieldReading(act="greeting", plain=True)  # So the question comes again.
         free_text = any(fields[name].type in FREE_TEXT for name in reading.values)
         in_reply = self._questions.came_just_before(turns[-1])
         agrees = in_reply and self._agrees(reading)
@@ -195,7 +200,8 @@ class Collector:
                 if (likely := routing.prediction(self._call.state, [t.id for t in turns])) is None:
                     return Progress.WAITING
                 plain = likely.route is None
-        if not (led_here or readings.answers(reading)) and reading.act in (None, "greeting"):
+        understood = led_here or changed_language or readings.answers(reading)
+        if not understood and reading.act in (None, "greeting"):
             last = turns[-1]
             if last.spoken and (progress := self._read_again(last.id)) is not Progress.PASS:
                 return progress

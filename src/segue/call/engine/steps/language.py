@@ -25,13 +25,19 @@ def follow_caller(call: EngineContext, text: str) -> None:
     standing: detection.Standing = "opening" if len([*islice(turns, 2)]) < 2 else "unsettled"
     asked = call.active.stage.collect.get(state.collection.asked or "")
     value_due = asked is not None and asked.type in _FROM_ANYWHERE
-    if value_due and is_settled(state):
+    if value_due and is_settled(state) and not asks_for_language(call, text):
         return
     if value_due or is_settled(state):
         standing = "settled"
     found = detection.detect(text, among, among[0], standing)
     if found and (found != among[0] or not is_settled(state)):
         _change(call, log.LanguageSet(found, "caller"))
+
+
+def asks_for_language(call: EngineContext, text: str) -> bool:
+    """Whether the turn is only a request such as "in English, please". One word may be a name."""
+    among = candidates(call.state, call.active)
+    return bool(among and len(text.split()) > 1 and detection.asked_for(text, among))
 
 
 def set_language(call: EngineContext, wanted: str) -> str | None:
