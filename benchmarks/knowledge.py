@@ -34,9 +34,10 @@ async def timed(box: Knowledge, text: str, turns: list[str]) -> str:
     return f"{len(text):,} characters: indexed in {indexed:.1f} s, median search {median:.1f} ms"
 
 
-async def main(errors: bool, size: int) -> None:
+async def main(errors: bool, size: int, multilingual: bool) -> None:
     settings = Settings()
     encoder = Encoder(settings.models_dir)
+    encoder = encoder.multilingual if multilingual else encoder
     encoder.load()
     box = Knowledge(encoder, settings.tools.knowledge_characters)
     for name, group in YAML(typ="safe").load(ROOT / "benchmarks/knowledge_cases.yaml").items():
@@ -62,5 +63,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--errors", action="store_true", help="list the turns that went wrong")
     parser.add_argument("--size", type=int, default=0, help="also time a document this long")
+    parser.add_argument("--multilingual", action="store_true", help="use that encoder instead")
     arguments = parser.parse_args()
-    asyncio.run(main(arguments.errors, arguments.size))
+    asyncio.run(main(arguments.errors, arguments.size, arguments.multilingual))

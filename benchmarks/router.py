@@ -2,7 +2,8 @@
 
 A set is `{"stages": {id: {"condition", "instructions"}}, "cases": [...]}`. A case has `active`
 (a stage, or `$entrypoint`), `history`, `text` and `expect` (a stage, or `stay`). Every stage has
-a route to each of the others.
+a route to each of the others. A case's `language` is given to the agent, unless `--undeclared`
+is set, and each language is scored by itself too.
 
 A set with no `stages` is one of conditions: each case has its own `routes`, as
 `{target: condition}`, and `instructions`, in place of `active`.
@@ -13,12 +14,13 @@ import asyncio
 import json
 import statistics
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from segue.agent.model import Agent
 from segue.call.ports import Message
-from segue.routing.cases import STAY, make_query
+from segue.routing.cases import STAY, make_query, speaking
 from segue.routing.router import SemanticRouter
 from segue.settings import load_settings
 
@@ -47,11 +49,17 @@ def make_stage(case: dict[str, Any]) -> Agent:
     return Agent.model_validate({"name": "benchmark", "stages": stages | targets})
 
 
-async def measure(router: SemanticRouter, path: Path, errors: bool, otherwise: bool) -> str:
+async def measure(router: SemanticRouter, path: Path, options: argparse.Namespace) -> str:
+    errors, otherwise = options.errors, options.otherwise
     data = json.loads(await asyncio.to_thread(path.read_bytes))
     shared = [make_agent(data["stages"], otherwise)] if "stages" in data else []
     agents = shared * len(data["cases"]) or [make_stage(case) for case in data["cases"]]
-    await router.warm(shared or agents)
+    tags = [case.get("language") for case in data["cases"]]
+    spoken = {tag: speaking(shared[0], tag) for tag in tags if tag}
+    await router.warm([*(shared or agents), *spoken.values()])
+    if not options.undeclared:
+        agents = [spoken.get(tag, agent) for tag, agent in zip(tags, agents, strict=True)]
+    by_language: Counter[str] = Counter()
     right = handoffs = wrong = 0
     times = []
     cpu = time.process_time()
@@ -65,6 +73,7 @@ async def measure(router: SemanticRouter, path: Path, errors: bool, otherwise: b
         leaves = otherwise and active != ENTRY and case["expect"] != STAY
         expect = ENTRY if leaves else case["expect"]
         right += got == expect
+        by_language[case.get("language")] += got == expect
         handoffs += got != STAY
         wrong += got not in (STAY, expect)
         if errors and got != expect:
@@ -77,7 +86,7 @@ async def measure(router: SemanticRouter, path: Path, errors: bool, otherwise: b
         f"{wrong}/{handoffs} handoffs wrong ({wrong / max(handoffs, 1):.1%}), "
         f"{wrong / len(times):.1%} of turns sent down a wrong route, "
         f"median {statistics.median(times):.0f} ms, p95 {slow:.0f} ms, mean CPU {cpu:.0f} ms"
-    )
+    ) + "".join(f", {tag} {by_language[tag]}/{tags.count(tag)}" for tag in spoken)
 
 
 async def main() -> None:
@@ -87,10 +96,11 @@ async def main() -> None:
     parser.add_argument(
         "--otherwise", action="store_true", help='give each stage only an "anything else" route'
     )
+    parser.add_argument("--undeclared", action="store_true", help="give the agent no language")
     options = parser.parse_args()
     router = SemanticRouter(load_settings().models_dir)
     for path in options.sets:
-        print(await measure(router, path, options.errors, options.otherwise))
+        print(await measure(router, path, options))
 
 
 if __name__ == "__main__":

@@ -106,7 +106,7 @@ async def test_a_document_is_indexed_once_off_the_loop_and_within_a_bound(toolbo
     monkeypatch.setattr(toolbox_module, "INDEX_WAIT_S", 120)
     box = toolbox()
     monkeypatch.setattr(
-        knowledge, "passages", lambda d: seen.append(threading.get_ident()) or cut(d)
+        knowledge, "passages", lambda d, _: seen.append(threading.get_ident()) or cut(d)
     )
     same = (box.search([Source(name=str(n), text=PETS)], "Are dogs welcome?") for n in range(3))
     assert await asyncio.gather(*same) == [(PETS,)] * 3
@@ -119,7 +119,7 @@ async def test_a_document_is_indexed_once_off_the_loop_and_within_a_bound(toolbo
 async def test_a_turn_does_not_wait_for_a_slow_index(box, monkeypatch):
     cut, go = knowledge.passages, threading.Event()
     monkeypatch.setattr(toolbox_module, "INDEX_WAIT_S", 0)
-    monkeypatch.setattr(knowledge, "passages", lambda d: go.wait(60) and cut(d))
+    monkeypatch.setattr(knowledge, "passages", lambda d, _: go.wait(60) and cut(d))
     assert await box.search([Source(text=PETS)], "Are dogs welcome?") == ()
     go.set()
     async with asyncio.timeout(120):

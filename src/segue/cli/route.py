@@ -19,6 +19,7 @@ from segue.errors import SegueError
 from segue.formats import read_agent
 from segue.routing.cases import STAY, Case, make_query, read_cases
 from segue.routing.conditions import condition_of, guard_decides
+from segue.routing.multilingual.selection import load_for_turns
 from segue.routing.router import SemanticRouter
 from segue.settings import load_settings
 
@@ -38,7 +39,7 @@ def route(
     ] = None,
     cases: Annotated[
         Path | None,
-        typer.Option(help='JSON lines of "stage", "history", "text" and, optionally, "expect".'),
+        typer.Option(help='JSON lines of "stage", "history", "language", "text" and "expect".'),
     ] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help='Print one line of "to" and "ms" for each turn.')
@@ -67,7 +68,8 @@ def route(
 
 async def _choose_all(queries: Sequence[RouteQuery]) -> list[_Outcome]:
     router = SemanticRouter(load_settings().models_dir)
-    await router.warm([query.agent for query in queries[:1]])
+    await router.warm(list({id(query.agent): query.agent for query in queries}.values()))
+    await asyncio.to_thread(load_for_turns, router.encoder, queries)
     outcomes = []
     for query in queries:
         started = time.perf_counter()

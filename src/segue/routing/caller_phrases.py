@@ -133,6 +133,9 @@ OFFERS_A_CHOICE = any_of(
 ITS_ME = any_of(
     r"^(?:(?:yes|yeah),? )?(?:speaking|(?:that's|it's) me|this is (?:she|he|her|him))(?=\W*$|,)"
 )
+ASKS_FOR_LANGUAGE = any_of(
+    r"(?<!n't )(?:speaks?|continue in|talk in) (\w+)\W*(?:please\W*)?$", r"^(?:in )?(\w+),? please"
+)
 ONE_MORE = any_of(r"(?:one|a few) (?:more|other|last)|another (?:question|thing)")
 _HUMAN = (
     r"(?:person|human|agent|operator|representative|rep|manager|supervisor|receptionist|staff"

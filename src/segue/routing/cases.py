@@ -1,6 +1,7 @@
 """Routing cases: caller turns to try against an agent, one JSON object a line."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -24,6 +25,7 @@ class _Line(BaseModel):
     stage: str | None = None
     history: list[_Turn] | None = None
     text: str
+    language: str | None = None
     expect: str | None = None
 
 
@@ -51,7 +53,13 @@ def make_query(
 
 
 def read_cases(path: Path, agent: Agent) -> list[Case]:
-    return read_lines(path, _Line, lambda number, line: _case(number, line, agent))
+    spoken = cache(partial(speaking, agent))
+    return read_lines(path, _Line, lambda number, line: _case(number, line, spoken(line.language)))
+
+
+def speaking(agent: Agent, language: str | None) -> Agent:
+    """The agent on a call that is in this language."""
+    return agent.model_copy(update={"language": language}) if language else agent
 
 
 def _case(number: int, line: _Line, agent: Agent) -> Case:

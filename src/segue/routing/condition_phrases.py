@@ -37,6 +37,14 @@ _HUMAN = (
     r"(?:an? |the |our )?(?:(?:real|live|human|actual|customer service) )*(?:person|human|agent"
     r"|operator|representative|manager|supervisor|someone|somebody|staff|member of staff)"
 )
+LANGUAGES = {"spanish": "es", "french": "fr", "german": "de", "italian": "it", "portuguese": "pt"}
+_LANGUAGE = f"({'|'.join(LANGUAGES)})"
+SPEAKS = re.compile(
+    rf"(?:(?:handles|for|serves|helps) )?(?:(?:(?:{CALLER})s (?:who |that )?)?"
+    r"(?:speaks?|(?:is )?speaking|writes|prefers?|(?:wants|prefers) to (?:speak|continue))"
+    rf"(?: in)? {_LANGUAGE}|{_LANGUAGE}[ -](?:speakers|(?:speaking|language) (?:\w+ ?){{1,2}})"
+    rf"|(?:calls|callers|conversations|support) in {_LANGUAGE})"
+)
 FINISH = any_of(
     r"(?:goodbye|bye|farewell)(?! to (?:their|his|her|an?) )",
     r"hangs? up|that's (?:all|everything)",

@@ -9,6 +9,8 @@ from typing import Literal
 from segue.agent import expressions
 from segue.agent.model import Route
 from segue.routing import condition_grammar, condition_phrases
+from segue.routing.multilingual.evidence import weigh
+from segue.routing.multilingual.phrases import COMMON, fold, pattern
 from segue.routing.words import keywords, normalise
 
 MAX_CHARACTERS = 2000
@@ -18,6 +20,7 @@ MAX_PARTS = 48
 class DialogueAct(Enum):
     """Something that a caller does, whatever the topic."""
 
+    SPEAK = auto()
     STOP_CALLING = auto()
     LATER = auto()
     FINISH = auto()
@@ -37,7 +40,7 @@ class DialogueAct(Enum):
 class State:
     act: DialogueAct
     about: str = ""
-    """What is agreed to, declined or given."""
+    """What is agreed to, declined or given, or the code of the language that is spoken."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,7 +116,13 @@ def guard_decides(route: Route) -> bool:
 @lru_cache(maxsize=1024)
 def read_condition(text: str, *, guarded: bool = False) -> Condition:
     """With `guarded`, a fact that is joined to something readable is left to the guard."""
-    wording = normalise(re.sub(r"\{\{[^{}]*\}\}", "", text[:MAX_CHARACTERS])).strip(" .!")
+    text = re.sub(r"\{\{[^{}]*\}\}", "", text[:MAX_CHARACTERS])
+    if weigh(text).plainly_foreign:
+        return _read_foreign(text)
+    wording = normalise(text).strip(" .!")
+    if spoken := condition_phrases.SPEAKS.fullmatch(condition_phrases.OPENING.sub("", wording)):
+        name = next(filter(None, spoken.groups()))
+        return Condition(states=(State(DialogueAct.SPEAK, condition_phrases.LANGUAGES[name]),))
     if details := _listed_details(wording):
         return Condition(states=(details,))
     pieces = condition_grammar.ALTERNATIVES.split(wording)
@@ -128,6 +137,32 @@ def read_condition(text: str, *, guarded: bool = False) -> Condition:
         return condition
     alone = len(pieces) == 1 and condition_grammar.is_about_caller(wording)
     return replace(condition, parts=split_list(condition.unread), fact=condition.unread * alone)
+
+
+def _read_foreign(text: str) -> Condition:
+    """One state, a catch-all, a fact or a topic. In a language with no phrases, always a topic."""
+    wording = fold(text).strip(" .!¡。")
+    caller = pattern("caller").match(wording)
+    rest = wording[caller.end() if caller else 0 :].strip()
+    if pattern("otherwise").fullmatch(rest):
+        return Condition(otherwise=True)
+    for code in COMMON:
+        if pattern("speaks", code).fullmatch(rest):
+            return Condition(states=(State(DialogueAct.SPEAK, code),))
+    for act in (DialogueAct.FINISH, DialogueAct.PERSON):
+        if pattern(act.name.lower()).search(rest):
+            return Condition(states=(State(act),))
+    for act in (DialogueAct.DECLINE, DialogueAct.AGREE):
+        if found := pattern(act.name.lower()).match(rest):
+            about = pattern("verb_end").sub("", rest[found.end() :]).strip(" ,")
+            reworded = pattern("or").match(about)  # "Acepta o dice que sí" says one thing twice.
+            return Condition(states=(State(act, "" if reworded else about),))
+    if wish := pattern("wish").match(rest):
+        rest = rest[wish.end() :].strip() or rest
+    elif (fact := pattern("fact").search(rest)) and len(rest[: fact.start()].split()) <= 2:
+        return Condition(unread=rest)
+    parts = map(str.strip, re.split("[,;،、]", pattern("or").sub(",", rest)))
+    return Condition(rest, tuple(filter(None, parts))[:MAX_PARTS])
 
 
 def _listed_details(wording: str) -> State | None:
@@ -229,16 +264,16 @@ def _read_state(piece: str) -> State | None:
         agreed = passive[2] in ("confirmed", "accepted", "approved", "agreed")
         return State(DialogueAct.AGREE if agreed else DialogueAct.GIVE, passive[1])
     halves = [condition_phrases.OPENING.sub("", half) for half in piece.split(" and ")]
-    for act, pattern in _STATES.items():
+    for act, wording in _STATES.items():
         for index, half in enumerate(halves):
-            if not (found := pattern.search(half)):
+            if not (found := wording.search(half)):
                 continue
             if act not in _ABOUT_SOMETHING:
                 return State(act)
             rest = halves[index + 1 :]
             # "Is upset and wants X" is about X.
             if any(
-                re.match(condition_phrases.WANTS, each) and not pattern.search(each)
+                re.match(condition_phrases.WANTS, each) and not wording.search(each)
                 for each in rest
             ):
                 return None

@@ -6,6 +6,8 @@ from segue.routing.conditions import DialogueAct, condition_of, guard_decides
 from segue.routing.dialogue_acts import accepted_offer, reached
 from segue.routing.encoded_turn import EncodedTurn
 from segue.routing.encoder import Encoder, likeness
+from segue.routing.multilingual import acts
+from segue.routing.multilingual.turn import ForeignTurn
 from segue.routing.off_topic import (
     leaves_scope,
     only_repeats_instructions,
@@ -22,6 +24,8 @@ PER_SMALL_TALK = 0.27
 OWN_TOPIC_BONUS = 0.05
 FOLLOW_UP = 0.14
 HIGHEST = 0.95
+MULTILINGUAL = 0.03
+"""The multilingual encoder finds unrelated sentences more alike than the English one does."""
 
 PER_MENTION = 0.25
 USUAL_MENTION = 0.45
@@ -32,6 +36,7 @@ AFFIRMED = 0.7
 TIE = 0.005
 
 _OUTRANK_TOPICS = (
+    DialogueAct.SPEAK,
     DialogueAct.PERSON,
     DialogueAct.UPSET,
     DialogueAct.STOP_CALLING,
@@ -42,7 +47,8 @@ _BARE_ANSWERS = (DialogueAct.AGREE, DialogueAct.DECLINE, DialogueAct.FINISH)
 
 def decide(encoder: Encoder, query: RouteQuery) -> RouteChoice:
     language = query.agent.stages.get(query.stage, query.agent).language or query.agent.language
-    encoded = EncodedTurn(encoder, query.history, query.text, language, query.agent.timezone)
+    read = ForeignTurn if encoder.is_multilingual else EncodedTurn
+    encoded = read(encoder, query.history, query.text, language, query.agent.timezone)
     conditions = {route.id: condition_of(route) for route in query.routes}
     due = [route.id for route in query.routes if guard_decides(route)]
     judged = [route for route in query.routes if route.id not in due]
@@ -82,6 +88,8 @@ def _winner(scores: dict[str, float], stay: float) -> str | None:
 
 def _only_mentions(encoded: EncodedTurn, query: RouteQuery, own: list[Topic]) -> bool:
     """Whether the turn touches on a topic without asking for it."""
+    if isinstance(encoded, ForeignTurn):
+        return False
     return weighs_options(encoded) or (not own and only_repeats_instructions(encoded, query))
 
 
@@ -111,7 +119,7 @@ def _score_topics(
     scores = score_topics([*topics.values(), *own], encoded)
     fits = dict(zip(topics, scores, strict=False))
     small_talk = encoded.small_talk
-    stay = BASE + PER_SMALL_TALK * small_talk
+    stay = BASE + PER_SMALL_TALK * small_talk + MULTILINGUAL * encoded.encoder.is_multilingual
     if own:
         stay = max(stay, max(scores[len(topics) :]) + OWN_TOPIC_BONUS)
         # People who leave one topic for another name the new one. Details that merely suit it,
@@ -133,18 +141,25 @@ def _state_fit(encoded: EncodedTurn, route: Route, on_topic: bool, unread_rival:
     # A request that another route can serve outranks the "yes" or "no" that came with it.
     states = [s for s in condition.states if not on_topic or s.act in _OUTRANK_TOPICS]
     # In "no, I've already paid", the rest of the turn may be what an unread condition is for.
-    if unread_rival and not is_plain(encoded):
+    foreign = isinstance(encoded, ForeignTurn)
+    if unread_rival and not (
+        encoded.is_plain if isinstance(encoded, ForeignTurn) else is_plain(encoded)
+    ):
         states = [state for state in states if state.act not in _BARE_ANSWERS]
     fit = max((reached(state, encoded) for state in states), default=0)
-    if not (fit or on_topic) and condition.fact and affirms(condition.fact, encoded):
+    if not (fit or on_topic or foreign) and condition.fact and affirms(condition.fact, encoded):
         return AFFIRMED
     return fit or _example_fit(encoded, route)
 
 
 def _example_fit(encoded: EncodedTurn, route: Route) -> float:
     """A turn that nearly repeats an example takes its route, whatever kind of route it is."""
-    negated = is_negated(encoded.verbatim)
-    examples = [each for each in examples_of(route) if is_negated(each) == negated]
+
+    def negated(text: str) -> bool:
+        return is_negated(text) or (isinstance(encoded, ForeignTurn) and acts.is_negated(text))
+
+    worded = examples_of(route, encoded.encoder)
+    examples = [each for each in worded if negated(each) == negated(encoded.verbatim)]
     if not examples:
         return 0
     fit = likeness(encoded.verbatim_vector, encoded.known(examples))
@@ -155,7 +170,7 @@ def _offered(encoded: EncodedTurn, topics: dict[str, Topic]) -> str | None:
     """The route that the agent has just offered, if the caller accepts."""
     if not topics or not (offer := accepted_offer(encoded)):
         return None
-    fits, stay = _score_topics(EncodedTurn(encoded.encoder, (), offer), topics, [])
+    fits, stay = _score_topics(type(encoded)(encoded.encoder, (), offer), topics, [])
     best = max(fits, key=fits.__getitem__)
     return best if fits[best] > stay + FOLLOW_UP else None
 

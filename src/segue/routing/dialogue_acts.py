@@ -8,13 +8,17 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from segue.routing import caller_phrases
+from segue.routing import caller_phrases, condition_phrases
 from segue.routing.choices import chooses
 from segue.routing.clauses import is_request
 from segue.routing.conditions import DialogueAct, State
 from segue.routing.details import gives
 from segue.routing.encoded_turn import EncodedTurn
 from segue.routing.encoder import likeness
+from segue.routing.multilingual.acts import Acts
+from segue.routing.multilingual.evidence import likely_language
+from segue.routing.multilingual.phrases import pattern
+from segue.routing.multilingual.turn import ForeignTurn
 from segue.routing.replies import (
     agrees,
     answer,
@@ -55,11 +59,15 @@ _WEIGHTS = {
 
 def reached(state: State, encoded: EncodedTurn) -> float:
     """How well the turn matches the state, from 0 (not at all) to 1."""
+    if isinstance(encoded, ForeignTurn) and state.act is not DialogueAct.SPEAK:
+        return _WEIGHTS.get(state.act, 1) * Acts(encoded).shown(state)
     return _WEIGHTS.get(state.act, 1) * _shown(state, encoded)
 
 
 def _shown(state: State, encoded: EncodedTurn) -> float:
     match state.act:
+        case DialogueAct.SPEAK:
+            return _speaks(state.about, encoded)
         case DialogueAct.STOP_CALLING:
             return says(caller_phrases.STOP_CALLING, encoded)
         case DialogueAct.LATER:
@@ -92,11 +100,21 @@ def _shown(state: State, encoded: EncodedTurn) -> float:
 
 def accepted_offer(encoded: EncodedTurn) -> str:
     """The agent's offer, if the turn is a plain yes to it."""
+    if isinstance(encoded, ForeignTurn):
+        agreed = encoded.echoes and Acts(encoded).answer
+        return encoded.question if agreed and not pattern("or").search(encoded.question) else ""
     question = re.split(r"[.!?] ", encoded.prompt)[-1]
     offer = caller_phrases.OFFER.search(question) if encoded.echoes else None
     if not offer or " or " in question or not agrees(encoded):
         return ""
     return question[offer.end() :].strip(" ?")
+
+
+def _speaks(code: str, encoded: EncodedTurn) -> bool:
+    """Whether the turn is in that language, or asks for it."""
+    asked = caller_phrases.ASKS_FOR_LANGUAGE.search(encoded.text.lower())
+    named = asked and condition_phrases.LANGUAGES.get(asked[1] or asked[2])
+    return code == (named or likely_language(encoded.said))
 
 
 def _finishes(encoded: EncodedTurn) -> bool:

@@ -52,8 +52,8 @@ class EncodedTurn:
         self.listed = ", ".join(clause.rstrip(".!") for clause in self.turn.clauses)
         """The same, with the breaks between its clauses kept."""
         last = next((each for each in reversed(history) if each.text and each.role != "tool"), None)
-        spoken = last.text[-END_CHARACTERS:] if last and last.role == "assistant" else ""
-        self.prompt = normalise(spoken)
+        self.spoken = last.text[-END_CHARACTERS:] if last and last.role == "assistant" else ""
+        self.prompt = normalise(self.spoken)
         sentences = re.split(r"(?<=[.!?]) ", self.prompt)
         self.question = next((s for s in reversed(sentences) if s.endswith("?")), sentences[-1])
         """The agent's last question, or failing that its last sentence."""
@@ -64,9 +64,14 @@ class EncodedTurn:
         self.questioned = not self.open and ("?" in self.prompt or is_request(self.prompt))
         """The agent asked a specific question, and is waiting for the answer."""
 
+    @cached_property
+    def asks(self) -> bool:
+        """Whether the turn asks for something, or brings up a problem."""
+        return bool(self.turn.requests)
+
     @property
     def answers(self) -> bool:
-        return self.questioned and not self.turn.requests
+        return self.questioned and not self.asks
 
     @property
     def follows_up(self) -> bool:

@@ -4,9 +4,10 @@ import re
 
 from segue.agent.model import Route
 from segue.call.ports import RouteQuery
-from segue.routing.conditions import condition_of, split_list
+from segue.routing.conditions import DialogueAct, condition_of, split_list
 from segue.routing.encoded_turn import EncodedTurn
 from segue.routing.encoder import Encoder, likeness
+from segue.routing.multilingual.turn import ForeignTurn
 from segue.routing.topics import Topic, examples_of, make_topic
 from segue.routing.words import any_of, keywords, normalise
 
@@ -62,19 +63,32 @@ def onward_routes(query: RouteQuery, route: Route) -> list[Route]:
 
 def leaves_scope(encoded: EncodedTurn, query: RouteQuery, excluded: str) -> bool:
     """Whether the turn is a new request that has nothing to do with the stage."""
-    requests = " ".join(encoded.turn.requests)
-    if not (requests or (encoded.open and len(encoded.new_words) > 1)):
+    if not (encoded.asks or (encoded.open and len(encoded.new_words) > 1)):
         return False
-    if not encoded.open and all(map(_PRONOUN.search, encoded.turn.requests)):
+    if _serves_a_language(query):
         return False
-    scope = encoded.known([*_described(query), *split_list(excluded)])
+    requests = () if isinstance(encoded, ForeignTurn) else encoded.turn.requests
+    if requests and not encoded.open and all(map(_PRONOUN.search, requests)):
+        return False
+    scope = encoded.known([*_described(query, encoded.encoder), *split_list(excluded)])
     related = (
         likeness(encoded.whole, scope)
         + PER_SMALL_TALK * encoded.small_talk
         + FOLLOW_UP * encoded.follows_up
-        + NEW_THING * (not encoded.open and bool(_NEW_THING.search(requests)))
+        + NEW_THING * (not encoded.open and any(map(_NEW_THING.search, requests)))
     )
     return related < RELATED
+
+
+def _serves_a_language(query: RouteQuery) -> bool:
+    """A stage for the speakers of a language takes every topic."""
+    return any(
+        state.act is DialogueAct.SPEAK
+        for holder in (query.agent, *query.agent.stages.values())
+        for route in holder.routes
+        if route.to == query.stage
+        for state in condition_of(route).states
+    )
 
 
 def _inbound(query: RouteQuery) -> list[Route]:
@@ -88,13 +102,17 @@ def _inbound(query: RouteQuery) -> list[Route]:
     return list(routes.values())[:MAX_INBOUND]
 
 
-def _described(query: RouteQuery) -> list[str]:
+def _described(query: RouteQuery, encoder: Encoder) -> list[str]:
     # The agent's shared instructions cover every stage, so they say nothing about this one.
     stage = query.agent.stages.get(query.stage, query.agent)
     phrases = _sentences(f"{stage.description[:1000]}\n{stage.instructions[:4000]}")
     for route in _inbound(query):
         condition = condition_of(route)
-        phrases += [condition.subject, *condition.parts, *examples_of(route)[:MAX_SENTENCES]]
+        phrases += [
+            condition.subject,
+            *condition.parts,
+            *examples_of(route, encoder)[:MAX_SENTENCES],
+        ]
     return phrases
 
 

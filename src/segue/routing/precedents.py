@@ -25,6 +25,8 @@ class Place(NamedTuple):
     agent: str
     stage: str
     after_tool: bool
+    multilingual: bool = False
+    """Whose vectors the examples are."""
 
 
 class Decision(NamedTuple):
@@ -81,7 +83,7 @@ class Examples:
         return len(self.routes)
 
 
-_Encoded = list[tuple[Place, Vectors, str | None]]
+_Row = tuple[Place, Vectors, str | None]
 
 
 class Precedents:
@@ -91,9 +93,10 @@ class Precedents:
     """
 
     def __init__(self, encoder: Encoder) -> None:
-        self.wanted = TTLCache[str, None](MAX_AGENTS, IDLE_S)
+        self.wanted = TTLCache[str, bool](MAX_AGENTS, IDLE_S)
+        """The agents, and for each whether it uses the multilingual encoder."""
         self._encoder = encoder
-        self._calls: dict[str, _Encoded] = {}
+        self._calls: dict[str, list[_Row]] = {}
         self._examples: dict[Place, Examples] = {}
 
     def __contains__(self, call_id: str) -> bool:
@@ -105,12 +108,12 @@ class Precedents:
     def update(self, ids: Sequence[str], new: Mapping[str, list[Decision]]) -> None:
         """Keep those calls only, adding the decisions of any that are new. This blocks."""
         calls = {id: self._calls[id] for id in ids if id in self._calls}
+        multilingual = {agent for agent, uses in list(self.wanted.items()) if uses}
         for id, decisions in new.items():
-            vectors = self._encoder.encode([decision.text for decision in decisions])
-            calls[id] = [(d.place, v, d.route) for d, v in zip(decisions, vectors, strict=True)]
+            calls[id] = [self._encoded(decision, multilingual) for decision in decisions]
         if calls.keys() == self._calls.keys():
             return
-        by_place: defaultdict[Place, _Encoded] = defaultdict(list)
+        by_place: defaultdict[Place, list[_Row]] = defaultdict(list)
         for each in (each for decisions in calls.values() for each in decisions):
             by_place[each[0]].append(each)
         self._calls = calls
@@ -118,3 +121,8 @@ class Precedents:
             place: Examples(np.vstack([v for _, v, _ in rows]), tuple(r for *_, r in rows))
             for place, rows in by_place.items()
         }
+
+    def _encoded(self, decision: Decision, multilingual: set[str]) -> _Row:
+        place = decision.place._replace(multilingual=decision.place.agent in multilingual)
+        encoder = self._encoder.multilingual if place.multilingual else self._encoder
+        return place, encoder.encode([decision.text])[0], decision.route

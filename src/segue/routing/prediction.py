@@ -20,8 +20,11 @@ def is_topic(route: Route) -> bool:
     return not (condition.states or condition.unread) and condition.readable
 
 
-def predict(encoder: Encoder, query: RouteQuery, examples: Examples | None) -> RouteChoice:
-    choice = decide(encoder, query)
+def predict(
+    encoder: Encoder, query: RouteQuery, examples: Examples | None, reader: Encoder | None = None
+) -> RouteChoice:
+    """`encoder` is the one that made the examples, and `reader` the turn's own, if another."""
+    choice = decide(reader or encoder, query)
     chosen = [route for route in query.routes if route.id == choice.route]
     # Beside a condition that cannot be read, one that looks like a topic may not be one.
     unread = any(condition_of(route).unread for route in query.routes)

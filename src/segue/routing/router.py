@@ -8,6 +8,7 @@ from segue.agent.model import Agent
 from segue.call.ports import RouteChoice, RouteQuery
 from segue.routing.decision import decide
 from segue.routing.encoder import Encoder
+from segue.routing.multilingual.selection import encoder_for, encoders_for, encoders_to_load
 from segue.routing.precedents import Place, Precedents
 from segue.routing.prediction import is_topic, predict
 
@@ -31,16 +32,23 @@ class SemanticRouter:
         if not query.routes:
             return RouteChoice(None)
         if not query.predicting:
-            return await asyncio.to_thread(decide, self._encoder, query)
+            return await asyncio.to_thread(lambda: decide(encoder_for(self._encoder, query), query))
+        encoder, *_ = await asyncio.to_thread(encoders_for, self._encoder, query.agent)
+        name, multilingual = query.agent.name, encoder.is_multilingual
         if not all(map(is_topic, query.routes)):
-            self.precedents.wanted[query.agent.name] = None
-        examples = self.precedents.examples(Place(query.agent.name, query.stage, query.after_tool))
-        return await asyncio.to_thread(predict, self._encoder, query, examples)
+            self.precedents.wanted[name] = multilingual
+        examples = self.precedents.examples(
+            Place(name, query.stage, query.after_tool, multilingual)
+        )
+        return await asyncio.to_thread(
+            lambda: predict(encoder, query, examples, encoder_for(self._encoder, query))
+        )
 
     async def warm(self, agents: Sequence[Agent]) -> None:
         """Encode the agents' conditions now, so that no caller waits for that."""
         for agent in agents:
-            for name in agent.stage_names:
-                query = RouteQuery(agent, name, agent.stage(name).routes, (), _NO_TOPIC)
-                if query.routes:
-                    await asyncio.to_thread(predict, self._encoder, query, None)
+            for encoder in await asyncio.to_thread(encoders_to_load, self._encoder, agent):
+                for name in agent.stage_names:
+                    query = RouteQuery(agent, name, agent.stage(name).routes, (), _NO_TOPIC)
+                    if query.routes:
+                        await asyncio.to_thread(predict, encoder, query, None)

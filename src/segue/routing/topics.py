@@ -60,11 +60,13 @@ def make_topic(encoder: Encoder, route: Route) -> Topic:
     names = encode(_name(route))
     # The name gets rows of its own: it can add evidence, but "desk_b" must not take any away.
     named = [unit(2 * phrases + name) for name in names]
-    examples = [unit(2 * example + whole) for example in encode(*examples_of(route))]
+    said = examples_of(route, encoder)
+    examples = [unit(2 * example + whole) for example in encode(*said)]
+    phrases = np.vstack([phrases, *named, *examples])
     return Topic(
         whole,
-        np.vstack([phrases, *named, *examples]),
-        encode(*map(_terms, [condition.subject, *examples_of(route)])),
+        phrases,
+        phrases if encoder.is_multilingual else encode(*map(_terms, [condition.subject, *said])),
         np.vstack([names, whole]),
         encode(*split_list(condition.excluded)),
     )
@@ -84,8 +86,10 @@ def score_topics(topics: Sequence[Topic], encoded: EncodedTurn) -> list[float]:
     return [fit - float(part) if fit else 0.0 for fit, part in zip(fits, penalties, strict=True)]
 
 
-def examples_of(route: Route) -> list[str]:
-    return [normalise(example[:EXAMPLE_CHARACTERS]) for example in route.examples]
+def examples_of(route: Route, encoder: Encoder) -> list[str]:
+    """In the form in which that encoder is given a turn."""
+    examples = [example[:EXAMPLE_CHARACTERS] for example in route.examples]
+    return examples if encoder.is_multilingual else list(map(normalise, examples))
 
 
 def _name(route: Route) -> str:

@@ -14,16 +14,22 @@ from numpy.typing import NDArray
 
 from segue.agent.tools import Source
 from segue.routing.encoder import DIMENSIONS, Encoder, Vectors
+from segue.routing.multilingual.evidence import likely_language
+from segue.routing.multilingual.selection import is_english, undeclared_encoder
 from segue.tools.passages import passages
 
 CACHED_CHARACTERS = 10_000_000
 MAX_WAITING = 1000
+MAX_EXPECTED = 10_000
 BATCH = 16
 MAX_QUERY_WORDS = 100
 RELEVANT = 0.37
 """The least score of a passage: its cosine, plus `WORD_WEIGHT` for the words that it shares."""
 WORD_WEIGHT = 0.25
 NEAR_BEST = 0.1
+
+_Key = tuple[Encoder, str]
+"""A document has an index for each encoder that it is searched with."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,36 +47,59 @@ class Knowledge:
 
     def __init__(self, encoder: Encoder, budget: int) -> None:
         self._encoder, self._budget = encoder, budget
-        self._indexes: LRUCache[str, Index] = LRUCache(
+        self._indexes: LRUCache[_Key, Index] = LRUCache(
             CACHED_CHARACTERS, lambda index: index.characters
         )
-        self._building: dict[str, tuple[float, asyncio.Task[None]]] = {}
+        self._building: dict[_Key, tuple[float, asyncio.Task[None]]] = {}
         self._lock = asyncio.Lock()
+        self._expected: LRUCache[int, Sequence[Encoder]] = LRUCache(MAX_EXPECTED)
+        """By a document's hash, the encoders of a multilingual agent that has it."""
 
-    async def prepare(self, sources: Sequence[Source], wait_s: float | None) -> None:
+    async def warm(self, sources: Sequence[Source], encoders: Sequence[Encoder]) -> None:
+        """Index an agent's documents with each of its encoders."""
+        if encoders[0].is_multilingual:
+            self._expected.update({hash(source.text): encoders for source in sources})
+        for encoder in encoders:
+            await self.prepare(sources, None, encoder)
+
+    async def encoder_for(self, sources: Sequence[Source], text: str) -> Encoder:
+        """The encoder to search with. A search names no agent, so its documents stand for one."""
+        english, known = self._encoder, [self._expected.get(hash(each.text)) for each in sources]
+        if not (known and all(known)):
+            return await asyncio.to_thread(undeclared_encoder, english, text)
+        indexed = all(english in (encoders or ()) for encoders in known)
+        in_english = indexed and await asyncio.to_thread(is_english, english, text)
+        return english if in_english else english.multilingual
+
+    async def prepare(
+        self, sources: Sequence[Source], wait_s: float | None, encoder: Encoder | None = None
+    ) -> None:
         """Index new documents, waiting up to `wait_s`. Indexing continues after that."""
-        texts = [s.text for s in sources if s.text and s.text not in self._indexes]
-        for text in texts:
-            if text not in self._building and len(self._building) < MAX_WAITING:
-                self._building[text] = time.monotonic(), asyncio.create_task(self._build(text))
-        if builds := [self._building[text] for text in texts if text in self._building]:
+        keys = [(encoder or self._encoder, source.text) for source in sources if source.text]
+        keys = [key for key in keys if key not in self._indexes]
+        for key in keys:
+            if key not in self._building and len(self._building) < MAX_WAITING:
+                self._building[key] = time.monotonic(), asyncio.create_task(self._build(*key))
+        if builds := [self._building[key] for key in keys if key in self._building]:
             starts, tasks = zip(*builds, strict=True)
             # Counted from the start, or a long document would hold up every turn until it is ready.
             left = None if wait_s is None else max(starts) + wait_s - time.monotonic()
             for task in (await asyncio.wait(tasks, timeout=left))[0]:
                 task.result()
 
-    async def search(self, sources: Sequence[Source], text: str) -> tuple[str, ...]:
-        indexes = []
+    async def search(
+        self, sources: Sequence[Source], text: str, encoder: Encoder | None = None
+    ) -> tuple[str, ...]:
+        encoder, indexes = encoder or self._encoder, []
         for document in dict.fromkeys(source.text or "" for source in sources):
-            if index := self._indexes.get(document):
+            if index := self._indexes.get((encoder, document)):
                 indexes.append(index)
         if not indexes or not text.strip():
             return ()
-        return await asyncio.to_thread(self._best, indexes, text)
+        return await asyncio.to_thread(self._best, encoder, indexes, text)
 
-    def _best(self, indexes: list[Index], text: str) -> tuple[str, ...]:
-        query = self._encoder.encode([text])[0]
+    def _best(self, encoder: Encoder, indexes: list[Index], text: str) -> tuple[str, ...]:
+        query = encoder.encode([text])[0]
         cosines = np.concatenate([index.vectors @ query for index in indexes])
         scores = cosines + WORD_WEIGHT * _shared_words(indexes, text)
         floor = max(RELEVANT, scores.max(initial=0) - NEAR_BEST)
@@ -86,7 +115,7 @@ class Knowledge:
                 room -= len(found[-1])
         return tuple(found)
 
-    async def _build(self, document: str) -> None:
+    async def _build(self, encoder: Encoder, document: str) -> None:
         try:
             # One at a time and in short batches, which leaves the other cores to calls.
             async with self._lock:
@@ -94,11 +123,11 @@ class Knowledge:
                 vectors = np.empty((len(texts), DIMENSIONS), np.float32)
                 for start in range(0, len(texts), BATCH):
                     part = slice(start, start + BATCH)
-                    vectors[part] = await asyncio.to_thread(self._encoder.encode, texts[part])
+                    vectors[part] = await asyncio.to_thread(encoder.encode, texts[part])
             if len(document) <= self._indexes.maxsize:
-                self._indexes[document] = Index(texts, vectors, rows, len(document))
+                self._indexes[encoder, document] = Index(texts, vectors, rows, len(document))
         finally:
-            del self._building[document]
+            del self._building[encoder, document]
 
     async def aclose(self) -> None:
         tasks = [task for _, task in self._building.values()]
@@ -108,7 +137,7 @@ class Knowledge:
 
 
 def _cut(document: str) -> tuple[list[str], dict[str, list[int]]]:
-    texts = [str(passage) for passage in passages(document)]
+    texts = [str(passage) for passage in passages(document, likely_language(document))]
     rows = defaultdict(list)
     for row, text in enumerate(texts):
         for word in _words(text):

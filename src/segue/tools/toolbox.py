@@ -15,6 +15,7 @@ from segue.agent.tools import Source, Tool
 from segue.call.services import Invocation, Outcome
 from segue.errors import OutcomeUnknown, SegueError
 from segue.routing.encoder import Encoder
+from segue.routing.multilingual.selection import encoders_to_load
 from segue.settings import Settings
 from segue.tools.addresses import AddressGuard, Resolver, system_resolver
 from segue.tools.http import HttpTools
@@ -51,6 +52,7 @@ class Toolbox:
         self._python = PythonTools(settings.tools.python)
         self._transport = GuardedTransport(self.guard, settings.tools.max_result_bytes)
         self._http = HttpTools(self._transport, self._secrets)
+        self._encoder = encoder
         self._knowledge = Knowledge(encoder, settings.tools.knowledge_characters)
         self._mcp: McpTools | None = None
 
@@ -61,9 +63,8 @@ class Toolbox:
         """Connect to the agents' MCP servers and index their documents."""
         agents = list(agents)
         tools = [tool for agent in agents for tool in agent.tools.values()]
-        sources = [s for agent in agents for _, owner in agent.owners() for s in owner.knowledge]
         listings = (self._listing(tool, float("inf")) for tool in tools)
-        await asyncio.gather(self._knowledge.prepare(sources, None), *listings)
+        await asyncio.gather(*map(self._index, agents), *listings)
 
     async def expand(self, tools: Mapping[str, Tool]) -> dict[str, Tool]:
         servers = {key: tool for key, tool in tools.items() if tool.mcp}
@@ -97,12 +98,18 @@ class Toolbox:
         raise OutcomeUnknown(cause) if unknown and not harmless else SegueError(cause)
 
     async def search(self, sources: Sequence[Source], text: str) -> tuple[str, ...]:
-        await self._knowledge.prepare(sources, INDEX_WAIT_S)
-        return await self._knowledge.search(sources, text)
+        encoder = await self._knowledge.encoder_for(sources, text)
+        await self._knowledge.prepare(sources, INDEX_WAIT_S, encoder)
+        return await self._knowledge.search(sources, text, encoder)
 
     async def aclose(self) -> None:
         parts = (self._knowledge, self._python, self._mcp, self._transport)
         await asyncio.gather(*(part.aclose() for part in parts if part))
+
+    async def _index(self, agent: Agent) -> None:
+        if sources := [source for _, owner in agent.owners() for source in owner.knowledge]:
+            encoders = await asyncio.to_thread(encoders_to_load, self._encoder, agent)
+            await self._knowledge.warm(sources, encoders)
 
     async def _perform(self, invocation: Invocation) -> Outcome:
         action = invocation.action

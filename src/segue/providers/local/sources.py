@@ -25,6 +25,8 @@ VOICES = (  # Women and men in turn, so that neighbours are easy to tell apart.
     "en_GB-cori-high",
     "en_US-bryce-medium",
 )
+ENGLISH_ENCODER = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULTS: dict[Role, str] = {"llm": STARTERS[0], "stt": WHISPERS[0], "tts": VOICES[0]}
 FORMS: dict[Role, str] = {
     "llm": "a .gguf path, owner/repo/file.gguf, or a SmolLM2 Instruct repository",
@@ -94,6 +96,28 @@ def pull(models_dir: Path, role: Role, name: str) -> Path:
     return build_once(path, lambda target: make(models_dir, name, target), folder)
 
 
+def can_run_multilingual() -> bool:
+    """The multilingual encoder runs on two libraries of the `local` extra."""
+    return all(map(importlib.util.find_spec, ("ctranslate2", "safetensors")))
+
+
+def locate_encoder(models_dir: Path, repo: str) -> Path:
+    """Where a sentence encoder's weights are, or will be once it is pulled."""
+    if repo == ENGLISH_ENCODER:
+        return hub.repo_folder(models_dir, repo) / "onnx/model.onnx"
+    return models_dir / "encoder" / repo.partition("/")[2]
+
+
+def pull_encoder(models_dir: Path, repo: str) -> tuple[Path, Path]:
+    """The encoder's tokenizer and weights, downloaded and converted if need be. Blocks."""
+    if repo == ENGLISH_ENCODER:
+        tokenizer = hub.fetch(models_dir, repo, "tokenizer.json")
+        return tokenizer, hub.fetch(models_dir, repo, "onnx/model.onnx")
+    path, folder = locate_encoder(models_dir, repo), hub.repo_folder(models_dir, repo)
+    build_once(path, lambda target: _convert(models_dir, repo, target), folder)
+    return path / "tokenizer.json", path
+
+
 def _remote_file(role: Role, name: str) -> tuple[str, str] | None:
     """The repository and file of a model that is used as it is published."""
     if role == "tts" and (voice := _VOICE.fullmatch(name)):
@@ -111,6 +135,10 @@ def _convert(models_dir: Path, repo: str, target: Path) -> None:
         from segue.providers.local import convert_llama
 
         files, convert = convert_llama.SOURCE_FILES, convert_llama.convert
+    elif repo == MULTILINGUAL_ENCODER:
+        from segue.providers.local import convert_encoder
+
+        files, convert = convert_encoder.SOURCE_FILES, convert_encoder.convert
     else:
         from segue.providers.local import convert_whisper
 
