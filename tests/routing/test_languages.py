@@ -216,7 +216,13 @@ def test_turns_in_other_languages(route, language, text, expected):
             "Não|Não, obrigada",
             "Não sei|No sábado",
         ),
-        ("pl", "Czy chce pan ubezpieczenie podróżne?", "Tak", "Nie, dziękuję", "Nie wiem"),
+        (
+            "pl",
+            "Czy chce pan ubezpieczenie podróżne?",
+            "Tak, oczywiście",
+            "Nie, dziękuję",
+            "Nie wiem",
+        ),
     ],
 )
 def test_yes_and_no(route, language, asked, yeses, noes, neither):

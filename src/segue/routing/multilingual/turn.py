@@ -1,7 +1,7 @@
 """A caller's turn for the multilingual encoder, read with no rule of English."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 
 import regex
@@ -17,6 +17,8 @@ from segue.routing.multilingual.phrases import fold, pattern
 SAME_QUESTION = 0.68
 SHORT_WORDS = 2
 
+_YES_OR_IF = "si"
+"""People type "sí" and "sì" without the accent."""
 _INVITATIONS = ("Is there anything else I can help you with?", "Anything else?")
 _OPEN_QUESTIONS = ("How can I help you?", "What can I do for you today?")
 _QUESTION = re.compile(r"[?¿؟？]|[α-ώ];")
@@ -113,12 +115,14 @@ class ForeignTurn(EncodedTurn):
         """The answer, and the words that follow it."""
         answers: set[bool] = set()
         rest, meanings = fold(self.verbatim), _meanings(self.language)
+        answering = {phrase: each for phrase, each in meanings.items() if each is not None}
         while found := _leading(rest, meanings):
             phrase, rest = found
             meaning = meanings.get(phrase)
             # In "no sé" and "claro está" the first word answers nothing.
-            apart = not rest[:1].isalnum() or _leading(rest, meanings)
-            if meaning is not None and (apart or (meaning and len(phrase) < 5)):
+            apart = not rest[:1].isalnum() or _leading(rest, answering)
+            short_yes = meaning and len(phrase) < 5 and phrase != _YES_OR_IF
+            if meaning is not None and (apart or short_yes):
                 answers.add(meaning)
             elif not apart:
                 rest = f"{phrase} {rest}"
@@ -140,10 +144,10 @@ def _meanings(language: str | None) -> dict[str, bool | None]:
     meanings: dict[str, bool | None] = {phrase: None for data in files for phrase in data.murmurs}
     for data in files:
         meanings |= dict.fromkeys(data.yes, True) | dict.fromkeys(data.no, False)
-    return meanings
+    return meanings | {_YES_OR_IF: True}
 
 
-def _leading(text: str, meanings: dict[str, bool | None]) -> tuple[str, str] | None:
+def _leading(text: str, meanings: Container[str]) -> tuple[str, str] | None:
     """The longest known phrase or courtesy that opens the text, and what follows it."""
     words = list(_WORD.finditer(text))[:5]
     for count in range(len(words), 0, -1):
