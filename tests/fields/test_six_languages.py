@@ -1,5 +1,7 @@
 """Turns as people say them, in each language that has a file. Today is Monday 1 March 2027."""
 
+import random
+
 import pytest
 
 from segue.agent.fields import CollectedField
@@ -70,6 +72,9 @@ ANSWERS = {
         ("time", "A la una y cuarto.", "13:15"),
         ("time", "Sobre las diez menos veinte de la noche.", "21:40"),
         ("time", "Las nueve y diez de la mañana", "09:10"),
+        ("day", "El 3 abr 2027", "2027-04-03"),
+        ("time", "Ocho y veinte.", "08:20"),
+        ("time", "A la 1", "13:00"),
         ("time", "Al mediodía.", "12:00"),
         ("time", "A las 21:30 h", "21:30"),
         ("time", "A las dos, digo, a las tres.", "15:00"),
@@ -108,6 +113,8 @@ ANSWERS = {
         ("time", "À dix-neuf heures trente.", "19:30"),
         ("time", "Vers huit heures moins le quart du soir.", "19:45"),
         ("time", "Midi et demi.", "12:30"),
+        ("time", "Minuit moins dix.", "23:50"),
+        ("name", "Monsieur Le Gall", "Le Gall"),
         ("time", "20h15", "20:15"),
         ("time", "Quinze heures.", "15:00"),
         ("time", "À une heure et demie de l'après-midi.", "13:30"),
@@ -145,6 +152,7 @@ ANSWERS = {
         ("name", "Mein Name ist Ursula von Berg.", "Ursula von Berg"),
         ("name", "Auf den Namen Müller, bitte.", "Müller"),
         ("born", "Am dritten Mai neunzehnhundertfünfundachtzig.", "1985-05-03"),
+        ("name", "Thomas Gut", "Thomas Gut"),
         ("amount", "Zweihundertfünfzig Euro.", 250),
         ("code", "vier vier zwo sieben", "4427"),
         ("seat", "Lieber drinnen.", "inside"),
@@ -187,6 +195,7 @@ ANSWERS = {
         ("name", "Meu nome é João dos Santos.", "João dos Santos"),
         ("born", "Três de maio de mil novecentos e oitenta e cinco.", "1985-05-03"),
         ("amount", "Cento e vinte reais e cinquenta centavos.", 120.5),
+        ("name", "É a Maria da Silva.", "Maria da Silva"),
         ("amount", "R$ 45,90", 45.9),
         ("code", "quatro meia meia sete", "4667"),
     ],
@@ -323,3 +332,14 @@ def test_each_listed_yes_and_no_is_read_as_one(language):
     data = language_data(language)
     assert [word for word in data.yes if yes_or_no(word, language) is not True] == []
     assert [word for word in data.no if yes_or_no(word, language) is not False] == []
+
+
+@pytest.mark.parametrize("language", sorted(set(SHIPPED) - {"en"}))
+def test_any_jumble_of_a_languages_words_can_be_read(language):
+    words = [word for each in language_data(language).reading.words.values() for word in each]
+    words += [*"0 1 5 12 20 31 99 2027 3.10 8:30 , . ? - ' @ İ ß \u0301 Ana l'".split()] * 12
+    chance = random.Random(language)
+    for _ in range(100):
+        text = " ".join(chance.choices(words, k=chance.randint(0, 8)))
+        asked = chance.choice([None, *BOOKING, *OTHERS])
+        assert set(reading(language, text, asked).values) <= {*BOOKING, asked}

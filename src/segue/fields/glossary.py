@@ -38,11 +38,12 @@ _WORD_ORDER: Rewrites = (
     (rf"the(?= (?:this|next|last|{_DAY})(?!\S))", ""),
     # Unlike "next Friday", "vendredi prochain" is seldom more than a week away.
     (rf"next(?= {_DAY})", "coming"),
+    (r"(?<=it is )the(?= [^\W\d])", ""),  # "É a Maria."
     (r"ago (\S+) (days?|weeks?)", r"\1 \2 ago"),
     (r"of the(?= \d{4}(?!\S))", "of"),
     (r"(noon|midnight) and a half", r"\1 :30"),
     (r"noon(?= :\d\d| and \d| minus)", "at 12"),
-    (r"midnight(?= :\d\d| and \d)", "at 0"),
+    (r"midnight(?= :\d\d| and \d| minus)", "at 0"),
     (rf"{_HOUR} (:\d\d)", r"\1\2"),
     (rf"{_HOUR} minus quarter", r"quarter to \1"),
     (rf"{_HOUR} minus (5|10|20|25)(?: minutes)?", r"\2 minutes to \1"),
@@ -69,12 +70,13 @@ class Glossary:
 
     def __init__(self, code: str, data: LanguageData, reading: Reading) -> None:
         self._code, self._reading = code, reading
-        self._rules = _compiled(reading.rules)
+        self._rules = _compiled((*reading.rules, *_short_months(code)))
         months = Locale(code).months["format"]["wide"].values()
         self._months, self._capital_nouns = (
             set(map(str.lower, months)),
             all(map(str.istitle, months)),
         )
+        self._weekdays = {name.lower() for name in Locale(code).days["format"]["wide"].values()}
         listed = [*_calendar_words(code), *((p, "yes") for p in data.yes)]
         listed += [(phrase, "no") for phrase in data.no]
         listed += [(p, meaning) for meaning, phrases in reading.words.items() for p in phrases]
@@ -155,10 +157,14 @@ class Glossary:
                 after += 1
             # "Domingo" is a surname after "Ana", but a capital may only open the turn.
             surname = capital[i] and capital[after] and (i > 0 or len(tokens) <= after + 2)
-            if (rare[after] and tokens[after].word not in self._months) or (
-                surname and not self._capital_nouns
-            ):
-                own |= dict.fromkeys(range(i + 1, after), "de") | {after: tokens[after].word}
+            word = tokens[after].word
+            if self._capital_nouns and (word in self._months or word in self._weekdays):
+                continue
+            if surname or (rare[after] and word not in self._months):
+                own |= dict.fromkeys(range(i + 1, after), "de") | {after: word}
+        for i, token in enumerate(tokens[1:-1], 1):
+            if token.word in self._reading.particles and all(capital[i : i + 2]) and rare[i + 1]:
+                own[i] = "de"  # As in "Monsieur Le Gall".
         letters: list[int] = []
         for i, token in enumerate([*tokens, Token("", 0, 0)]):
             if len(token.word) == 1 and token.word.isalpha():
@@ -200,6 +206,14 @@ def _calendar_words(code: str) -> Iterator[tuple[str, str]]:
     for names, english_names in ((own.months, target.months), (own.days, target.days)):
         for number, name in names["format"]["wide"].items():
             yield name.lower(), english_names["format"]["wide"][number].lower()
+
+
+def _short_months(code: str) -> Iterator[tuple[str, str]]:
+    """Only after a number, since many are words too."""
+    names = Locale("en").months["format"]["wide"]
+    for number, name in Locale(code).months["format"]["abbreviated"].items():
+        short = re.escape(folded(name.lower().rstrip(".")))
+        yield rf"(?:(?<=\d )|(?<=\d \. )){short}(?: \.(?= \d))?", names[number].lower()
 
 
 def _compiled(rules: Rewrites) -> Rules:

@@ -33,6 +33,8 @@ _UNCLEAR = (
     r"(?P<hour>\d\d?)(?P<minute>\d\d)",
     r"(?P<hour>\d\d?)",
 )
+_JOINED = r"(?P<hour>[01]?\d|2[0-3]) and (?P<minute>5|[1-5]\d)(?! people)"
+"""As in "ocho y veinte"."""
 _CUE = r"at|around|by|(?:at|for) about|time (?:is|to|should be)"
 
 
@@ -56,7 +58,8 @@ def find_times(turn: Turn, setting: Setting) -> list[Mention]:
 
 def _spans(turn: Turn, setting: Setting) -> Iterator[Found]:
     ends: list[int] = []
-    for pattern in _CLEAR + _UNCLEAR:
+    joined = (_JOINED,) if turn.glossed and setting.awaited("time") else ()
+    for pattern in _CLEAR + joined + _UNCLEAR:
         for found in turn.find(_BEFORE + pattern + _AFTER):
             if turn.follows(found.start, f"(?:{_PAST})(?: -)?"):  # Its minutes were not heard.
                 continue
