@@ -225,7 +225,7 @@ def test_a_summary_is_neither_checked_nor_shortened():
 )
 def test_the_stock_line_is_the_languages_own_or_else_the_agents_apology(language, line):
     sim = asked(grounding="figures", language=language, apology="Pardon?")
-    sim.model("Am 9. März.")
+    sim.model("Circa 45 Euro.")
     sim.wait(10_000)
     assert sim.said() == [line]
 

@@ -337,7 +337,8 @@ def test_each_listed_yes_and_no_is_read_as_one(language):
 @pytest.mark.parametrize("language", sorted(set(SHIPPED) - {"en"}))
 def test_any_jumble_of_a_languages_words_can_be_read(language):
     words = [word for each in language_data(language).reading.words.values() for word in each]
-    words += [*"0 1 5 12 20 31 99 2027 3.10 8:30 , . ? - ' @ İ ß \u0301 Ana l'".split()] * 12
+    odd = "0 1 5 12 20 31 99 2027 3.10 8:30 , . ? - ' @ İ ß \u0301 Ana l'"
+    words += odd.split() * 12
     chance = random.Random(language)
     for _ in range(100):
         text = " ".join(chance.choices(words, k=chance.randint(0, 8)))
