@@ -141,3 +141,12 @@ def test_subagents_are_limited_only_as_stages_are():
 def test_several_languages_are_those_that_a_caller_may_speak():
     agent, problems = store({"languages": ["en", "es"]})
     assert (problems, agent.language, agent.languages) == ([], None, ("en", "es"))
+    for listed in (["en", "multi"], ["en-US", "en-GB", "en-US", "es"]):
+        assert store({"languages": listed, "subagents.0.language": "fr"})[1] == []
+
+
+def test_a_parent_may_have_a_voice_for_each_language():
+    voices = {"languages": ["en", "es"], "voice": {"en": "ava", "es": "elvira"}}
+    document = {"name": "a", **voices, "subagents": [CHILD | {"voiceId": "guy"}]}
+    agent, problems = translate("native", document, "a")
+    assert (problems, agent.stage("sales").voice.name) == ([], "guy")

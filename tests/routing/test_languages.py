@@ -217,11 +217,11 @@ def test_turns_in_other_languages(route, language, text, expected):
             "Não sei|No sábado",
         ),
         (
-            "pl",
-            "Czy chce pan ubezpieczenie podróżne?",
-            "Tak, oczywiście",
-            "Nie, dziękuję",
-            "Nie wiem",
+            "ru",
+            "Вам нужна туристическая страховка?",
+            "Да",
+            "Нет, спасибо",
+            "Я не знаю",
         ),
     ],
 )
@@ -272,7 +272,7 @@ def test_precedents_are_kept_in_the_agents_own_encoder():
     precedents.wanted["test"] = True
     precedents.update(["1"], {"1": [Decision(place, "Ya he pagado", "paid")]})
     assert precedents.examples(place) is None
-    assert precedents.examples(place._replace(multilingual=True)).routes == ("paid",)
+    assert precedents.examples(place, multilingual=True).routes == ("paid",)
 
 
 @pytest.mark.models

@@ -70,18 +70,16 @@ class Splitter:
     The sentences, joined with what `flush` returns, are exactly the text that was pushed.
     """
 
-    def __init__(
-        self, language: str | None = None, *, first_clause: bool = False, dotted_days: bool = False
-    ) -> None:
+    def __init__(self, language: str | None = None, *, first_clause: bool = False) -> None:
         """With `first_clause`, the first piece may be less than a sentence, so it comes sooner.
 
-        `language` is a tag such as `de-AT`. It says which full stops are an abbreviation's or,
-        as `dotted_days` does, a date's: "9. März".
+        `language` is a tag such as `de-AT`. It says which full stops are an abbreviation's, or a
+        date's as in "9. März".
         """
         known = language_of(language) if language else None
         self._text, self._eager = "", first_clause
         self._language = re.split("[-_]", language or DEFAULT)[0].lower()
-        self._dotted_days = dotted_days or bool(known and known.dotted_days)
+        self._dotted_days = bool(known and known.dotted_days)
 
     def push(self, text: str) -> list[str]:
         text, start, whole = self._text + text, 0, []

@@ -46,7 +46,7 @@ _BARE_ANSWERS = (DialogueAct.AGREE, DialogueAct.DECLINE, DialogueAct.FINISH)
 
 
 def decide(encoder: Encoder, query: RouteQuery) -> RouteChoice:
-    language = query.agent.stages.get(query.stage, query.agent).language or query.agent.language
+    language = query.language or query.agent.languages_of(query.stage)[0]
     read = ForeignTurn if encoder.is_multilingual else EncodedTurn
     encoded = read(encoder, query.history, query.text, language, query.agent.timezone)
     conditions = {route.id: condition_of(route) for route in query.routes}

@@ -25,8 +25,6 @@ class Place(NamedTuple):
     agent: str
     stage: str
     after_tool: bool
-    multilingual: bool = False
-    """Whose vectors the examples are."""
 
 
 class Decision(NamedTuple):
@@ -83,7 +81,9 @@ class Examples:
         return len(self.routes)
 
 
-_Row = tuple[Place, Vectors, str | None]
+_Key = tuple[Place, bool]
+"""A place, and whether the vectors are the multilingual encoder's."""
+_Row = tuple[_Key, Vectors, str | None]
 
 
 class Precedents:
@@ -97,13 +97,13 @@ class Precedents:
         """The agents, and for each whether it uses the multilingual encoder."""
         self._encoder = encoder
         self._calls: dict[str, list[_Row]] = {}
-        self._examples: dict[Place, Examples] = {}
+        self._examples: dict[_Key, Examples] = {}
 
     def __contains__(self, call_id: str) -> bool:
         return call_id in self._calls
 
-    def examples(self, place: Place) -> Examples | None:
-        return self._examples.get(place)
+    def examples(self, place: Place, *, multilingual: bool = False) -> Examples | None:
+        return self._examples.get((place, multilingual))
 
     def update(self, ids: Sequence[str], new: Mapping[str, list[Decision]]) -> None:
         """Keep those calls only, adding the decisions of any that are new. This blocks."""
@@ -113,7 +113,7 @@ class Precedents:
             calls[id] = [self._encoded(decision, multilingual) for decision in decisions]
         if calls.keys() == self._calls.keys():
             return
-        by_place: defaultdict[Place, list[_Row]] = defaultdict(list)
+        by_place: defaultdict[_Key, list[_Row]] = defaultdict(list)
         for each in (each for decisions in calls.values() for each in decisions):
             by_place[each[0]].append(each)
         self._calls = calls
@@ -123,6 +123,6 @@ class Precedents:
         }
 
     def _encoded(self, decision: Decision, multilingual: set[str]) -> _Row:
-        place = decision.place._replace(multilingual=decision.place.agent in multilingual)
-        encoder = self._encoder.multilingual if place.multilingual else self._encoder
-        return place, encoder.encode([decision.text])[0], decision.route
+        uses = decision.place.agent in multilingual
+        encoder = self._encoder.multilingual if uses else self._encoder
+        return (decision.place, uses), encoder.encode([decision.text])[0], decision.route

@@ -37,9 +37,8 @@ class SemanticRouter:
         name, multilingual = query.agent.name, encoder.is_multilingual
         if not all(map(is_topic, query.routes)):
             self.precedents.wanted[name] = multilingual
-        examples = self.precedents.examples(
-            Place(name, query.stage, query.after_tool, multilingual)
-        )
+        place = Place(name, query.stage, query.after_tool)
+        examples = self.precedents.examples(place, multilingual=multilingual)
         return await asyncio.to_thread(
             lambda: predict(encoder, query, examples, encoder_for(self._encoder, query))
         )

@@ -47,7 +47,9 @@ def check_subagents(data: Mapping[str, Any]) -> list[Problem]:
 
 
 def _type_of(fields: VoiceFields | None) -> str | None:
-    return fields and ((fields.voice and fields.voice.type) or fields.voice_type)
+    if fields is None:
+        return None
+    return fields.voice.type if fields.voice and fields.voice.type else fields.voice_type
 
 
 def _voice_fault(own: VoiceFields | None, session: VoiceFields, top: schema.Definition) -> str:

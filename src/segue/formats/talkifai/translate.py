@@ -6,12 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 from segue.agent import templates
+from segue.agent.language_rules import is_language
+from segue.agent.lines import MAX_LANGUAGES
 from segue.agent.model import SOLE_STAGE, Agent, Voice, slug
 from segue.agent.problems import Problem, errors_in
 from segue.agent.provider_choice import ProviderChoice
 from segue.formats.talkifai import schema
 from segue.formats.talkifai.functions import Functions
 from segue.formats.translation import Native, StoredTools, Translation
+from segue.languages.tags import code_of
 
 MAX_HANDOFFS = 100
 MAX_STAGES = next(each.max_length for each in Agent.model_fields["stages"].metadata)
@@ -64,7 +67,6 @@ def translate(data: Mapping[str, Any], stored: StoredTools) -> tuple[Agent, list
         "temperature": parent.temperature,
         "voice": ProviderChoice(parent.voice_id, parent.tts or "").text,
         "language": parent.languages[0] if len(parent.languages) == 1 else None,
-        "languages": parent.languages if len(parent.languages) > 1 else (),
         "audio": {"transcriber": parent.stt},
         "vars": variables,
         "knowledge": parent.knowledge,
@@ -75,7 +77,9 @@ def translate(data: Mapping[str, Any], stored: StoredTools) -> tuple[Agent, list
     if parent.inactivity_timeout and kind != "text":
         quiet = {"after_s": parent.inactivity_timeout, "reprompts": 0, "steps": functions.ending()}
         native["hooks"] = {"on_silence": quiet}
-    _add_stages(native, _children(data, kind == "pipeline", out), functions)
+    children = _children(data, kind == "pipeline", out)
+    native["languages"] = _languages(parent, children)
+    _add_stages(native, children, functions)
     return out.finish(native)
 
 
@@ -122,7 +126,8 @@ def _add_stages(native: Native, children: Sequence[schema.Subagent], functions: 
         message = f"each is a tool, and OpenAI's models take {USUAL_MAX_TOOLS} tools at most"
         out.warn(("subagents",), message)
     inherited = {key: parent[key] for key in ("model", "knowledge", "delegates") if key in parent}
-    speech = ProviderChoice.read(Voice.expand(native.get("voice") or {}).get("name"))
+    named = Voice.expand(native.get("voice") or {}).get("name")
+    speech = ProviderChoice.read(next(iter(named.values())) if isinstance(named, dict) else named)
     transfers: dict[int, Native] = {}
     for index, child in enumerate(children):
         # A tool's name has at most 64 characters, and only Latin ones.
@@ -155,6 +160,15 @@ def _add_stages(native: Native, children: Sequence[schema.Subagent], functions: 
                 at = ("stages", source, "routes", len(routes))
                 out.map(at, ("subagents", index), {"when": "description"})
                 routes.append(route)
+
+
+def _languages(parent: schema.Parent, children: Sequence[schema.Subagent]) -> list[str]:
+    """If the parent lists several. With one that is no tag, the recognizer is left to tell."""
+    tags = [*parent.languages, *(child.language for child in children if child.language)]
+    if len(parent.languages) < 2 or not all(map(is_language, tags)):
+        return []
+    first_of_each = {code_of(tag): tag for tag in reversed(tags)}
+    return [tag for tag in dict.fromkeys(tags) if tag in first_of_each.values()][:MAX_LANGUAGES]
 
 
 def _greeting(parent: schema.Parent) -> Native | None:

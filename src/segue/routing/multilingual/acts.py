@@ -11,7 +11,6 @@ from segue.routing.multilingual.phrases import fold, pattern
 from segue.routing.multilingual.turn import SAME_QUESTION, ForeignTurn
 
 PARAPHRASE = 0.8
-BARE_ANSWER = 0.9
 SAME_THING = 0.4
 LIKELY = 0.8
 
@@ -69,17 +68,15 @@ _ANSWERS = (DialogueAct.AGREE, DialogueAct.DECLINE)
 
 
 class Acts:
-    """What one turn does. Making it encodes each of the turn's clauses."""
+    """What one turn does."""
 
     def __init__(self, turn: ForeignTurn) -> None:
         self._turn = turn
-        clauses = [clause.strip(",;:،、，") for clause in turn.turn.clauses]
         known = turn.known([sentence for _, sentence in _ROWS])
-        self._clauses: list[DialogueAct | None] = []
-        for row in turn.encoder.encode(clauses) @ known.T:
-            act = _ROWS[row.argmax()][0]
-            least = BARE_ANSWER if act in _ANSWERS else PARAPHRASE
-            self._clauses.append(act if row.max() >= least else None)
+        self._clauses = [
+            _ROWS[row.argmax()][0] if row.max() >= PARAPHRASE else None
+            for row in turn.clause_vectors @ known.T
+        ]
         self.answer = self._answer()
 
     def _answer(self) -> bool | None:
@@ -125,7 +122,7 @@ class Acts:
             return 0
         if not (about and turn.prompt) or self._reads_back:
             return LIKELY
-        fit = likeness(turn.known([about]), turn.encoder.encode_tokens(turn.prompt))
+        fit = likeness(turn.known([about]), turn.prompt_vectors)
         return LIKELY + (1 - LIKELY) * min(fit, 1) if fit >= SAME_THING else 0
 
 

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 from segue.agent.model import Agent
 from segue.call.ports import RouteQuery
-from segue.languages.stock import code_of
+from segue.languages.tags import AUTO, code_of
 from segue.providers.local.sources import can_run_multilingual
 from segue.routing.encoder import Encoder
 from segue.routing.multilingual.evidence import MAX_CHARACTERS, weigh
@@ -24,7 +24,7 @@ def encoders_for(english: Encoder, agent: Agent) -> list[Encoder]:
     """Those that the agent's turns may need. The first reads any of them."""
     if not (needs_multilingual(agent) and can_run()):
         return [english]
-    starts_in_english = not (agent.language or agent.languages)
+    starts_in_english = agent.first_language in (None, AUTO)
     if (starts_in_english or "en" in _declared(agent)) and not _is_written_in_another(agent):
         return [english.multilingual, english]
     return [english.multilingual]
@@ -46,6 +46,9 @@ def encoder_for(english: Encoder, query: RouteQuery) -> Encoder:
     if others:
         asked = next((each.text for each in reversed(query.history) if each.text), "")
         return english if is_english(english, query.text, asked) else first
+    # A handoff from another agent, or a step, can put the call in a language that is not listed.
+    if first is english and (query.language or AUTO) != AUTO and code_of(query.language) != "en":
+        return english.multilingual if _at_hand(english) else english
     if first is english and not _declared(query.agent):
         return undeclared_encoder(english, query.text)
     return first
@@ -53,8 +56,12 @@ def encoder_for(english: Encoder, query: RouteQuery) -> Encoder:
 
 def undeclared_encoder(english: Encoder, text: str) -> Encoder:
     """For an agent that names no language. A caller's words never start a download."""
-    at_hand = english.multilingual.fetched and can_run()
-    return english.multilingual if at_hand and is_plainly_foreign(english, text) else english
+    foreign = _at_hand(english) and is_plainly_foreign(english, text)
+    return english.multilingual if foreign else english
+
+
+def _at_hand(english: Encoder) -> bool:
+    return english.multilingual.fetched and can_run()
 
 
 def load_for_turns(english: Encoder, queries: Sequence[RouteQuery]) -> None:
@@ -75,8 +82,8 @@ def is_english(english: Encoder, text: str, asked: str = "") -> bool:
 
 
 def _declared(agent: Agent) -> set[str]:
-    tags = (agent.language, *agent.languages, *(stage.language for stage in agent.stages.values()))
-    return {code_of(tag) for tag in tags if tag}
+    tags = (*agent.call_languages, *(stage.language for stage in agent.stages.values()))
+    return {code_of(tag) for tag in tags if tag and tag != AUTO}
 
 
 def _is_written_in_another(agent: Agent) -> bool:

@@ -8,7 +8,8 @@ import regex
 
 from segue.audio.sentences import sentences
 from segue.call.ports import Message
-from segue.languages.stock import SHIPPED, code_of, language_data
+from segue.languages.stock import SHIPPED, language_data
+from segue.languages.tags import code_of
 from segue.routing.clauses import END_CHARACTERS, END_CLAUSES, Turn
 from segue.routing.encoded_turn import EncodedTurn
 from segue.routing.encoder import Encoder, Vectors, likeness
@@ -62,6 +63,14 @@ class ForeignTurn(EncodedTurn):
     @cached_property
     def question_vectors(self) -> Vectors:
         return self.encoder.encode_tokens(self.question)
+
+    @cached_property
+    def prompt_vectors(self) -> Vectors:
+        return self.encoder.encode_tokens(self.prompt)
+
+    @cached_property
+    def clause_vectors(self) -> Vectors:
+        return self.encoder.encode([clause.strip(",;:،、，") for clause in self.turn.clauses])
 
     @cached_property
     def _vectors(self) -> Vectors:
