@@ -81,7 +81,9 @@ class Examples:
         return len(self.routes)
 
 
-_Encoded = list[tuple[Place, Vectors, str | None]]
+_Key = tuple[Place, bool]
+"""A place, and whether the vectors are the multilingual encoder's."""
+_Row = tuple[_Key, Vectors, str | None]
 
 
 class Precedents:
@@ -91,26 +93,27 @@ class Precedents:
     """
 
     def __init__(self, encoder: Encoder) -> None:
-        self.wanted = TTLCache[str, None](MAX_AGENTS, IDLE_S)
+        self.wanted = TTLCache[str, bool](MAX_AGENTS, IDLE_S)
+        """The agents, and for each whether it uses the multilingual encoder."""
         self._encoder = encoder
-        self._calls: dict[str, _Encoded] = {}
-        self._examples: dict[Place, Examples] = {}
+        self._calls: dict[str, list[_Row]] = {}
+        self._examples: dict[_Key, Examples] = {}
 
     def __contains__(self, call_id: str) -> bool:
         return call_id in self._calls
 
-    def examples(self, place: Place) -> Examples | None:
-        return self._examples.get(place)
+    def examples(self, place: Place, *, multilingual: bool = False) -> Examples | None:
+        return self._examples.get((place, multilingual))
 
     def update(self, ids: Sequence[str], new: Mapping[str, list[Decision]]) -> None:
         """Keep those calls only, adding the decisions of any that are new. This blocks."""
         calls = {id: self._calls[id] for id in ids if id in self._calls}
+        multilingual = {agent for agent, uses in list(self.wanted.items()) if uses}
         for id, decisions in new.items():
-            vectors = self._encoder.encode([decision.text for decision in decisions])
-            calls[id] = [(d.place, v, d.route) for d, v in zip(decisions, vectors, strict=True)]
+            calls[id] = [self._encoded(decision, multilingual) for decision in decisions]
         if calls.keys() == self._calls.keys():
             return
-        by_place: defaultdict[Place, _Encoded] = defaultdict(list)
+        by_place: defaultdict[_Key, list[_Row]] = defaultdict(list)
         for each in (each for decisions in calls.values() for each in decisions):
             by_place[each[0]].append(each)
         self._calls = calls
@@ -118,3 +121,8 @@ class Precedents:
             place: Examples(np.vstack([v for _, v, _ in rows]), tuple(r for *_, r in rows))
             for place, rows in by_place.items()
         }
+
+    def _encoded(self, decision: Decision, multilingual: set[str]) -> _Row:
+        uses = decision.place.agent in multilingual
+        encoder = self._encoder.multilingual if uses else self._encoder
+        return (decision.place, uses), encoder.encode([decision.text])[0], decision.route

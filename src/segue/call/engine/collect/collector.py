@@ -26,9 +26,9 @@ from segue.call.engine.handoff.router import RouterDecisions
 from segue.call.engine.output.drafts import Drafts
 from segue.call.engine.output.planner import Planner
 from segue.call.engine.steps.hooks import Hooks
+from segue.call.engine.steps.language import asks_for_language
 from segue.call.log.state import ToolUse, Turn
 from segue.call.ports import FieldReading
-from segue.call.prompt import field_lines
 
 ValueEnding = Literal["pending", "complete", "unfinished", "unclear", "none"]
 
@@ -181,9 +181,13 @@ class Collector:
 
     def _read(self, turns: list[Turn]) -> Progress:
         readings, routing = self._readings, self._routing
-        if (reading := readings.read(" ".join(turn.text or "" for turn in turns))) is None:
+        text = " ".join(turn.text or "" for turn in turns)
+        if (reading := readings.read(text)) is None:
             return Progress.WAITING
         fields, led_here = self._call.active.stage.collect, not self._new_turns()
+        chose = any(fields[name].type == "choice" for name in reading.values)
+        if changed_language := not chose and asks_for_language(self._call, text):
+            reading = FieldReading(act="greeting", plain=True)  # So the question comes again.
         free_text = any(fields[name].type in FREE_TEXT for name in reading.values)
         in_reply = self._questions.came_just_before(turns[-1])
         agrees = in_reply and self._agrees(reading)
@@ -196,7 +200,8 @@ class Collector:
                 if (likely := routing.prediction(self._call.state, [t.id for t in turns])) is None:
                     return Progress.WAITING
                 plain = likely.route is None
-        if not (led_here or readings.answers(reading)) and reading.act in (None, "greeting"):
+        understood = led_here or changed_language or readings.answers(reading)
+        if not understood and reading.act in (None, "greeting"):
             last = turns[-1]
             if last.spoken and (progress := self._read_again(last.id)) is not Progress.PASS:
                 return progress
@@ -281,7 +286,7 @@ class Collector:
             self._check_due = routable or self._routing.opened_for_model()
         elif reading.act == "wait":
             self._ask_due = False
-            self._agenda.answer_with(field_lines.TAKE_YOUR_TIME)
+            self._agenda.answer_with(call.lines.take_your_time)
         elif reading.act == "repeat":
             lines = self._readings.agent_lines(turns)[:-1]
             questions.preface = [line.text for line in lines if line.text and not line.cut]
@@ -299,7 +304,7 @@ class Collector:
             # A capable model may make sense of it, propose a value, or take a route.
             self._model_due = call.active.traits.picks_routes and not plain
             if asked and not self._model_due:
-                questions.preface = [field_lines.NEEDED if declined else field_lines.NOT_UNDERSTOOD]
+                questions.preface = [call.lines.needed if declined else call.lines.not_understood]
 
     def _apply_values(self, reading: FieldReading, values: Mapping[str, Value]) -> bool:
         changed = self._questions.set_values({**dict.fromkeys(reading.disputed), **values})
@@ -373,5 +378,5 @@ class Collector:
         if self._model_due:
             return Progress.PASS
         self._questions.hook_spoke = None
-        self._agenda.answer_with("" if spoke else field_lines.THANKS)
+        self._agenda.answer_with("" if spoke else call.lines.thanks)
         return Progress.MOVED
