@@ -1,7 +1,8 @@
-"""Chat, speech-to-text and text-to-speech. These names are all that a user's provider needs."""
+"""Chat, speech and avatars. These names are all that a user's provider needs."""
 
 from segue.agent.model import Voice
 from segue.audio.pcm import Pcm, Samples
+from segue.avatar.protocol import Avatar, AvatarFrame
 from segue.call.ports import (
     Attachment,
     ChatModel,
@@ -30,6 +31,8 @@ from segue.providers.buffered_turn import BufferedTurn
 
 __all__ = [
     "Attachment",
+    "Avatar",
+    "AvatarFrame",
     "BufferedTurn",
     "ChatModel",
     "Chunk",

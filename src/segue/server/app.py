@@ -8,16 +8,18 @@ from segue.server.api import talkifai as subagents
 from segue.server.api.chats import routes as chats
 from segue.server.api.foundry import agents as foundry_agents
 from segue.server.api.foundry import conversations, voice
-from segue.server.errors import HANDLED, Reply, refusal
-from segue.server.http.middleware import RequestGuard
+from segue.server.errors import HANDLED, Reply
+from segue.server.http.middleware import RequestGuard, refuse
 from segue.server.runtime import Runtime
 from segue.server.studio import routes as studio
 from segue.server.transports.realtime import routes as realtime
 from segue.server.transports.twilio import routes as phone
+from segue.server.transports.webrtc import routes as webrtc
 
 ROUTERS = (
     health.router,
     realtime.router,
+    webrtc.router,
     agents.router,
     calls.router,
     analytics.router,
@@ -47,7 +49,7 @@ def make_app(runtime: Runtime) -> FastAPI:
     app.state.runtime = runtime
     app.add_middleware(RequestGuard, settings=runtime.settings, keys=runtime.store.keys)
     for kind in HANDLED:
-        app.add_exception_handler(kind, refusal)
+        app.add_exception_handler(kind, refuse)
     for router in ROUTERS:
         app.include_router(router)
     return app

@@ -16,6 +16,7 @@ from segue.formats import AgentFile
 from segue.providers.progress import SILENT, Progress
 from segue.registry.agents import Registry
 from segue.registry.files import publish_files
+from segue.server.calls.detached import DetachedCalls
 from segue.server.calls.learning import learn
 from segue.server.calls.manager import CallManager
 from segue.server.calls.orphans import close_orphans
@@ -54,6 +55,7 @@ class Runtime:
         self.catalog = shared.catalog
         self.registry = Registry(store, shared.tools.problems, self._warm_later)
         self.calls = CallManager(store, self.registry, shared)
+        self.detached = DetachedCalls(self.calls)
         self.telemetry = Telemetry(settings, store.log_writer)
         self.telemetry.metrics.watch_load(shared.lag, self.calls.admission.overload)
         self.calls.observer_factories.append(self.telemetry.observe)
@@ -82,6 +84,7 @@ class Runtime:
                     self._warm_later((await self.registry.release(record.id)).agent)
 
     async def aclose(self) -> None:
+        await self.detached.aclose()
         await self.chats.aclose()
         await self.telemetry.aclose()
         await self.webhooks.aclose()

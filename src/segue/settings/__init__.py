@@ -22,6 +22,7 @@ from segue.settings.phone import Phone
 from segue.settings.services import Aliases, Service
 from segue.settings.tools import Names, Tools
 from segue.settings.webhooks import Webhooks
+from segue.settings.webrtc import AvatarService, WebRtc
 
 __all__ = ["Service", "Settings", "load_settings"]
 
@@ -79,6 +80,8 @@ class Settings(BaseSettings):
     currency: str = Field("USD", min_length=1, max_length=16)
     """The label on bills. Every price is taken to be in it."""
 
+    webrtc: WebRtc = WebRtc()
+    avatars: dict[str, AvatarService] = Field(default_factory=dict)
     phone: Phone = Phone()
     webhooks: Webhooks = Webhooks()
 

@@ -18,7 +18,10 @@ from segue.store.tables import calls, entries, tokens
 ADD_TIMEOUT_S = 5
 """A caller is waiting, and another worker may be able to take the call."""
 
+BEGUN = "This call has begun already. Resume it with agent_session_id."
+
 Kind = Literal["socket", "chat", "phone"]
+"""A `socket` call speaks the Realtime protocol, and may move between a WebSocket and WebRTC."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class Calls:
     async def add(self, call: CallRow) -> None:
         def work(db: Connection) -> None:
             if not db.scalar(insert_new(db, calls).values(vars(call)).returning(calls.c.id)):
-                raise Conflict("This call has begun already. Resume it with agent_session_id.")
+                raise Conflict(BEGUN)
 
         await self._db.write(work, ADD_TIMEOUT_S)
 

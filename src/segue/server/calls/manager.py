@@ -47,12 +47,18 @@ class CallManager:
 
     async def create(self, setup: CallSetup, kind: Kind, owner: str, **columns: Any) -> CallRow:
         """Store a call that has not begun. `columns` are any other fields of `CallRow`."""
+        call = await self.describe(setup, kind, owner, **columns)
+        await self._store.calls.add(call)
+        return call
+
+    async def describe(self, setup: CallSetup, kind: Kind, owner: str, **columns: Any) -> CallRow:
+        """The row that `create` would store."""
         opening = await CallDirectory(self._registry, setup).opening()
         agent, id = opening.agent, columns.pop("id", None) or new_call_id()
         if (stored := setup.seats[0].agent_id) and await self._store.agents.is_disabled(stored):
             raise ApiError(403, f"The agent '{agent.name}' is disabled.", "agent_disabled")
         recordable = agent.recording and agent.channel != "text" and kind != "chat"
-        call = CallRow(
+        return CallRow(
             id,
             kind,
             agent.channel,
@@ -65,8 +71,6 @@ class CallManager:
             recorded=columns.pop("recorded", True) and recordable,
             **columns,
         )
-        await self._store.calls.add(call)
-        return call
 
     def check_resumable(self, call: CallRow) -> None:
         """The rule for a client that comes back to a socket."""

@@ -7,19 +7,22 @@ from fnmatch import fnmatchcase
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, HTTPConnection, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from segue.errors import SegueError
-from segue.server.errors import ApiError, refusal
+from segue.server.errors import ApiError, Reply, refusal
 from segue.server.http.auth import Principal, authenticate
-from segue.server.http.body import read_json
+from segue.server.http.body import READ_TIMEOUT_S, read_body, read_json
 from segue.settings import Settings
 from segue.store.keys import Keys
 
 OPEN_PATHS = ("/healthz", "/readyz")
 CARRIER_PATHS = "/phone/"
 """These routes check the carrier's signature, which covers the host, and read their own forms."""
+OFFER_PATH = "/v1/realtime/calls"
+"""A page of another origin may post a WebRTC offer here, with a call token."""
 
 
 def host_names(settings: Settings) -> list[str]:
@@ -27,6 +30,17 @@ def host_names(settings: Settings) -> list[str]:
     public = urlsplit(settings.public_url or "").hostname
     names = ("localhost", socket.gethostname(), settings.host, public, *settings.allowed_hosts)
     return list(dict.fromkeys(name.lower() for name in names if name))
+
+
+async def refuse(connection: HTTPConnection, cause: Exception) -> Reply:
+    return await refusal(_as_handshake(connection), cause)
+
+
+def _as_handshake(connection: HTTPConnection) -> HTTPConnection:
+    """An offer opens a call as a socket does, so it has the same credentials and refusals."""
+    if connection.scope["path"] != OFFER_PATH:
+        return connection
+    return HTTPConnection({**connection.scope, "type": "websocket"})
 
 
 class RequestGuard:
@@ -38,19 +52,33 @@ class RequestGuard:
         public = urlsplit(settings.public_url or "")
         origins = [*settings.allowed_origins, f"{public.scheme}://{public.netloc}"]
         self._origins = [origin.lower().rstrip("/") for origin in origins]
+        # A preflight has no token to name its origin. The request that follows is checked.
+        self._cross_origin = CORSMiddleware(
+            self._guard,
+            allow_origins=["*"],
+            allow_methods=["POST"],
+            allow_headers=["*"],
+            expose_headers=["Location", "Retry-After"],
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        guard = self._cross_origin if scope["path"] == OFFER_PATH else self._guard
+        await guard(scope, receive, send)
+
+    async def _guard(self, scope: Scope, receive: Receive, send: Send) -> None:
         connection = HTTPConnection(scope)
         try:
             if scope["path"] not in OPEN_PATHS and not scope["path"].startswith(CARRIER_PATHS):
                 self._check_host(connection.headers.get("host", ""))
-                principal = await authenticate(connection, self._settings, self._keys)
+                principal = await authenticate(
+                    _as_handshake(connection), self._settings, self._keys
+                )
                 self._check_origin(connection, principal)
                 connection.state.principal = principal
                 if scope["type"] == "http":
                     receive = await _buffered(scope, receive, self._settings.limits.body_bytes)
         except SegueError as error:
-            await (await refusal(connection, error))(scope, receive, send)
+            await (await refuse(connection, error))(scope, receive, send)
         except ClientDisconnect:
             pass
         else:
@@ -82,8 +110,10 @@ class RequestGuard:
 
 
 async def _buffered(scope: Scope, receive: Receive, limit: int) -> Receive:
-    body = await read_json(Request(scope, receive), limit)
-    if body:  # It is JSON, whatever `curl -d` has called it.
+    request = Request(scope, receive)
+    if scope["path"] == OFFER_PATH:
+        body = await read_body(request, limit, READ_TIMEOUT_S)
+    elif body := await read_json(request, limit):  # It is JSON, whatever `curl -d` has called it.
         MutableHeaders(scope=scope)["content-type"] = "application/json"
     unread: list[Message] = [{"type": "http.request", "body": body}]
 

@@ -1,13 +1,13 @@
-"""The read and write loops of a WebSocket that carries a call, with their limits."""
+"""The read and write loops of a socket that carries a call, with their limits."""
 
 import asyncio
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, Protocol
 
-from fastapi import WebSocket, WebSocketDisconnect
+from fastapi import WebSocketDisconnect
 
 from segue.server.calls.live_call import LiveCall
 from segue.settings import Settings
@@ -22,10 +22,21 @@ _COMMIT = ""
 """No frame is empty, so this can mark where the writer must wait for the log."""
 
 
+class Socket(Protocol):
+    """An accepted WebSocket, or a data channel that acts as one."""
+
+    async def receive(self) -> Mapping[str, Any]:
+        """The next ASGI message."""
+
+    async def send_text(self, data: str) -> None: ...
+
+    async def close(self, code: int, reason: str) -> None: ...
+
+
 class CallSocket:
     """Holds a bounded queue of frames for the client. `put` fills it, and `serve` sends it."""
 
-    def __init__(self, socket: WebSocket, settings: Settings) -> None:
+    def __init__(self, socket: Socket, settings: Settings) -> None:
         self.overflowed = False
         """The client stopped reading, and its frames were dropped."""
         self.peer_code: int | None = None

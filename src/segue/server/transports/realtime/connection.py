@@ -1,8 +1,6 @@
-"""One Realtime WebSocket, for the length of one call."""
+"""One client of the Realtime protocol, for the length of one call."""
 
 from contextlib import AbstractAsyncContextManager
-
-from fastapi import WebSocket
 
 from segue.call import events
 from segue.call.log.end_reasons import EndReason
@@ -13,10 +11,9 @@ from segue.server.transports.realtime.dialects import Dialect
 from segue.server.transports.realtime.inbound import Inbound
 from segue.server.transports.realtime.outbound import Outbound
 from segue.server.transports.realtime.response_requests import ResponseRequests
-from segue.server.transports.websocket import CallSocket
+from segue.server.transports.websocket import CallSocket, Socket
 from segue.settings import Settings
 
-SUBPROTOCOL = "realtime"
 NORMAL, POLICY, SERVER_ERROR, SERVER_RESTART = 1000, 1008, 1011, 1012
 
 _DURABLE = (
@@ -41,30 +38,31 @@ class RealtimeConnection(Client):
 
     def __init__(
         self,
-        socket: WebSocket,
+        socket: Socket,
         call_id: str,
         settings: Settings,
         dialect: Dialect,
         *,
         trusted: bool,
+        event_bytes: int | None = None,
     ) -> None:
-        self._raw_socket, self._trusted, self._settings = socket, trusted, settings
+        """`event_bytes` is the size that an event should keep to, if the socket has one."""
+        self._trusted, self._settings = trusted, settings
         self._socket = CallSocket(socket, settings)
-        self._out = Outbound(
-            call_id, self._socket.put, trusted, dialect, settings.limits.unread_bytes
-        )
+        unread = settings.limits.unread_bytes
+        room = min(unread, event_bytes or unread)
+        self._out = Outbound(call_id, self._socket.put, trusted, dialect, room)
         self._requests: ResponseRequests | None = None
         self._closing: tuple[int, str] | None = None
 
     async def serve(self, call: AbstractAsyncContextManager[LiveCall]) -> None:
-        socket, offered = self._socket, self._raw_socket.scope.get("subprotocols", ())
-        await self._raw_socket.accept(SUBPROTOCOL if SUBPROTOCOL in offered else None)
+        socket = self._socket
         try:
             async with call as live_call:
                 self._out.audio_clock = lambda: live_call.runner.status().audio_ms
                 inbound = Inbound(live_call.runner, self._out, self._settings, self._trusted)
                 self._requests = inbound.requests
-                await socket.serve(live_call, inbound.receive, self._rate_exceeded)
+                await self._exchange(live_call, inbound)
                 if socket.peer_code == SERVER_RESTART:
                     live_call.reason = EndReason.MOVED
             if live_call.handed_back and self._closing == (NORMAL, EndReason.MOVED):
@@ -75,6 +73,9 @@ class RealtimeConnection(Client):
         if socket.overflowed:
             self._closing = (POLICY, "The client is not reading its events.")
         await socket.close(*self._closing or ())
+
+    async def _exchange(self, live_call: LiveCall, inbound: Inbound) -> None:
+        await self._socket.serve(live_call, inbound.receive, self._rate_exceeded)
 
     def on_event(self, event: events.Event) -> None:
         limits = self._settings.limits

@@ -21,6 +21,8 @@ class Dialect:
     reads_named_tool_choice: bool = True
     sends_blank_instructions: bool = False
     """It sends "" when its author gave no instructions, so that leaves the agent's in place."""
+    sends_default_speed: bool = False
+    """It sends a speed of 1 when its author gave none, so that leaves the agent's in place."""
     asks_for_opening: bool = False
     """It holds its request for an opening back until a greeting has been played."""
     late_cancel_s: float = 0.5
@@ -44,6 +46,12 @@ DIALECTS = {
         hears_of_stale_items=False,
         sends_blank_instructions=True,
     ),
+    "openai-js": Dialect(
+        knows_handoffs=False,
+        hears_of_stale_items=False,
+        sends_blank_instructions=True,
+        sends_default_speed=True,
+    ),
     "livekit": Dialect(
         knows_handoffs=False, sends_blank_instructions=True, asks_for_opening=True, late_cancel_s=10
     ),
@@ -63,9 +71,12 @@ _USER_AGENTS = {
 }
 
 
-def choose(name: str | None, user_agent: str) -> Dialect:
-    """The dialect that the address names, or else the one for the client's `User-Agent`."""
+def choose(name: str | None, headers: Mapping[str, str]) -> Dialect:
+    """The dialect that the address names, or else the one for the client's headers."""
+    if name is None and "x-openai-agents-sdk" in headers:  # A page cannot set `User-Agent`.
+        return DIALECTS["openai-js"]
     if name is None:
+        user_agent = headers.get("user-agent", "")
         found = (each for agent, each in _USER_AGENTS.items() if re.fullmatch(agent, user_agent))
         return next(found, DIALECTS["segue"])
     if name not in DIALECTS:

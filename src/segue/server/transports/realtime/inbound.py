@@ -1,6 +1,7 @@
 """Acts on each event that a client sends."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from segue.agent.model import Agent
@@ -41,6 +42,8 @@ class Inbound:
     ) -> None:
         self._runner, self._out, self._settings, self._trusted = runner, out, settings, trusted
         self.requests = ResponseRequests(out, runner.send)
+        self.drop_unplayed: Callable[[], str | None] = lambda: None
+        """Set by a transport that plays the audio itself. Gives the id of the response cut off."""
         self._handlers = {
             "session.update": self._update,
             "input_audio_buffer.append": self._append,
@@ -93,10 +96,10 @@ class Inbound:
         self._out.send("input_audio_buffer.cleared")
 
     async def _clear_output(self, event: dict[str, Any]) -> None:
-        response_id = self._out.response_id
+        cut, response_id = self.drop_unplayed(), self._out.response_id
         if response_id:
             self._runner.send(inputs.CancelResponse(response_id))
-        self._out.send("output_audio_buffer.cleared", response_id=response_id or "")
+        self._out.send("output_audio_buffer.cleared", response_id=cut or response_id or "")
 
     async def _update(self, event: dict[str, Any]) -> None:
         now = self._runner.session()
@@ -108,6 +111,8 @@ class Inbound:
             # Blank instructions still replace those that the client itself set earlier.
             if dialect.sends_blank_instructions and now.overrides.instructions is None:
                 asked = asked.model_copy(update={"instructions": asked.instructions or None})
+            if dialect.sends_default_speed:
+                asked = options.without_default_speed(asked, now)
             self._permit(update.model_copy(update={"session": options.without_no_ops(asked, now)}))
             return asked, options.configure(asked, now, self._may_transcribe_with)
 

@@ -57,6 +57,14 @@ def without_no_ops(options: Asked, now: SessionUpdated) -> Asked:
     return options.model_copy(update={"tools": tools, "max_output_tokens": limit})
 
 
+def without_default_speed(options: Asked, now: SessionUpdated) -> Asked:
+    """A speed of 1 is a change only if the client has set a voice or a speed before."""
+    if options.audio.output.speed != 1 or now.overrides.voice:
+        return options
+    output = options.audio.output.model_copy(update={"speed": None})
+    return options.model_copy(update={"audio": options.audio.model_copy(update={"output": output})})
+
+
 def configure(
     options: client_events.SessionOptions,
     now: SessionUpdated,

@@ -1,16 +1,21 @@
-"""The socket at OpenAI's address, and how a socket's query and credential choose its call."""
+"""The socket at OpenAI's address, and how a request's query and credential choose its call."""
 
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, WebSocket
 from pydantic import ValidationError
+from starlette.requests import HTTPConnection
 
 from segue.agent.problems import explain, near_miss
+from segue.call.runner.client import Client
 from segue.formats.foundry.wrapper import definition_in
 from segue.registry.call_setup import CallRequest, CallSetup, book
 from segue.registry.definition import Malformed
+from segue.server.calls.live_call import LiveCall
 from segue.server.calls.manager import new_call_id
 from segue.server.errors import ApiError
 from segue.server.http.auth import Principal
@@ -19,10 +24,12 @@ from segue.server.http.dependencies import Anyone, TheRuntime
 from segue.server.runtime import Runtime
 from segue.server.transports.realtime import dialects
 from segue.server.transports.realtime.connection import RealtimeConnection
-from segue.store.calls import CallRow
+from segue.store.calls import BEGUN, CallRow
 from segue.store.columns import now
-from segue.store.errors import NotFound
+from segue.store.errors import Conflict, NotFound
 from segue.store.keys import Token
+
+SUBPROTOCOL = "realtime"
 
 
 @dataclass(frozen=True)
@@ -40,16 +47,34 @@ def json_fields(**given: str | None) -> dict[str, Any]:
     return {name: parse_json(text, name) for name, text in given.items() if text}
 
 
-async def answer(
-    socket: WebSocket, runtime: Runtime, who: Principal, connect: ConnectRequest
-) -> None:
-    """Whatever is raised before the socket is accepted becomes an HTTP refusal."""
+@dataclass(frozen=True)
+class Admitted:
+    """A call that a client may join. A new one is not stored until `store`."""
+
+    runtime: Runtime
+    call: CallRow
+    new: bool
+    dialect: dialects.Dialect
+    trusted: bool
+
+    async def store(self) -> None:
+        if self.new:
+            await self.runtime.store.calls.add(self.call)
+
+    def run(self, client: Client) -> AbstractAsyncContextManager[LiveCall]:
+        calls = self.runtime.calls
+        if self.new:
+            return calls.run(self.call, client)
+        return calls.resume(self.call.id, client, check=calls.check_resumable)
+
+
+@asynccontextmanager
+async def admit(
+    request: HTTPConnection, runtime: Runtime, who: Principal, connect: ConnectRequest
+) -> AsyncIterator[Admitted]:
+    """Check the request, and keep a slot for its call until the block is left."""
     calls, token = runtime.calls, who.token
-    dialect = dialects.choose(_query(socket).get("dialect"), socket.headers.get("user-agent", ""))
-
-    def connection(call_id: str) -> RealtimeConnection:
-        return RealtimeConnection(socket, call_id, runtime.settings, dialect, trusted=token is None)
-
+    dialect = dialects.choose(_query(request).get("dialect"), request.headers)
     if token is None:
         who.need("call")
     elif connect.asked or connect.listed or not connect.may_record:
@@ -58,8 +83,7 @@ async def answer(
         if calls.admission.draining:  # A call that was just moved may not have freed its slot.
             calls.admission.check()
         with calls.admission.slot(call.id, call.owner):
-            client = connection(call.id)
-            await client.serve(calls.resume(call.id, client, check=calls.check_resumable))
+            yield Admitted(runtime, call, False, dialect, token is None)
         return
     id = token.call_id if token else new_call_id()
     calls.admission.check_new(who.id)
@@ -67,15 +91,40 @@ async def answer(
         call = await (
             _redeem(runtime, token, connect) if token else _book(runtime, who, connect, id)
         )
-        client = connection(id)
-        await client.serve(calls.run(call, client))
+        yield Admitted(runtime, call, True, dialect, token is None)
 
 
-def _query(socket: WebSocket) -> dict[str, str]:
+async def accept(socket: WebSocket) -> None:
+    offered = socket.scope.get("subprotocols", ())
+    await socket.accept(SUBPROTOCOL if SUBPROTOCOL in offered else None)
+
+
+async def answer(
+    socket: WebSocket, runtime: Runtime, who: Principal, connect: ConnectRequest
+) -> None:
+    """Whatever is raised before the socket is accepted becomes an HTTP refusal."""
+    async with admit(socket, runtime, who, connect) as admitted:
+        await admitted.store()
+        await accept(socket)
+        client = RealtimeConnection(
+            socket, admitted.call.id, runtime.settings, admitted.dialect, trusted=admitted.trusted
+        )
+        await client.serve(admitted.run(client))
+
+
+def connect_request(request: HTTPConnection) -> ConnectRequest:
+    query = _query(request)
+    asked = json_fields(**{name: query.get(name) for name in ("vars", "userdata", "agent_team")})
+    if version := query.get("agent_version"):
+        asked["agent_version"] = version
+    return ConnectRequest(query.get("model", ""), query.get("agent_session_id"), asked)
+
+
+def _query(request: HTTPConnection) -> dict[str, str]:
     """Pipecat adds `?model=` and its own default to an address, even one that has a query."""
-    own, added, model = socket.url.query.rpartition("?model=")
+    own, added, model = request.url.query.rpartition("?model=")
     if not added or "&" in model:
-        return dict(socket.query_params)
+        return dict(request.query_params)
     return {"model": model, **dict(parse_qsl(own))}
 
 
@@ -104,8 +153,11 @@ async def _redeem(runtime: Runtime, token: Token, connect: ConnectRequest) -> Ca
     pinned = booking.seats[0]
     if connect.agent != pinned.name and not await _names(runtime, connect.agent, pinned.agent_id):
         raise ApiError(403, "The call token is for another agent.")
+    with suppress(NotFound):
+        await runtime.store.calls.get(token.call_id)
+        raise Conflict(BEGUN)
     columns = {"id": token.call_id, "token_id": token.id, **token.columns}
-    return await runtime.calls.create(booking, "socket", token.key_id, **columns)
+    return await runtime.calls.describe(booking, "socket", token.key_id, **columns)
 
 
 async def _book(runtime: Runtime, who: Principal, connect: ConnectRequest, id: str) -> CallRow:
@@ -125,7 +177,7 @@ async def _book(runtime: Runtime, who: Principal, connect: ConnectRequest, id: s
         version = await runtime.store.agents.version(pinned.agent_id, pinned.version)
         listed = definition_in(version.source["document"]).get("store") is True
     columns = {"id": id, "listed": bool(listed), "recorded": connect.may_record}
-    return await runtime.calls.create(booking, "socket", who.id, **columns)
+    return await runtime.calls.describe(booking, "socket", who.id, **columns)
 
 
 async def _agent_id(runtime: Runtime, ref: str) -> str:
@@ -151,9 +203,4 @@ router = APIRouter()
 
 @router.websocket(PATH)
 async def realtime(socket: WebSocket, runtime: TheRuntime, who: Anyone) -> None:
-    query = _query(socket)
-    asked = json_fields(**{name: query.get(name) for name in ("vars", "userdata", "agent_team")})
-    if version := query.get("agent_version"):
-        asked["agent_version"] = version
-    connect = ConnectRequest(query.get("model", ""), query.get("agent_session_id"), asked)
-    await answer(socket, runtime, who, connect)
+    await answer(socket, runtime, who, connect_request(socket))
