@@ -186,3 +186,13 @@ def test_a_realtime_models_own_voice_cannot_announce_however_it_is_named():
     assert "edges[0].transfer_message: needs a text-to-speech voice" in str(
         list(map(str, problems))
     )
+
+
+def test_an_avatar_makes_a_video_agent_and_is_warned_of():
+    lisa = {"type": "video_avatar", "character": "lisa", "video": {"bitrate": 1}}
+    agent, problems = garage({"avatar": lisa, "output_modalities": ["avatar"]})
+    assert (agent.channel, agent.audio.speak) == ("video", True)
+    assert agent.avatar == {"provider": "azure", "type": "video_avatar", "character": "lisa"}
+    assert [(each.place, "embedded face" in each.message) for each in problems] == [
+        (("avatar",), True)
+    ]

@@ -138,3 +138,10 @@ def test_a_greeting_that_is_not_interruptible_is_protected():
     data = {"channel": "voice", "greeting": "Recorded.", "greeting_interruptible": False}
     agent, problems = translate("talqing", data, "a")
     assert (agent.greeting.text, agent.greeting.interruptible, problems) == ("Recorded.", False, [])
+
+
+def test_an_avatar_is_kept_and_its_substitution_is_warned_of():
+    avatar = {"provider": "anam", "avatar_id": "a"}
+    agent, problems = desk({"channel": "video", "avatar": avatar})
+    assert agent.avatar == avatar
+    assert "embedded face" in by_place(problems, "warning")["avatar"]

@@ -54,9 +54,11 @@ class Channel:
 class Caller(Client):
     """`levels` and `pictures` pair each packet's loudness and each picture with its media time."""
 
-    def __init__(self, video=False, channel="oai-events", look=lambda frame: frame):
+    def __init__(
+        self, video=False, channel="oai-events", look=lambda frame: frame, microphone=None
+    ):
         self.peer = RTCPeerConnection(RTCConfiguration([]))
-        self.microphone, self.levels, self.pictures = Microphone(), [], []
+        self.microphone, self.levels, self.pictures = microphone or Microphone(), [], []
         self.tracks, self._readers, self._look = [], [], look
         self.peer.addTrack(self.microphone)
         if video:
@@ -83,6 +85,9 @@ class Caller(Client):
     def say(self, audio=SPEECH):
         self.microphone.unsaid = audio.at(RATE).samples
 
+    def hear(self, frame):
+        self.levels.append((frame.time, float(frame.to_ndarray().std())))
+
     def loud(self):
         """The media time of each packet that holds sound."""
         return [at for at, level in self.levels if level > 1000]
@@ -105,7 +110,7 @@ class Caller(Client):
         with suppress(MediaStreamError):
             while frame := await track.recv():
                 if track.kind == "audio":
-                    self.levels.append((frame.time, float(frame.to_ndarray().std())))
+                    self.hear(frame)
                 else:
                     self.pictures.append((frame.time, self._look(frame)))
 

@@ -24,7 +24,7 @@ def audio(definition: schema.Definition, out: Translation) -> Native:
     out.ignore(audio.output, ("audio", "output"), ("output_audio_timestamp_types",))
     native: Native = {
         "turn_detection": None,
-        "speak": "audio" in definition.output_modalities,
+        "speak": not {"audio", "avatar"}.isdisjoint(definition.output_modalities),
     }
     for side, form in (("input", audio.input.format), ("output", audio.output.format)):
         rate = {} if form.rate is None else {"rate": form.rate}

@@ -14,7 +14,9 @@ from segue.formats.translation import Native, Translation
 
 MAX_SUBAGENTS = 32
 MAX_CONDITIONS = 128
+AVATAR_PROVIDER = "azure"
 
+_AVATAR_KEYS = ("type", "character", "style", "model")
 _ID = re.compile(r"[a-z][a-z0-9_-]{0,63}")
 _CONDITION_KEYS = {
     "name": "id",
@@ -73,9 +75,9 @@ class _Translator:
             out.error(("conversation_engine",), "hosted engines are not supported; name a model")
         elif not top.model:
             out.error(("model",), "is required")
-        out.ignore(top, (), ("include", "avatar", "soundscape", "post_call"))
+        out.ignore(top, (), ("include", "soundscape", "post_call"))
         for index, modality in enumerate(top.output_modalities):
-            if modality not in ("audio", "text"):
+            if modality == "animation":
                 out.warn(("output_modalities", index), f"{modality} output is not supported")
         transcription = top.audio.input.transcription
         native = self.common.agent(name) | {
@@ -87,6 +89,7 @@ class _Translator:
             "keywords": transcription and transcription.keywords + transcription.phrase_list,
             "audio": audio.audio(top, out),
             "recording": top.store,
+            **self.avatar(),
         }
         out.map(("voice",), ("audio", "output"), {"name": "voice"})
         if (config := top.subagent_config) is not None:
@@ -97,6 +100,19 @@ class _Translator:
             members = out.read(schema.DelegateConfig, config, at).subagents
             native["delegates"] = tools.delegates(members, out)
         return native | {"stages": {SOLE_STAGE: self.common.stage(top, SOLE_STAGE, ())}}
+
+    def avatar(self) -> Native:
+        top = self.definition
+        if not (top.avatar or "avatar" in top.output_modalities):
+            return {}
+        self.out.warn(
+            ("avatar",) if top.avatar else ("output_modalities",),
+            "the embedded face is shown in its place, over WebRTC, "
+            f"unless the server's settings have an avatar '{AVATAR_PROVIDER}'",
+        )
+        given = top.avatar if isinstance(top.avatar, Mapping) else {}
+        keys = {key: given[key] for key in _AVATAR_KEYS if isinstance(given.get(key), str)}
+        return {"channel": "video", "avatar": {"provider": AVATAR_PROVIDER, **keys}}
 
     def greeting(self) -> dict[str, str] | None:
         greeting = self.definition.greeting

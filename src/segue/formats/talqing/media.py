@@ -20,6 +20,10 @@ def media(config: schema.Config, out: Translation) -> Native:
     if config.channel != "video":
         out.ignore(config, (), ("avatar",))
     avatar = config.avatar if config.channel == "video" else None
+    if avatar:
+        otherwise = f", unless the server's settings have an avatar '{avatar.provider}'"
+        message = "the embedded face is shown in its place, over WebRTC"
+        out.warn(("avatar",), message + (otherwise if avatar.provider else ""))
     voice = voiced.voice or voiced.voice_name or None
     if not realtime:
         voice = ProviderChoice(voice, tts.provider.strip(), tts.model.strip()).text

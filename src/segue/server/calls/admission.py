@@ -54,6 +54,9 @@ class Admission:
         new = sum(slot.since > recently for slot in self._slots.values())
         return self.overload.reached(self.taken, new)
 
+    def holds(self, call_id: str) -> bool:
+        return call_id in self._slots
+
     def check_new(self, owner: str | None = None) -> None:
         """As `check`, for a call that has not begun. Only such a call is refused for overload."""
         self.check(owner)
@@ -77,7 +80,7 @@ class Admission:
     @contextmanager
     def slot(self, call_id: str, owner: str | None = None) -> Iterator[None]:
         """Keep room for a call. One that has its slot already is never refused."""
-        if call_id not in self._slots:
+        if not self.holds(call_id):
             self.check(owner)
             self._slots[call_id] = _Slot(owner)
             self._owned[owner] += 1

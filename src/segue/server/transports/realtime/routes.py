@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -47,7 +47,7 @@ def json_fields(**given: str | None) -> dict[str, Any]:
     return {name: parse_json(text, name) for name, text in given.items() if text}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Admitted:
     """A call that a client may join. A new one is not stored until `store`."""
 
@@ -59,6 +59,7 @@ class Admitted:
 
     async def store(self) -> None:
         if self.new:
+            self.call = replace(self.call, started_at=now(), updated_at=now())
             await self.runtime.store.calls.add(self.call)
 
     def run(self, client: Client) -> AbstractAsyncContextManager[LiveCall]:
@@ -86,7 +87,8 @@ async def admit(
             yield Admitted(runtime, call, False, dialect, token is None)
         return
     id = token.call_id if token else new_call_id()
-    calls.admission.check_new(who.id)
+    if not calls.admission.holds(id):  # A token's WebRTC offer may be waiting in its slot.
+        calls.admission.check_new(who.id)
     with calls.admission.slot(id, who.id):
         call = await (
             _redeem(runtime, token, connect) if token else _book(runtime, who, connect, id)

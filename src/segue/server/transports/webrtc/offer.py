@@ -33,15 +33,19 @@ def read_offer(text: str, *, loopback: bool) -> Offer:
         raise bad_offer("it should begin with v=0" if text.strip() else "it is empty")
     sdp = _without_unsafe_candidates(text.strip(), loopback)
     try:
-        media = SessionDescription.parse(sdp).media
+        description = SessionDescription.parse(sdp)
     except Exception as error:  # The parser fails in many ways on text that is not SDP.
         raise bad_offer(f"a line is malformed ({str(error)[:200] or 'in an m= section'})") from None
+    media = description.media
     for kind, count in Counter(each.kind for each in media).items():
         if kind not in ("audio", "video", "application") or count > 1:
             raise bad_offer("it may have one section each for audio, video and a data channel")
     sections = {each.kind: each for each in media if each.port or each.bundle_only}
     if "audio" not in sections:
         raise bad_offer("it has no audio section")
+    mids = {each.rtp.muxId for each in media if each.rtp.muxId}
+    if len(mids) < len(media) or any(set(group.items) - mids for group in description.group):
+        raise bad_offer("each section needs its own a=mid, and a=group may name only those")
     for kind, section in sections.items():
         if not (section.dtls and section.dtls.fingerprints):
             raise bad_offer(f"its {kind} section lacks a=fingerprint or a=setup")

@@ -8,11 +8,12 @@ import numpy as np
 
 from segue.audio.codec import Decoder
 from segue.audio.pcm import Pcm, Samples
-from segue.avatar.protocol import Avatar
 from segue.call import events
 from segue.call.inputs import Truncate
 
 RATE = 24_000
+ROUNDING = RATE // 200
+"""An avatar that resamples the speech may give back this many samples fewer."""
 
 _NONE: Samples = np.empty(0, np.int16)
 
@@ -36,7 +37,7 @@ class Playout:
         self.position = 0
         """How many samples have been read, silence included."""
         self._announce, self._with_avatar = announce, with_avatar
-        self._avatar: Avatar | None = None
+        self._to_avatar: Callable[[Pcm], None] | None = None
         self._at_avatar = _NONE
         self._placed: deque[tuple[int, Samples]] = deque()
         self._unplayed: deque[_Message] = deque()
@@ -64,15 +65,17 @@ class Playout:
             case events.ResponseEnded():
                 self._responding = None
 
-    def use_avatar(self, avatar: Avatar | None) -> None:
+    def use_avatar(self, speak: Callable[[Pcm], None] | None) -> None:
         """With None, speech is played directly from now on, with what the avatar still had."""
-        self._avatar, self._with_avatar = avatar, avatar is not None
-        if avatar is None:
+        self._to_avatar, self._with_avatar = speak, speak is not None
+        if speak is None:
             self.place(self._at_avatar, self.position)
         elif len(self._at_avatar):
-            avatar.speak(Pcm(self._at_avatar, RATE))
+            speak(Pcm(self._at_avatar, RATE))
 
     def place(self, speech: Samples, at: int) -> None:
+        if not len(speech) and len(self._at_avatar) <= ROUNDING:
+            speech = np.zeros_like(self._at_avatar)
         self._at_avatar = self._at_avatar[len(speech) :]
         if self._placed:
             start, last = self._placed[-1]
@@ -102,8 +105,6 @@ class Playout:
         self._unplayed.clear()
         self._placed.clear()
         self._decoder.flush()
-        if self._avatar and cut:
-            self._avatar.clear()
         return cut, heard
 
     def _give(self, speech: Samples) -> None:
@@ -116,8 +117,8 @@ class Playout:
             self.place(speech, self.position)
             return
         self._at_avatar = np.concatenate([self._at_avatar, speech])
-        if self._avatar:
-            self._avatar.speak(Pcm(speech, RATE))
+        if self._to_avatar:
+            self._to_avatar(Pcm(speech, RATE))
 
     def _count(self, played: int) -> None:
         while played and self._unplayed:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from segue.audio.pcm import Resampler
 from segue.avatar.choice import make_avatar, substitution
-from segue.avatar.protocol import Avatar
+from segue.avatar.protocol import Avatar, AvatarFrame
 from segue.call import events
 from segue.server.transports.webrtc.playout import RATE, Playout
 from segue.server.transports.webrtc.tracks import PACKET, VideoTrack
@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 LEAD = 2 * PACKET
 """A frame is asked for this many samples before its time, so that drawing it leaves no gap."""
+SHORTEST_FRAME = RATE // 60
 FIRST_FRAME_S, NEXT_FRAME_S = 20, 5
 
 
@@ -43,15 +44,19 @@ class Video:
         self._pictures: deque[tuple[int, NDArray[np.uint8]]] = deque()
         self._next_at = 0
         self._wanted = asyncio.Event()
+        self._resampler = Resampler(RATE)
+        self._deadline = asyncio.timeout(None)
 
     def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.CallOpened):
             self._keys.set_result(event.session.active.agent.avatar or {})
-        elif self._avatar and isinstance(event, events.SpeechStarted | events.SpeechStopped):
-            self._avatar.set_listening(isinstance(event, events.SpeechStarted))
+        elif isinstance(event, events.SpeechStarted | events.SpeechStopped):
+            self._tell(lambda avatar: avatar.set_listening(isinstance(event, events.SpeechStarted)))
 
     def clear(self) -> None:
+        self._tell(lambda avatar: avatar.clear())
         self._pictures.clear()
+        self._resampler.flush()
         self._next_at = self._playout.position
 
     def advance(self) -> None:
@@ -68,33 +73,52 @@ class Video:
             logger.info("%s", notice)
             self._warn("avatar_substituted", notice)
         try:
-            async with asyncio.timeout(FIRST_FRAME_S) as limit:
-                avatar = await asyncio.to_thread(make_avatar, keys, self._services)
-                self._avatar = avatar
-                self._playout.use_avatar(avatar)
-                await self._show(avatar, limit)
+            async with self._deadline:
+                self._allow(FIRST_FRAME_S)
+                self._avatar = avatar = await asyncio.to_thread(make_avatar, keys, self._services)
+                self._playout.use_avatar(lambda speech: self._tell(lambda each: each.speak(speech)))
+                async with aclosing(avatar.frames()) as frames:
+                    async for frame in frames:
+                        await self._show(frame)
         except TimeoutError:
-            logger.warning("The avatar sent no frame in time")
+            logger.warning("The avatar has stopped sending frames")
         except Exception:
             logger.exception("The avatar failed")
-        self._avatar = None
+        finally:
+            self._avatar = None
         self._playout.use_avatar(None)
         self._warn("avatar_failed", "The avatar has stopped. The call goes on without video.")
         self.begun.set()
 
-    async def _show(self, avatar: Avatar, limit: asyncio.Timeout) -> None:
-        loop, resampler = asyncio.get_running_loop(), Resampler(RATE)
-        async with aclosing(avatar.frames()) as frames:
-            async for frame in frames:
-                limit.reschedule(loop.time() + NEXT_FRAME_S)
-                if frame.pixels.dtype != np.uint8 or frame.pixels.shape[2:] != (3,):
-                    raise ValueError("A frame's pixels should be uint8, as (height, width, 3).")
-                speech = resampler.push(frame.speech) if frame.speech else resampler.flush()
-                at = max(self._next_at, self._playout.position)
-                self._playout.place(speech, at)
-                self._pictures.append((at, frame.pixels))
-                self._next_at = at + max(round(frame.seconds * RATE), len(speech), PACKET // 2)
-                self.begun.set()
-                if self._next_at - self._playout.position > LEAD:
-                    self._wanted.clear()
-                    await self._wanted.wait()
+    async def _show(self, frame: AvatarFrame) -> None:
+        """Return when the next frame is wanted."""
+        if frame.pixels.dtype != np.uint8 or frame.pixels.shape[2:] != (3,):
+            raise ValueError("A frame's pixels should be uint8, as (height, width, 3).")
+        resampler, playout = self._resampler, self._playout
+        given = frame.speech
+        speech = resampler.push(given) if given and given.seconds else resampler.flush()
+        at = max(self._next_at, playout.position)
+        playout.place(speech, at)
+        self._pictures.append((at, frame.pixels))
+        length = max(round(frame.seconds * RATE), len(speech), SHORTEST_FRAME)
+        self._next_at = at + length
+        if self._avatar:
+            self._allow(length / RATE + NEXT_FRAME_S)
+        self.begun.set()
+        if self._next_at - playout.position > LEAD:
+            self._wanted.clear()
+            await self._wanted.wait()
+
+    def _tell(self, message: Callable[[Avatar], None]) -> None:
+        """This runs inside the engine's step, where an error would end the call."""
+        try:
+            if self._avatar:
+                message(self._avatar)
+        except Exception:
+            logger.exception("The avatar failed")
+            self._avatar = None
+            self._allow(0)
+
+    def _allow(self, seconds: float) -> None:
+        if not self._deadline.expired():
+            self._deadline.reschedule(asyncio.get_running_loop().time() + seconds)
