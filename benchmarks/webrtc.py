@@ -21,6 +21,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from segue.server.transports.webrtc.tracks import AudioTrack
 from segue.settings.limits import Limits
 from tests.production.rig import World, python
 from tests.providers.fake_service import Answer, says
@@ -28,7 +29,7 @@ from tests.server.client import SPEECH, Server
 from tests.server.webrtc.caller import Caller, Microphone
 
 LOUD = 1000
-REPLY_S, TURN_S = 3.5, 8
+REPLY_S, TURN_S = 3.5, 7
 VOICE = SPEECH.at(24000).samples
 VOICE = VOICE[np.flatnonzero(np.abs(VOICE) > 3 * LOUD)[0] :]
 
@@ -49,6 +50,19 @@ class TimedMicrophone(Microphone):
         return frame
 
 
+class Encoded(AudioTrack):
+    """aiortc's own encoder would make the callers cost more than the server."""
+
+    def __init__(self, microphone):
+        super().__init__()
+        self._microphone = microphone
+
+    async def recv(self):
+        frame = await self._microphone.recv()
+        self.send(frame.to_ndarray()[0, ::2].copy(), frame.pts // 2)
+        return await super().recv()
+
+
 class Timed:
     def __init__(self):
         self.microphone, self.waits, self._waiting = TimedMicrophone(), [], False
@@ -64,7 +78,7 @@ class Timed:
 
 class Peer(Caller):
     def __init__(self, timed, video):
-        super().__init__(video, microphone=timed.microphone, look=lambda _: None)
+        super().__init__(video, microphone=Encoded(timed.microphone), look=lambda _: None)
         self._timed = timed
 
     def hear(self, frame):
@@ -140,9 +154,11 @@ async def main(calls, turns):
         print("| Call | At once | Turns | Median wait | Share of a core each | Calls a core |")
         print("| --- | --- | --- | --- | --- | --- |")
         for name, kind, count in [
+            ("WebSocket", "socket", 1),
+            ("WebRTC", "voice", 1),
+            ("WebRTC with video", "video", 1),
             ("WebSocket", "socket", calls),
             ("WebRTC", "voice", calls),
-            ("WebRTC with video", "video", 1),
         ]:
             waits, share, pictures = await measure(served, kind, count, turns)
             name += f", {pictures:.0f} pictures a second" if pictures else ""
@@ -154,7 +170,7 @@ async def main(calls, turns):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--calls", type=int, default=8)
-    parser.add_argument("--turns", type=int, default=4)
+    parser.add_argument("--calls", type=int, default=10)
+    parser.add_argument("--turns", type=int, default=3)
     options = parser.parse_args()
     asyncio.run(main(options.calls, options.turns))

@@ -53,7 +53,8 @@ class Canvas:
             draw.circle(point, width * OVERSAMPLING / 2 - 0.5, colour)
 
     def image(self) -> Image.Image:
-        return self._image.reduce(OVERSAMPLING)
+        """With premultiplied alpha, to which Pillow would otherwise convert for each rotation."""
+        return self._image.convert("RGBa").reduce(OVERSAMPLING)
 
     def _mask(self, shape: Sequence[Point]) -> Image.Image:
         mask = Image.new("L", self._image.size)

@@ -5,7 +5,7 @@ Each part is drawn once for each of its few shapes, so a frame only has to put t
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +15,13 @@ from segue.avatar.canvas import Box, Canvas, curve, mirrored, oval, symmetric
 
 SIZE = 480
 MOUTH_STEPS, LID_STEPS = 6, 3
+TILT_STEPS = 8
+"""In a degree. Rotating the whole head is most of a frame's cost, so each step is kept."""
 
 _PICTURE: Box = (-SIZE // 2, 0, SIZE // 2, SIZE)
 _HEAD: Box = (-142, 54, 142, 348)
-_EYES: Box = (-76, 168, 76, 240)
-_MOUTH: Box = (-44, 268, 44, 324)
+_EYES: Box = (-72, 170, 72, 240)
+_MOUTH: Box = (-36, 274, 36, 320)
 _NECK_Y = 320
 
 _WALL, _HALO = "#dfe9fb", "#eef4ff"
@@ -44,29 +46,29 @@ class Pose:
     """Pixels above their rest."""
     tilt: float = 0
     """Degrees."""
-    nod: float = 0
+    nod: int = 0
     """Pixels down."""
 
 
 def draw(pose: Pose) -> NDArray[np.uint8]:
-    head = _head().copy()
-    head.paste(_eyes(pose.lids, pose.gaze, pose.brows), _on_head(_EYES))
-    head.paste(_mouth(pose.mouth, pose.spread), _on_head(_MOUTH))
-    centre = (-_HEAD[0], _NECK_Y - _HEAD[1])
-    head = head.rotate(pose.tilt, Image.Resampling.BILINEAR, center=centre, translate=(0, pose.nod))
+    tilt = round(pose.tilt * TILT_STEPS) / TILT_STEPS
     picture = _body().copy()
-    picture.paste(head, (_HEAD[0] - _PICTURE[0], _HEAD[1]), head)
+    for box, part in (
+        (_HEAD, _tilted_head(tilt)),
+        (_EYES, _tilted(_eyes(pose.lids, pose.gaze, pose.brows), _EYES, tilt)),
+        (_MOUTH, _tilted(_mouth(pose.mouth, pose.spread), _MOUTH, tilt)),
+    ):
+        picture.paste(part, (box[0] - _PICTURE[0], box[1] + pose.nod), part)
     return np.asarray(picture)
 
 
-def _on_head(box: Box) -> Box:
-    left, top = _HEAD[:2]
-    return box[0] - left, box[1] - top, box[2] - left, box[3] - top
+def _tilted(part: Image.Image, box: Box, tilt: float) -> Image.Image:
+    return part.rotate(tilt, Image.Resampling.BILINEAR, center=(-box[0], _NECK_Y - box[1]))
 
 
-def _over_head(canvas: Canvas, box: Box) -> Image.Image:
-    behind = _head().crop(_on_head(box)).convert("RGBA")
-    return Image.alpha_composite(behind, canvas.image()).convert("RGBa")
+@lru_cache(64)
+def _tilted_head(tilt: float) -> Image.Image:
+    return _tilted(_head(), _HEAD, tilt)
 
 
 @cache
@@ -88,7 +90,7 @@ def _body() -> Image.Image:
     collar += curve((36, 440), (54, 428), (66, 402), (64, 382), (56, 378), (46, 372), (38, 366))
     canvas.fill(collar, _COLLAR)
     canvas.fill(mirrored(collar), _COLLAR)
-    return canvas.image().convert("RGB")
+    return canvas.image().convert("RGBA").convert("RGB")
 
 
 @cache
@@ -115,7 +117,7 @@ def _head() -> Image.Image:
     for side in (-1, 1):
         canvas.stroke([(side * 112, 214), (side * 112, 236)], _HEADSET, 30)
         canvas.stroke([(side * 99, 204), (side * 99, 246)], _CUSHION, 16)
-    return canvas.image().convert("RGBa")  # Rotating RGBA would convert to this and back each time.
+    return canvas.image()
 
 
 @cache
@@ -135,7 +137,7 @@ def _eyes(lids: int, gaze: int, brows: int) -> Image.Image:
         canvas.stroke([(x + side * 17, y + 3), (x + side * 21, y + 2)], _INK, 3)
         brow = curve((25, 189), (34, 183), (48, 182), (58, 190))
         canvas.stroke([(side * across, down - brows) for across, down in brow], _HAIR, 4.5)
-    return _over_head(canvas, _EYES)
+    return canvas.image()
 
 
 @cache
@@ -143,7 +145,7 @@ def _mouth(step: int, spread: int) -> Image.Image:
     canvas, y = Canvas(_MOUTH), 283
     if not step:
         canvas.stroke(curve((-26, y), (-14, y + 16), (14, y + 16), (26, y)), _LIP, 4.5)
-        return _over_head(canvas, _MOUTH)
+        return canvas.image()
     opening = step / MOUTH_STEPS
     half = 25 + (3 * spread if spread > 0 else 7 * spread * math.sqrt(opening)) - 2 * opening
     upper, lower = y + 6 - 7 * opening, y + 15 + 24 * opening
@@ -154,4 +156,4 @@ def _mouth(step: int, spread: int) -> Image.Image:
     canvas.fill(oval(0, lower - 3, 15, 7 + 7 * opening), _TONGUE, within=lips)
     canvas.fill(oval(0, upper - 3, 30, 9 + opening), "white", within=lips)
     canvas.stroke(lips, _LIP, 3)
-    return _over_head(canvas, _MOUTH)
+    return canvas.image()

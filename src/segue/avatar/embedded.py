@@ -12,13 +12,13 @@ from segue.audio.pcm import Pcm, Samples
 from segue.avatar.drawing import MOUTH_STEPS, Pose, draw
 from segue.avatar.protocol import AvatarFrame
 
-FRAME_S = 0.04
+FRAME_S = 0.05
 SILENT_LEVEL = 200
 """Speech with a lower RMS leaves the mouth closed."""
 QUIET_VOICE = 2500
 """The least RMS at which the mouth is wide open. A louder voice raises it."""
 ROUND_BELOW_HZ, WIDE_ABOVE_HZ = 550, 1500
-BLINK = (2, 3, 3, 1)
+BLINK = (2, 3, 1)
 """The lids in each frame of a blink."""
 
 
@@ -69,7 +69,7 @@ class EmbeddedFace:
             self._glance(busy=self._listening or mouth > 0),
             brows=2 * round(2 * max(self._attention, self._emphasis)),
             tilt=0.8 * sway + 3 * self._attention,
-            nod=math.sin(1.5 * now) + nodding - 3 * self._emphasis,
+            nod=round(nodding),
         )
 
     def _mouth(self, samples: Samples, rate: int) -> tuple[int, int]:

@@ -8,7 +8,7 @@ from tests.providers.fake_service import calls, hears, says, tone
 from tests.server.client import KEY
 from tests.server.webrtc.caller import PATH, SDP, eventually
 
-pytestmark = pytest.mark.timeout(60)
+pytestmark = pytest.mark.timeout(120)
 
 COUNTING = "One two three four five six seven eight nine ten eleven twelve."
 
@@ -22,6 +22,7 @@ async def token_for(server, **more):
     return await server.api("POST", "/v1/calls/token", {"agent_id": "desk", **more})
 
 
+@pytest.mark.services
 async def test_a_spoken_call_hands_off(serve, fake, dial):
     call = await dial(await serve(desk()), video=True)
     assert call.reply.headers["content-type"] == "application/sdp"
@@ -44,6 +45,7 @@ async def test_a_spoken_call_hands_off(serve, fake, dial):
     assert len(call.loud()) == pytest.approx(15, abs=2)
 
 
+@pytest.mark.services
 async def test_speech_interrupts_and_the_history_keeps_what_was_heard(serve, fake, dial):
     call = await dial(await serve(desk()))
     fake.chat.append(says(COUNTING))

@@ -7,7 +7,7 @@ import pytest
 from tests.server.test_foundry_api import client_of, create, say, until
 from tests.server.webrtc.caller import eventually
 
-pytestmark = pytest.mark.timeout(120)
+pytestmark = [pytest.mark.services, pytest.mark.timeout(120)]
 
 LISA = {"type": "video_avatar", "character": "lisa", "style": "casual-sitting"}
 

@@ -3,6 +3,7 @@ import statistics
 
 import numpy as np
 import pytest
+from aiortc.codecs import vpx
 
 from segue.avatar.embedded import EmbeddedFace
 from segue.providers import AvatarFrame, Pcm
@@ -10,7 +11,7 @@ from tests.call.sim import desk
 from tests.providers.fake_service import Answer, calls, says, tone
 from tests.server.webrtc.caller import eventually
 
-pytestmark = pytest.mark.timeout(120)
+pytestmark = [pytest.mark.services, pytest.mark.timeout(120)]
 
 LIP_LIMIT_S = 0.08
 
@@ -70,6 +71,22 @@ async def test_a_video_agent_speaks_where_it_cannot_be_seen(serve, dial):
         assert await call.answer() == "Okay."
     await eventually(call.loud)
     assert call.tracks == ["audio"]
+
+
+async def test_a_client_that_lost_the_picture_gets_a_whole_one(serve, dial, monkeypatch):
+    keyframes, decode = [], vpx.Vp8Decoder.decode
+
+    def noting(decoder, frame):
+        keyframes.append(vpx.vp8_is_keyframe(frame.data))
+        return decode(decoder, frame)
+
+    monkeypatch.setattr(vpx.Vp8Decoder, "decode", noting)
+    call = await dial(await serve(desk(channel="video")), video=True)
+    await shown_after(call, 0)
+    receiver, asked_at = call.peer.getReceivers()[1], len(keyframes)
+    await receiver._send_rtcp_pli(receiver.getSynchronizationSources()[0].source)
+    await eventually(lambda: any(keyframes[asked_at:]))
+    assert keyframes.index(True, asked_at) < 150  # The next that comes unasked is later.
 
 
 async def test_an_avatar_that_the_server_lacks_is_replaced(serve, dial):

@@ -49,7 +49,7 @@ def read_offer(text: str, *, loopback: bool) -> Offer:
     for kind, section in sections.items():
         if not (section.dtls and section.dtls.fingerprints):
             raise bad_offer(f"its {kind} section lacks a=fingerprint or a=setup")
-    if not _has_opus(sections["audio"]):
+    if not _has_codec(sections["audio"], "audio/opus"):
         raise bad_offer("its audio section does not offer Opus")
     video, channel = sections.get("video"), sections.get("application")
     size = DEFAULT_MESSAGE_BYTES
@@ -57,12 +57,13 @@ def read_offer(text: str, *, loopback: bool) -> Offer:
         size = min(channel.sctpCapabilities.maxMessageSize or MAX_MESSAGE_BYTES, MAX_MESSAGE_BYTES)
     if size < MIN_MESSAGE_BYTES:
         raise bad_offer(f"its max-message-size is under {MIN_MESSAGE_BYTES}")
-    takes_video = bool(video and video.direction not in ("sendonly", "inactive"))
+    receives = video and video.direction not in ("sendonly", "inactive")
+    takes_video = bool(video and receives and _has_codec(video, "video/vp8"))
     return Offer(sdp, takes_video, channel is not None, size)
 
 
-def _has_opus(section: MediaDescription) -> bool:
-    return any(each.mimeType.lower() == "audio/opus" for each in section.rtp.codecs)
+def _has_codec(section: MediaDescription, mime_type: str) -> bool:
+    return any(each.mimeType.lower() == mime_type for each in section.rtp.codecs)
 
 
 def _without_unsafe_candidates(text: str, loopback: bool) -> str:

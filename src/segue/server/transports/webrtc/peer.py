@@ -10,9 +10,11 @@ from aiortc import (
     RTCConfiguration,
     RTCIceServer,
     RTCPeerConnection,
+    RTCRtpCodecCapability,
     RTCRtpSender,
     RTCSessionDescription,
 )
+from aiortc.jitterbuffer import JitterBuffer
 
 from segue.server.errors import ApiError
 from segue.server.transports.webrtc.events import EventSocket
@@ -20,6 +22,8 @@ from segue.server.transports.webrtc.offer import bad_offer, read_offer
 from segue.server.transports.webrtc.tracks import AudioTrack, VideoTrack
 from segue.settings import Settings
 from segue.settings.webrtc import WebRtc
+
+REORDER_PACKETS = 8
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
@@ -43,12 +47,17 @@ class Peer:
         address = await _media_address(self._settings)
         offer = await asyncio.to_thread(read_offer, sdp, loopback=address.is_loopback)
         events.message_bytes, events.expects_channel = offer.message_bytes, offer.has_channel
-        codecs = RTCRtpSender.getCapabilities("audio").codecs
-        opus = [each for each in codecs if each.mimeType == "audio/opus"]
-        connection.addTransceiver(self.audio).setCodecPreferences(opus)
+        audio = connection.addTransceiver(self.audio)
+        audio.setCodecPreferences(_codecs("audio", "opus"))
+        # aiortc's own buffer delays every packet by 60 ms more, to smooth a playback that Segue
+        # does not do. This one waits only for a packet that is out of order.
+        vars(audio.receiver)["_RTCRtpReceiver__jitter_buffer"] = JitterBuffer(REORDER_PACKETS)
         if video and offer.takes_video:
             self.video = VideoTrack()
-            connection.addTransceiver(self.video, "sendonly")
+            sending = connection.addTransceiver(self.video, "sendonly")
+            sending.setCodecPreferences(_codecs("video", "VP8", "rtx"))
+            # aiortc tells only its own encoder when a client has lost the picture.
+            vars(sending.sender)["_send_keyframe"] = self.video.request_keyframe
         try:
             await connection.setRemoteDescription(RTCSessionDescription(offer.sdp, "offer"))
             for transceiver in connection.getTransceivers():
@@ -120,6 +129,10 @@ async def _media_address(settings: Settings) -> Address:
     except OSError:
         raise ApiError(500, f"webrtc.host: '{host}' has no address.") from None
     return ipaddress.ip_address(found[0][4][0])
+
+
+def _codecs(kind: str, *names: str) -> list[RTCRtpCodecCapability]:
+    return [each for each in RTCRtpSender.getCapabilities(kind).codecs if each.name in names]
 
 
 def _ice_servers(settings: WebRtc) -> list[RTCIceServer]:

@@ -47,7 +47,8 @@ async def start(
         events.put(update)
     answer: asyncio.Future[str] = asyncio.Future()
     task = admitted.runtime.detached.start(admitted.call.id, carry(admitted, offer, events, answer))
-    await asyncio.wait([answer, task], return_when=asyncio.FIRST_COMPLETED)
+    either: list[asyncio.Future[Any]] = [answer, task]
+    await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
     if task.cancelled() and not answer.done():
         raise ApiError(409, "A later offer for this call has taken this one's place.")
     if not answer.done():
