@@ -11,6 +11,7 @@ from segue.store.definitions import DefinitionStore
 from segue.store.deliveries import Deliveries
 from segue.store.keys import Keys
 from segue.store.log_writer import LogWriter
+from segue.store.public_keys import PublicKeys
 from segue.store.recordings import Recordings
 
 
@@ -24,6 +25,7 @@ class Store:
         self.calls = Calls(database)
         self.deliveries = Deliveries(database)
         self.keys = Keys(database)
+        self.public_keys = PublicKeys(database)
         self.log_writer = LogWriter(database)
         self.recordings = Recordings(settings.recordings_dir or settings.data_dir / "recordings")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from sqlalchemy import Connection, delete, exists, func, insert, literal, select, update
+from sqlalchemy import Connection, Table, delete, exists, func, insert, literal, select, update
 
 from segue.store.columns import now
 from segue.store.database import Database, insert_new
@@ -81,16 +81,7 @@ class Keys:
 
     async def revoke(self, id: str) -> Key:
         """Revoke the key, and delete its call tokens."""
-
-        def work(db: Connection) -> Key:
-            revoked = func.coalesce(keys.c.revoked_at, literal(now(), keys.c.revoked_at.type))
-            change = update(keys).filter_by(id=id).values(revoked_at=revoked).returning(*_KEY)
-            if not (row := db.execute(change).first()):
-                raise NotFound(f"There is no key '{id[:200]}'.")
-            db.execute(delete(tokens).filter_by(key_id=id))
-            return Key(**row._asdict())
-
-        return await self._db.write(work)
+        return Key(**await self._db.write(lambda db: revoke_in(db, keys, id)))
 
     async def find(self, secret: str) -> Key | None:
         query = select(*_KEY).filter_by(digest=digest(secret), revoked_at=None)
@@ -98,20 +89,32 @@ class Keys:
         return Key(**row._asdict()) if row else None
 
     async def issue(self, token: Token) -> str:
-        secret, long_ago = _secret(TOKEN_PREFIX), now() - TOKEN_KEPT
-
-        def work(db: Connection) -> None:
-            in_use = exists().where(calls.c.id == tokens.c.call_id, calls.c.updated_at > long_ago)
-            db.execute(delete(tokens).where(tokens.c.expires_at < long_ago, ~in_use))
-            db.execute(insert(tokens).values(**vars(token), digest=digest(secret)))
-
-        await self._db.write(work)
-        return secret
+        return await self._db.write(lambda db: add_token(db, token))
 
     async def find_token(self, secret: str) -> Token | None:
         query = select(*_TOKEN).filter_by(digest=digest(secret))
         row = await self._db.read(lambda db: db.execute(query).first())
         return Token(**row._asdict()) if row else None
+
+
+def add_token(db: Connection, token: Token) -> str:
+    """Store a token, and give its secret."""
+    secret, long_ago = _secret(TOKEN_PREFIX), now() - TOKEN_KEPT
+    in_use = exists().where(calls.c.id == tokens.c.call_id, calls.c.updated_at > long_ago)
+    db.execute(delete(tokens).where(tokens.c.expires_at < long_ago, ~in_use))
+    db.execute(insert(tokens).values(**vars(token), digest=digest(secret)))
+    return secret
+
+
+def revoke_in(db: Connection, table: Table, id: str) -> dict[str, Any]:
+    """Revoke a key of either kind, delete its call tokens, and give its row."""
+    revoked = func.coalesce(table.c.revoked_at, literal(now(), table.c.revoked_at.type))
+    shown = [column for column in table.c if column.name != "digest"]
+    change = update(table).filter_by(id=id).values(revoked_at=revoked).returning(*shown)
+    if not (row := db.execute(change).first()):
+        raise NotFound(f"There is no key '{id[:200]}'.")
+    db.execute(delete(tokens).filter_by(key_id=id))
+    return row._asdict()
 
 
 def _secret(prefix: str) -> str:

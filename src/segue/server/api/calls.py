@@ -18,7 +18,7 @@ from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call.log import Entry
 from segue.call.log.state import replay
 from segue.call.log.storage import to_record
-from segue.registry.call_setup import CallRequest, book
+from segue.registry.call_setup import Booked, CallRequest, book
 from segue.server.api.agents import Done, lines
 from segue.server.calls.manager import new_call_id
 from segue.server.errors import ApiError
@@ -56,6 +56,7 @@ class TokenReply(BaseModel):
     server_url: str
     participant_token: str
     expires_at: datetime
+    channel: str
     warnings: list[str]
 
 
@@ -117,13 +118,27 @@ async def create_token(
         body.origin,
         {"contact": body.contact_key, "metadata": body.metadata},
     )
+    secret = await runtime.store.keys.issue(token)
+    warnings = lines(booked.warnings) + ["region: has no effect"] * bool(body.region)
+    return token_reply(runtime, request, token, secret, booked, warnings)
+
+
+def token_reply(
+    runtime: Runtime,
+    request: Request,
+    token: Token,
+    secret: str,
+    booked: Booked,
+    warnings: list[str],
+) -> TokenReply:
     base = (runtime.settings.public_url or str(request.base_url)).rstrip("/")
     return TokenReply(
         session_id=token.call_id,
         server_url="ws" + base.removeprefix("http") + PATH,
-        participant_token=await runtime.store.keys.issue(token),
+        participant_token=secret,
         expires_at=token.expires_at,
-        warnings=lines(booked.warnings) + ["region: has no effect"] * bool(body.region),
+        channel=booked.agent.channel,
+        warnings=warnings,
     )
 
 

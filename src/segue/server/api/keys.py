@@ -1,4 +1,4 @@
-"""/v1/keys."""
+"""/v1/keys, and with it the routes of public keys."""
 
 from dataclasses import dataclass
 
@@ -6,10 +6,12 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from segue.agent.schema import Schema, Text
+from segue.server.api import public_keys
 from segue.server.http.dependencies import Admin, Page, Paging, TheRuntime
 from segue.store.keys import Key, Scope
 
-router = APIRouter(prefix="/v1/keys", tags=["keys"])
+router = APIRouter()
+router.include_router(public_keys.router)
 
 
 class NewKey(Schema):
@@ -23,17 +25,17 @@ class MadeKey(Key):
     """Shown only this once."""
 
 
-@router.post("", status_code=201)
+@router.post("/v1/keys", status_code=201, tags=["keys"])
 async def create_key(_: Admin, runtime: TheRuntime, body: NewKey) -> MadeKey:
     key, secret = await runtime.store.keys.create(body.name, body.scope)
     return MadeKey(**vars(key), key=secret)
 
 
-@router.get("")
+@router.get("/v1/keys", tags=["keys"])
 async def list_keys(_: Admin, runtime: TheRuntime, window: Paging) -> Page[Key]:
     return window.page(await runtime.store.keys.page(*window.span))
 
 
-@router.delete("/{key_id}")
+@router.delete("/v1/keys/{key_id}", tags=["keys"])
 async def revoke_key(_: Admin, runtime: TheRuntime, key_id: str) -> Key:
     return await runtime.store.keys.revoke(key_id)

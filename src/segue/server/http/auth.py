@@ -15,6 +15,8 @@ from segue.store.keys import SETTINGS_KEY, TOKEN_PREFIX, Keys, Scope, Token, dig
 
 PROTOCOL_PREFIX = "openai-insecure-api-key."
 """How OpenAI's browser clients send a credential: as one of the socket's subprotocols."""
+WEB_PATH, PUBLIC_API_PATH = "/web/", "/v1/public/"
+"""These answer a page of any origin, with no credential. A public key lists its own origins."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Principal:
     """A key's id. For a call token, that of the key that made it."""
     scope: Scope | Literal["token", "visitor"]
     token: Token | None = None
+    origin: str = ""
+    """The visitor's page, on a route that answers any origin."""
 
     def need(self, *scopes: Scope) -> "Principal":
         if self.scope not in ("admin", *scopes):
@@ -47,6 +51,8 @@ class Principal:
 
 
 async def authenticate(connection: HTTPConnection, settings: Settings, keys: Keys) -> Principal:
+    if connection.scope["path"].startswith((WEB_PATH, PUBLIC_API_PATH)):
+        return Principal("", "visitor", origin=_take_origin(connection))
     if is_public(connection.scope["path"]):
         return Principal("", "visitor")
     scheme, _, secret = connection.headers.get("authorization", "").partition(" ")
@@ -64,6 +70,13 @@ async def authenticate(connection: HTTPConnection, settings: Settings, keys: Key
     if not secret and (holder := await Sessions(settings, keys).signed_in(connection)):
         return Principal(holder.key_id, holder.scope)
     raise ApiError(401, "Send a valid key as a Bearer token.", "invalid_api_key")
+
+
+def _take_origin(connection: HTTPConnection) -> str:
+    """Remove the header, so that it is not also held to the server's `allowed_origins`."""
+    origin, headers = connection.headers.get("origin", ""), connection.scope["headers"]
+    headers[:] = [each for each in headers if each[0] != b"origin"]
+    return origin.lower()
 
 
 def _from_browser(socket: HTTPConnection) -> str:
