@@ -76,7 +76,7 @@ async def test_a_dropped_socket_resumes_the_same_call_in_its_stage(serve, fake, 
     server, page = await serve(DESK, predict=False), studio.page
     await page.add_init_script(
         "window.WebSocket = class extends WebSocket {"
-        "  constructor(url) { super(url); window.socket = this; } }"
+        "  constructor(...given) { super(...given); window.socket = this; } }"
     )
     fake.chat.extend([calls("handoff_to_billing"), says("Which bill?"), says("Found it.")])
     await studio.enter(server, "talk?agent=desk")
@@ -107,7 +107,7 @@ async def test_a_call_that_cannot_start_says_why(serve, studio):
 async def test_a_greeting_in_a_phone_format_is_decoded_as_the_server_does(serve, studio):
     await studio.enter(await serve(warm=False))
     script = """async () => {
-      const { G711 } = await import("/studio/static/js/talk/audio.js");
+      const { G711 } = await import("/web/client/player.js");
       return Object.values(G711).map((law) => [...Array(256).keys()].map(law));
     }"""
     for law, samples in zip(("pcmu", "pcma"), await studio.page.evaluate(script), strict=True):

@@ -9,8 +9,8 @@ from segue.errors import SegueError
 from segue.registry.call_setup import CallRequest, book
 from segue.registry.definition import Invalid
 from segue.scenarios.from_call import scenario_from
-from segue.server.api.agents import Done
 from segue.server.http.dependencies import Admin, Reader, TheRuntime
+from segue.server.studio.graph import Graph, graph_of
 
 router = APIRouter(prefix="/studio/api")
 
@@ -19,11 +19,23 @@ class Scenario(BaseModel):
     text: str
 
 
+class Dialed(BaseModel):
+    session_id: str
+    channel: str
+    graph: Graph
+
+
 @router.post("/dial")
-async def check_call(_: Admin, runtime: TheRuntime, body: CallRequest) -> Done:
-    """Whether the call could start. A browser is not told why a socket was refused."""
-    await book(runtime.registry, body)
-    return Done()
+async def dial(who: Admin, runtime: TheRuntime, body: CallRequest) -> Dialed:
+    """Store a call for the page to connect to.
+
+    A socket's address is too short for its values, and a browser is not told why one was refused.
+    """
+    runtime.calls.admission.check_new(who.id)
+    booked = await book(runtime.registry, body)
+    graph = await asyncio.to_thread(graph_of, booked.agent)
+    call = await runtime.calls.create(booked.booking, "socket", who.id)
+    return Dialed(session_id=call.id, channel=call.channel, graph=graph)
 
 
 @router.get("/calls/{call_id}/scenario")

@@ -1,4 +1,4 @@
-"""Studio's static files."""
+"""Static files: Studio's, and those of the browser client and the widget."""
 
 from pathlib import Path
 
@@ -6,10 +6,9 @@ from fastapi import APIRouter
 from fastapi.responses import FileResponse
 
 import segue
+from segue.server.http.auth import WEB_PATH
 from segue.server.http.cookies import STATIC_PATH
 from segue.store.errors import NotFound
-
-ROOT = Path(segue.__file__).with_name("studio")
 
 # The system's MIME table may give .js as text/plain, which browsers refuse to run as a module.
 _TYPES = {
@@ -17,8 +16,8 @@ _TYPES = {
     ".css": "text/css",
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
+    ".ts": "text/plain",
 }
-_FILES = {p.relative_to(ROOT).as_posix(): p for p in ROOT.rglob("*") if p.suffix in _TYPES}
 _POLICY = (
     "default-src 'none'",
     *(f"{kind}-src 'self'" for kind in ("script", "style", "img", "media", "connect")),
@@ -32,6 +31,20 @@ _HEADERS = {
     "cross-origin-opener-policy": "same-origin",
     "cache-control": "no-cache",
 }
+_WEB_HEADERS = {
+    "access-control-allow-origin": "*",
+    "cross-origin-resource-policy": "cross-origin",
+    "x-content-type-options": "nosniff",
+    "cache-control": "no-cache",
+}
+
+
+def _files(folder: str) -> dict[str, Path]:
+    root = Path(segue.__file__).with_name(folder)
+    return {p.relative_to(root).as_posix(): p for p in root.rglob("*") if p.suffix in _TYPES}
+
+
+_STUDIO, _WEB = _files("studio"), _files("web")
 
 router = APIRouter()
 
@@ -43,6 +56,13 @@ async def index() -> FileResponse:
 
 @router.get(STATIC_PATH + "{name:path}")
 async def static_file(name: str) -> FileResponse:
-    if not (path := _FILES.get(name)):
+    if not (path := _STUDIO.get(name)):
         raise NotFound("Studio has no such file.")
     return FileResponse(path, media_type=_TYPES[path.suffix], headers=_HEADERS)
+
+
+@router.get(WEB_PATH + "{name:path}")
+async def web_file(name: str) -> FileResponse:
+    if not (path := _WEB.get(name)):
+        raise NotFound("The client and the widget have no such file.")
+    return FileResponse(path, media_type=_TYPES[path.suffix], headers=_WEB_HEADERS)

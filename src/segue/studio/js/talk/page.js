@@ -1,8 +1,9 @@
+import { Call } from "/web/client/index.js";
 import { get, link, path, post, session } from "../api.js";
 import { drawStages, stageCanvas } from "../graph/stages.js";
 import { badge, button, empty, field, notice, select } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { Sound } from "./audio.js";
+import { askBeforeLeaving } from "./leaving.js";
 import { CallPanel } from "./panel.js";
 
 function objectIn(input, name) {
@@ -24,7 +25,7 @@ export async function talkPage({ agent, params, signal }) {
     );
   const live = agent.published_version;
   const version = params.version === "live" && live ? live : "draft";
-  const { graph } =
+  let { graph } =
     version === "draft"
       ? (await get(path`/studio/api/agents/${agent.id}`)).reading
       : await get(path`/studio/api/agents/${agent.id}/versions/${version}`);
@@ -36,8 +37,7 @@ export async function talkPage({ agent, params, signal }) {
   const vars = json(JSON.stringify(Object.fromEntries(graph.vars.map((name) => [name, ""]))));
   const userdata = json("{}");
   const failure = h("div");
-  let panel,
-    attempts = 0;
+  let call;
 
   function moved({ model, handoff }) {
     const stage = handoff?.active_node_id ?? graph.nodes[0].name;
@@ -51,32 +51,39 @@ export async function talkPage({ agent, params, signal }) {
     canvas.element.querySelector(`[data-node="${CSS.escape(from)}"]`)?.classList.add("visited");
   }
 
-  async function dial(spoken) {
+  function dial(voice) {
     const asked = { vars: objectIn(vars, "vars"), userdata: objectIn(userdata, "userdata") };
-    const attempt = ++attempts;
-    panel = null;
-    // It is made within the click, or the browser would keep it silent.
-    const sound = spoken ? new Sound() : null;
-    try {
-      await post("/studio/api/dial", { agent_id: agent.id, agent_version: version, ...asked });
-      await sound?.listen((audio, level) => panel?.hear(audio, level));
-    } catch (error) {
-      sound?.close();
-      throw error;
+    let panel;
+    async function ticket() {
+      const body = { agent_id: agent.id, agent_version: version, ...asked };
+      const dialed = await post("/studio/api/dial", body);
+      if (call !== attempt || attempt.state === "ended") return dialed;
+      graph = dialed.graph; // The draft may have been saved since this page was drawn.
+      drawStages(canvas, graph);
+      const spoken = voice && dialed.channel !== "text";
+      panel = new CallPanel(attempt, agent.id, spoken, { moved, crossed, again: offer });
+      fill(side, panel.parts);
+      picker.disabled = true;
+      if (!spoken) panel.input.focus();
+      return { ...dialed, server_url: `${location.origin.replace("http", "ws")}/v1/realtime` };
     }
-    // The browser's question about the microphone can outlast the wish to call.
-    if (signal.aborted || attempt !== attempts) return sound?.close();
-    const address = { model: agent.id, agent_version: version };
-    for (const [name, value] of Object.entries(asked)) address[name] = JSON.stringify(value);
-    panel = new CallPanel(address, sound, { moved, crossed, again: offer });
-    fill(side, panel.parts);
-    picker.disabled = true;
-    if (!spoken) panel.input.focus();
+    call?.hangUp();
+    // Only a face needs WebRTC, and the socket gets through any proxy that Studio itself does.
+    const transports = ({ channel }) => [...(channel === "video" ? ["webrtc"] : []), "websocket"];
+    const attempt = (call = new Call({ ticket, voice, transports }));
+    call.on("ended", ({ reason, failed }) => {
+      if (failed && !panel) fill(failure, notice("bad", reason));
+    });
   }
 
   function offer() {
-    const start = (spoken) => () =>
-      dial(spoken).catch((error) => fill(failure, notice("bad", error.message)));
+    const start = (spoken) => () => {
+      try {
+        dial(spoken);
+      } catch (error) {
+        fill(failure, notice("bad", error.message));
+      }
+    };
     const voice = graph.channel !== "text";
     const unsaved = version === "draft" && sessionStorage.getItem(agent.id);
     fill(
@@ -128,7 +135,12 @@ export async function talkPage({ agent, params, signal }) {
         (location.hash = link("talk", { agent: agent.id, version: target.value })),
     },
   );
-  signal.addEventListener("abort", () => panel?.call.hangUp());
+  askBeforeLeaving({
+    inCall: () => Boolean(call?.id) && call.state !== "ended",
+    hangUp: () => call.hangUp(),
+    stay: () => (document.querySelector(".top-bar select").value = agent.id),
+  });
+  signal.addEventListener("abort", () => call?.hangUp());
   canvas.element.classList.add("following");
   canvas.element.append(where);
   offer();

@@ -5,45 +5,38 @@ import { badge, button, notice } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { words } from "../ui/format.js";
 import { remark } from "../ui/pieces.js";
-import { Call } from "./call.js";
 import { Transcript } from "./transcript.js";
 
+const STATES = {
+  connecting: ["Connecting", "warn"],
+  live: ["Live", "live"],
+  reconnecting: ["Reconnecting", "warn"],
+  ended: ["Ended"],
+};
+const METER_MS = 50;
+
 export class CallPanel {
-  #state = h("div", { role: "status" }, badge("Connecting", "warn"));
-  #level = h(".level", { "aria-hidden": "true" });
+  #state = h("div", { role: "status" }, badge(...STATES.connecting));
   #buttons = h(".row");
   #footer = h("footer");
-  #lost = false;
+  #face = h("video.face", { hidden: true, autoplay: true, playsinline: true });
+  #meter;
+  #resumed = false;
 
   /** `on` has moved(session), crossed(handoff), and again() for a new call. */
-  constructor(address, sound, on) {
-    Object.assign(this, { on, agent: address.model });
-    this.transcript = new Transcript((id, output) => this.call.answerTool(id, output));
-    this.call = new Call(address, sound, {
-      event: (event) => this.#tell(event),
-      dropped: () => {
-        this.#lost = true;
-        fill(this.#state, badge("Reconnecting", "warn"));
-      },
-      ended: (reason, failed) =>
-        this.#end(
-          failed
-            ? notice("bad", reason)
-            : remark(`The call is over${reason && `: ${words(reason)}`}.`),
-        ),
-    });
-    const mute = button(
-      "Mute",
-      () => {
-        mute.ariaPressed = String(mute.ariaPressed !== "true");
-        sound.mute(mute.ariaPressed === "true");
-      },
-      { glyph: "mic", "aria-pressed": "false" },
+  constructor(call, agent, spoken, on) {
+    Object.assign(this, { call, agent, on, transcript: new Transcript(call) });
+    call.on("state", (state) => this.#show(state));
+    call.on("event", (event) => this.#follow(event));
+    call.on("ended", (ending) => this.#end(ending));
+    call.on("face", (stream) =>
+      Object.assign(this.#face, { srcObject: stream, hidden: !stream, muted: true }),
     );
+    this.#face.ariaLabel = "The agent's face";
     fill(
       this.#buttons,
-      sound && [this.#level, mute],
-      button("Hang up", () => this.hangUp(), { kind: "danger" }),
+      spoken && this.#microphone(),
+      button("Hang up", () => call.hangUp(), { kind: "danger" }),
     );
     this.input = h("input", {
       "aria-label": "Message",
@@ -53,7 +46,8 @@ export class CallPanel {
     const onsubmit = (event) => {
       event.preventDefault();
       const text = this.input.value.trim();
-      if (text && this.call.write(text)) this.input.value = "";
+      if (text) call.write(text);
+      this.input.value = "";
     };
     fill(
       this.#footer,
@@ -61,44 +55,41 @@ export class CallPanel {
     );
     this.parts = [
       h("header.row", this.#state, h(".grow"), this.#buttons),
+      this.#face,
       this.transcript.element,
       this.#footer,
     ];
   }
 
-  hear(audio, level) {
-    this.#level.style.setProperty("--level", Math.sqrt(Math.max(0, level)));
-    if (this.ready) this.call.line.send("input_audio_buffer.append", { audio });
+  #microphone() {
+    const level = h(".level", { "aria-hidden": "true" });
+    const measure = () => level.style.setProperty("--level", Math.sqrt(this.call.level));
+    this.#meter = setInterval(measure, METER_MS);
+    const toggle = () => (mute.ariaPressed = String((this.call.muted = !this.call.muted)));
+    const mute = button("Mute", toggle, { glyph: "mic", "aria-pressed": "false" });
+    return [level, mute];
   }
 
-  hangUp() {
-    this.call.hangUp();
-    this.#end(remark("You hung up."));
+  #show(state) {
+    fill(this.#state, badge(...STATES[state]));
+    this.#resumed ||= state === "reconnecting";
+    if (state === "live" && this.#resumed)
+      this.transcript.add(remark("The connection dropped, and the call was resumed."));
   }
 
-  /** Audio may follow the `session.update` that names its format, and never precede it. */
-  get ready() {
-    return this.call.line.id !== null && !this.#lost;
-  }
-
-  #tell(event) {
+  #follow(event) {
     // A resumed call names its stage only in the update that follows.
-    if (event.session && (event.session.handoff || !this.#lost)) this.on.moved(event.session);
-    if (event.type === "session.created") {
-      if (this.#lost)
-        this.transcript.add(remark("The connection dropped, and the call was resumed."));
-      this.#lost = false;
-      fill(this.#state, badge("Live", "live"));
-    }
+    if (event.session && (event.session.handoff || !this.#resumed)) this.on.moved(event.session);
     if (event.type === "session.handoff.completed") this.on.crossed(event);
-    this.transcript.tell(event);
   }
 
-  #end(why) {
-    const { id } = this.call.line;
+  #end({ reason, failed }) {
+    const { id } = this.call;
     const again = button("New call", this.on.again, { kind: "primary" });
-    this.transcript.add(why);
-    fill(this.#state, badge("Ended"));
+    const over =
+      reason === "hung_up" ? "You hung up." : `The call is over${reason && `: ${words(reason)}`}.`;
+    clearInterval(this.#meter);
+    this.transcript.add(failed ? notice("bad", reason) : remark(over));
     fill(this.#buttons);
     fill(
       this.#footer,

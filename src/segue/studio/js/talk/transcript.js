@@ -1,6 +1,6 @@
-// The live transcript, from the socket's events.
+// The live transcript, from the call's events.
 
-import { button, notice } from "../ui/controls.js";
+import { badge, button, notice } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { span, words } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
@@ -12,9 +12,11 @@ export class Transcript {
   element = h(".transcript", { role: "log", "aria-label": "Transcript", tabindex: 0 });
   #parts = new Map();
 
-  /** `answerTool(callId, output)` sends the result of a tool that the client runs. */
-  constructor(answerTool) {
-    this.answerTool = answerTool;
+  constructor(call) {
+    this.call = call;
+    call.on("message", (message) => this.#message(message));
+    call.on("tool", (tool) => this.add(this.#tool(tool), tool.id));
+    call.on("event", (event) => this.#tell(event));
   }
 
   add(part, id) {
@@ -25,30 +27,9 @@ export class Transcript {
     if (id) this.#parts.set(id, part);
   }
 
-  tell(event) {
-    const { type, item, item_id: id } = event;
+  #tell(event) {
+    const { type } = event;
     switch (type) {
-      case "input_audio_buffer.speech_started":
-        return this.add(turn("user"), id);
-      case "conversation.item.added":
-      case "conversation.item.done":
-        return item.type === "message" && item.role !== "system" && this.#message(item);
-      case "conversation.item.input_audio_transcription.completed":
-        return this.add(
-          event.transcript ? turn("user", event.transcript) : remark("No words were heard."),
-          id,
-        );
-      case "conversation.item.input_audio_transcription.failed":
-        return this.add(notice("bad", event.error.message), id);
-      case "response.output_text.delta":
-      case "response.output_audio_transcript.delta":
-        return this.#follow(() =>
-          this.#parts.get(id)?.querySelector(".bubble").append(event.delta),
-        );
-      case "conversation.item.truncated":
-        return this.#parts.get(id)?.classList.add("cut");
-      case "conversation.item.deleted":
-        return this.#parts.get(id)?.remove();
       case "session.handoff.completed":
         return this.add(
           h(
@@ -66,11 +47,6 @@ export class Transcript {
             `The handoff to ${event.to_node_id} was aborted: ${event.error?.message ?? words(event.reason)}`,
           ),
         );
-      case "session.tool.started":
-      case "session.tool.completed":
-        return this.add(toolUse(event), event.call_id);
-      case "response.function_call_arguments.done":
-        return this.add(this.#clientTool(event), event.call_id);
       case "session.subagent.started":
       case "session.subagent.completed":
       case "session.subagent.aborted":
@@ -83,31 +59,46 @@ export class Transcript {
       }
       case "warning":
         return this.add(notice("warn", event.warning.message));
+      case "conversation.item.input_audio_transcription.failed":
       case "error":
         return this.add(notice("bad", event.error.message));
     }
   }
 
-  #message({ id, role, status, content }) {
-    const part = turn(role, content.map((each) => each.text ?? each.transcript ?? "").join(""));
-    part.classList.toggle("cut", status === "incomplete");
-    part.hidden = status === "incomplete" && !part.querySelector(".bubble").textContent;
+  #message({ id, role, text, status }) {
+    const shown = this.#parts.get(id)?.querySelector(".bubble");
+    // A screen reader reads a replaced element again from its start.
+    if (status === "streaming" && shown && text.startsWith(shown.textContent))
+      return this.#follow(() => shown.append(text.slice(shown.textContent.length)));
+    const wordless = role === "user" && status === "done" && !text;
+    const part = wordless
+      ? remark("No words were heard.")
+      : turn(role, text, status === "unsent" && badge("Not sent", "bad"));
+    part.classList.add(status);
+    part.hidden = status === "deleted" || (status === "cut" && !text);
     this.add(part, id);
   }
 
-  #clientTool(event) {
-    const result = h("textarea", { rows: 2, "aria-label": `Result of ${event.name}` });
-    const send = () => {
-      if (!this.answerTool(event.call_id, result.value))
-        throw new Error("The call is not connected.");
-      this.add(toolUse({ ...event, status: "ok", output: result.value }), event.call_id);
-    };
+  #tool(tool) {
+    const problem = tool.problem && notice("warn", tool.problem);
+    if (tool.status !== "waiting") {
+      const card = toolUse(tool);
+      if (problem) card.lastChild.prepend(problem);
+      card.open = Boolean(problem);
+      return card;
+    }
+    const result = h("textarea", {
+      rows: 2,
+      "aria-label": `Result of ${tool.name}`,
+      value: tool.output,
+    });
     return h(
       ".card.stack.tight.client-tool",
-      h("p", "The client runs ", h("code", event.name), ". Type its result."),
-      code("Arguments", event.arguments),
+      h("p", "The client runs ", h("code", tool.name), ". Type its result."),
+      code("Arguments", tool.arguments),
+      problem,
       result,
-      button("Send result", send),
+      button("Send result", () => this.call.answerTool(tool.id, result.value)),
     );
   }
 
