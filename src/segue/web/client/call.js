@@ -5,9 +5,10 @@
 import { Conversation } from "./conversation.js";
 import { Microphone } from "./microphone.js";
 import { SocketConnection } from "./socket.js";
+import { WebRtcConnection } from "./webrtc.js";
 
-const CONNECTIONS = { websocket: SocketConnection };
-const OPEN_TIMEOUT_MS = { webrtc: 8000, websocket: 15_000 };
+const CONNECTIONS = { webrtc: WebRtcConnection, websocket: SocketConnection };
+const OPEN_TIMEOUT_MS = { webrtc: 6000, websocket: 15_000 };
 const PATIENCE_MS = 60_000;
 const STEADY_MS = 5000;
 
@@ -46,7 +47,9 @@ export class Call {
       () => this.#lose(),
     );
     addEventListener("pagehide", this.#leave);
-    this.#begin(options).catch((error) => this.#end({ reason: error.message, failed: true }));
+    this.#begin(options).catch((error) =>
+      this.#end({ reason: error.message, failed: true, error }),
+    );
   }
 
   /**
@@ -116,7 +119,7 @@ export class Call {
   }
 
   /** @param {T.CallOptions} options */
-  async #begin({ ticket: getTicket, voice, transports = ["websocket"] }) {
+  async #begin({ ticket: getTicket, voice, transports = ["webrtc", "websocket"] }) {
     // The browser's question about the microphone can outlast both a ticket and the wish to call.
     await (voice && this.#openMicrophone());
     const ticket = this.#isOver() ? null : await getTicket();
@@ -146,13 +149,14 @@ export class Call {
     this.#microphone = null;
   }
 
-  /** @param {number} [choice] Which of the transports to try. */
+  /** @param {number} [choice] Which of the transports to try. @returns {void} */
   #connect(choice = 0) {
     const microphone = this.voice ? this.#microphone : null;
     /** @type {T.Transport[]} */
     const transports = microphone ? this.#transports : ["websocket"];
     const transport = transports[choice];
     let opened = false;
+    /** @returns {void} */
     const fail = () => {
       if (opened || choice + 1 === transports.length) return this.#lose();
       this.#disconnect();
@@ -160,24 +164,34 @@ export class Call {
     };
     /** @template V @param {(value: V) => void} act @returns {(value: V) => void} */
     const whileCurrent = (act) => (value) => this.#connection === connection && act(value);
-    const connection = new CONNECTIONS[transport](
-      /** @type {T.Ticket} */ (this.#ticket),
-      microphone,
-      {
-        event: whileCurrent((event) => {
-          if (event.type === "session.created") {
-            opened = true;
-            // A transport that failed while a later one worked would only delay each resume.
-            if (microphone) this.#transports = transports.slice(choice);
-            this.#open(transport, event.session);
-          }
-          this.#conversation.hear(event);
-        }),
-        face: whileCurrent((stream) => this.#emit("face", stream)),
-        lost: /** @type {() => void} */ (whileCurrent(fail)),
-        ended: whileCurrent((ending) => this.#end(ending)),
-      },
-    );
+    /** @type {T.ConnectionEvents} */
+    const on = {
+      event: whileCurrent((event) => {
+        if (event.type === "session.created") {
+          opened = true;
+          // A transport that failed while a later one worked would only delay each resume.
+          if (microphone) this.#transports = transports.slice(choice);
+          this.#open(transport, event.session);
+        }
+        this.#conversation.hear(event);
+      }),
+      face: whileCurrent((stream) => this.#emit("face", stream)),
+      lost: /** @type {() => void} */ (whileCurrent(fail)),
+      ended: whileCurrent((ending) => this.#end(ending)),
+    };
+    /** @type {T.Connection} */
+    let connection;
+    try {
+      connection = new CONNECTIONS[transport](
+        /** @type {T.Ticket} */ (this.#ticket),
+        microphone,
+        on,
+      );
+    } catch (error) {
+      // A browser can have WebRTC turned off.
+      if (choice + 1 === transports.length) throw error;
+      return fail();
+    }
     this.#connection = connection;
     this.#after(OPEN_TIMEOUT_MS[transport], fail);
   }

@@ -4,7 +4,7 @@
 export const RATE = 48000;
 
 /** The agent's last words may still be playing when the call ends. */
-export const LINGER_MS = 2000;
+const LINGER_MS = 2000;
 
 /** @type {Record<string, string>} */
 const REFUSALS = {
@@ -12,6 +12,9 @@ const REFUSALS = {
   NotFoundError: "No microphone was found. Connect one, or use the keyboard.",
   NotReadableError: "The microphone could not be opened. Another program may be using it.",
 };
+
+/** @param {string} message */
+const refused = (message) => Object.assign(new Error(message), { name: "MicrophoneError" });
 
 export class Microphone {
   /** It is made within the user's click, or the browser would keep it silent. */
@@ -46,7 +49,7 @@ export class Microphone {
 
   async open() {
     if (!navigator.mediaDevices) {
-      throw new Error("A browser gives its microphone only to HTTPS or localhost. Use the keyboard.");
+      throw refused("A browser gives its microphone only to HTTPS or localhost. Use the keyboard.");
     }
     const audio = {
       echoCancellation: true,
@@ -55,7 +58,7 @@ export class Microphone {
       channelCount: 1,
     };
     const stream = await navigator.mediaDevices.getUserMedia({ audio }).catch((error) => {
-      throw new Error(REFUSALS[error.name] ?? error.message);
+      throw refused(REFUSALS[error.name] ?? error.message);
     });
     const [track] = stream.getAudioTracks();
     if (this.#closed) return track.stop();

@@ -62,7 +62,11 @@ export class Outbox {
 
   /** @param {string} id */
   #post(id) {
-    this.#send({ type: "conversation.item.create", event_id: id, item: this.#waiting.get(id)?.item });
+    this.#send({
+      type: "conversation.item.create",
+      event_id: id,
+      item: this.#waiting.get(id)?.item,
+    });
     this.#watch();
   }
 

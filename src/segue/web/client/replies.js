@@ -58,7 +58,8 @@ export class Replies {
       this.#owed.clear();
       [this.#response, this.#unfinished] = [response.id, true];
     } else if (type === "response.done") {
-      const answered = response.output.at(-1)?.type === "message" && response.status !== "cancelled";
+      const answered =
+        response.output.at(-1)?.type === "message" && response.status !== "cancelled";
       [this.#response, this.#unfinished] = [null, !answered || this.#handingOff];
     } else if (type === "session.handoff.started") {
       this.#handingOff = this.#unfinished = true;

@@ -9,6 +9,12 @@ import { Player } from "./player.js";
 const MAX_UNSENT_BYTES = 1_000_000;
 const [NORMAL, BROKE_A_LIMIT, TOO_LARGE] = [1000, 1008, 1009];
 
+/** @param {number} code @param {string} reason @param {T.ConnectionEvents} on */
+export function onClose(code, reason, on) {
+  if (![NORMAL, BROKE_A_LIMIT, TOO_LARGE].includes(code)) on.lost();
+  else on.ended({ reason, failed: code !== NORMAL });
+}
+
 /** @implements {T.Connection} */
 export class SocketConnection {
   #socket;
@@ -25,12 +31,12 @@ export class SocketConnection {
     this.#player = microphone && new Player(microphone.context);
     const address = new URL(server_url);
     address.searchParams.set("agent_session_id", session_id);
-    this.#socket = new WebSocket(address, token && ["realtime", `openai-insecure-api-key.${token}`]);
+    this.#socket = new WebSocket(
+      address,
+      token && ["realtime", `openai-insecure-api-key.${token}`],
+    );
     this.#socket.onmessage = ({ data }) => this.#hear(JSON.parse(data));
-    this.#socket.onclose = ({ code, reason }) => {
-      if (![NORMAL, BROKE_A_LIMIT, TOO_LARGE].includes(code)) on.lost();
-      else on.ended({ reason, failed: code !== NORMAL });
-    };
+    this.#socket.onclose = ({ code, reason }) => onClose(code, reason, on);
     microphone?.capture().then(
       ({ port }) => (port.onmessage = ({ data }) => this.#append(data)),
       (error) => on.ended({ reason: `Audio cannot be sent: ${error.message}`, failed: true }),

@@ -26,6 +26,8 @@ export interface Ending {
   /** The server's close reason, `hung_up`, or a sentence if the call failed. */
   reason: string;
   failed: boolean;
+  /** What `ticket` threw, or an error named `MicrophoneError`. */
+  error?: unknown;
 }
 
 export interface Message {
