@@ -19,7 +19,8 @@ export class Outbox {
    * @param {() => void} stalled Called if the network has gone without saying so.
    */
   constructor(send, stalled) {
-    [this.#send, this.#stalled] = [send, stalled];
+    this.#send = send;
+    this.#stalled = stalled;
   }
 
   get isEmpty() {

@@ -13,7 +13,8 @@ export class PublicKey {
    * @param {string | URL} [server] By default, the Segue that served this module.
    */
   constructor(key, server = new URL("../..", import.meta.url)) {
-    [this.#key, this.#server] = [key, String(server).replace(/\/$/, "")];
+    this.#key = key;
+    this.#server = String(server).replace(/\/$/, "");
   }
 
   /** What the key's agent can do. This counts against no limit.

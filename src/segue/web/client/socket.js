@@ -27,7 +27,8 @@ export class SocketConnection {
 
   /** @param {T.Ticket} ticket @param {Microphone | null} microphone @param {T.ConnectionEvents} on */
   constructor({ server_url, session_id, participant_token: token }, microphone, on) {
-    [this.#microphone, this.#on] = [microphone, on];
+    this.#microphone = microphone;
+    this.#on = on;
     this.#player = microphone && new Player(microphone.context);
     const address = new URL(server_url);
     address.searchParams.set("agent_session_id", session_id);

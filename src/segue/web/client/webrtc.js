@@ -26,7 +26,8 @@ export class WebRtcConnection {
       iceServers: ticket.ice_servers ?? [],
       bundlePolicy: "max-bundle",
     });
-    [this.#peer, this.#on] = [peer, on];
+    this.#peer = peer;
+    this.#on = on;
     peer.addTransceiver(microphone?.track ?? "audio");
     if (ticket.channel === "video") peer.addTransceiver("video", { direction: "recvonly" });
     peer.ontrack = ({ track }) => {

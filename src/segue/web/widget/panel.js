@@ -35,7 +35,8 @@ export class Panel {
 
   /** @param {HTMLElement} host @param {string} title @param {Words} words @param {() => void} close */
   constructor(host, title, words, close) {
-    [this.#host, this.#words] = [host, words];
+    this.#host = host;
+    this.#words = words;
     this.#key = new PublicKey(host.dataset.key ?? "");
     this.#transcript = new Transcript(title, words);
     const speak = () => this.#speak();
@@ -51,14 +52,14 @@ export class Panel {
     this.element = h(
       "div",
       { class: "panel", tabindex: "-1" },
-      h("header", {}, bars("agent"), names, this.#end, hide),
+      h("div", { class: "top" }, bars("agent"), names, this.#end, hide),
       this.#face,
       h("div", { class: "welcome" }, bars("agent"), welcome, this.#start),
       this.#transcript.element,
       this.#problem,
       h(
-        "footer",
-        {},
+        "div",
+        { class: "bottom" },
         h("div", { class: "voice" }, this.#mute, this.#level),
         this.#composer.element,
       ),

@@ -16,7 +16,8 @@ export class Transcript {
 
   /** @param {string} title @param {Words} words */
   constructor(title, words) {
-    [this.#title, this.#words] = [title, words];
+    this.#title = title;
+    this.#words = words;
     // Read aloud as it grows, a reply would come in scraps. The panel announces it whole.
     const element = h("div", {
       class: "transcript",
