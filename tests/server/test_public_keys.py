@@ -105,6 +105,15 @@ async def test_the_limits_hold_across_workers(serve, database_url, monkeypatch):
     assert (await as_a_page(workers[0], other)).status_code == 200
 
 
+async def test_a_page_is_told_of_no_ice_server_but_the_operators_stun(serve):
+    turn = {"turn_url": "turn:127.0.0.1", "turn_username": "u", "turn_password": "SECRET"}
+    stun = "stun:127.0.0.1"
+    for webrtc, told in (({}, []), ({"stun_url": stun, **turn}, [{"urls": stun}])):
+        server = await serve(AGENT, warm=False, webrtc=webrtc)
+        reply = await as_a_page(server, (await public_key(server))["key"])
+        assert reply.json()["ice_servers"] == told
+
+
 async def test_the_command_makes_lists_and_revokes_them(serve, tmp_path):
     async def keys(*arguments):
         arguments = ["keys", *arguments, "--data-dir", str(tmp_path / "data")]

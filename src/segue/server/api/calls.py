@@ -51,12 +51,17 @@ class TokenRequest(CallRequest):
     secrets: dict[str, str] | None = None
 
 
+class IceServer(BaseModel):
+    urls: str
+
+
 class TokenReply(BaseModel):
     session_id: str
     server_url: str
     participant_token: str
     expires_at: datetime
     channel: str
+    ice_servers: list[IceServer]
     warnings: list[str]
 
 
@@ -138,8 +143,15 @@ def token_reply(
         participant_token=secret,
         expires_at=token.expires_at,
         channel=booked.agent.channel,
+        ice_servers=ice_servers(runtime),
         warnings=warnings,
     )
+
+
+def ice_servers(runtime: Runtime) -> list[IceServer]:
+    """For a browser. The TURN server is left out, since its password is a lasting secret."""
+    url = runtime.settings.webrtc.stun_url
+    return [IceServer(urls=url)] if url else []
 
 
 @router.get("")

@@ -9,6 +9,7 @@ from segue.errors import SegueError
 from segue.registry.call_setup import CallRequest, book
 from segue.registry.definition import Invalid
 from segue.scenarios.from_call import scenario_from
+from segue.server.api.calls import IceServer, ice_servers
 from segue.server.http.dependencies import Admin, Reader, TheRuntime
 from segue.server.studio.graph import Graph, graph_of
 
@@ -22,6 +23,7 @@ class Scenario(BaseModel):
 class Dialed(BaseModel):
     session_id: str
     channel: str
+    ice_servers: list[IceServer]
     graph: Graph
 
 
@@ -35,7 +37,9 @@ async def dial(who: Admin, runtime: TheRuntime, body: CallRequest) -> Dialed:
     booked = await book(runtime.registry, body)
     graph = await asyncio.to_thread(graph_of, booked.agent)
     call = await runtime.calls.create(booked.booking, "socket", who.id)
-    return Dialed(session_id=call.id, channel=call.channel, graph=graph)
+    return Dialed(
+        session_id=call.id, channel=call.channel, ice_servers=ice_servers(runtime), graph=graph
+    )
 
 
 @router.get("/calls/{call_id}/scenario")

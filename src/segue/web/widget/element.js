@@ -49,12 +49,14 @@ class SegueWidget extends HTMLElement {
     root.classList.toggle("left", position === "left");
     if (color && CSS.supports("color", color)) root.style.setProperty("--brand", color);
     dialog.addEventListener("cancel", close);
-    root.addEventListener("keydown", (event) => {
-      if (event.key === "Escape" && !event.isComposing && dialog.open) close();
-    });
+    for (const part of /** @type {HTMLElement[]} */ ([launcher, dialog])) {
+      part.addEventListener("keydown", (event) => {
+        if (event.key === "Escape" && !event.isComposing && dialog.open) close();
+      });
+    }
     // The page cannot see that a field has the keyboard, so typing would fire its shortcuts.
     for (const type of ["keydown", "keypress", "keyup"]) {
-      root.addEventListener(type, (event) => dialog.open && event.stopPropagation());
+      dialog.addEventListener(type, (event) => event.stopPropagation());
     }
     DARK.addEventListener("change", paint, { signal });
     for (const type of ["resize", "scroll"])
