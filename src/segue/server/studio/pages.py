@@ -35,7 +35,8 @@ _WEB_HEADERS = {
     "access-control-allow-origin": "*",
     "cross-origin-resource-policy": "cross-origin",
     "x-content-type-options": "nosniff",
-    "cache-control": "no-cache",
+    # Every view of every page that has the widget would otherwise fetch each file.
+    "cache-control": "max-age=600",
 }
 
 

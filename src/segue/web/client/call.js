@@ -8,7 +8,7 @@ import { SocketConnection } from "./socket.js";
 import { WebRtcConnection } from "./webrtc.js";
 
 const CONNECTIONS = { webrtc: WebRtcConnection, websocket: SocketConnection };
-const OPEN_TIMEOUT_MS = { webrtc: 6000, websocket: 15_000 };
+const OPEN_TIMEOUT_MS = 15_000;
 const PATIENCE_MS = 60_000;
 const STEADY_MS = 5000;
 
@@ -28,7 +28,7 @@ export class Call {
   #transports = [];
   /** @type {T.Connection | null} */
   #connection = null;
-  /** It keeps the call until its successor has opened, so that the server sees no hang-up.
+  /** It carries the call until its successor has opened, so that the server sees no hang-up.
    * @type {T.Connection | null} */
   #replaced = null;
   /** @type {Microphone | null} */
@@ -42,7 +42,7 @@ export class Call {
   /** @param {T.CallOptions} options */
   constructor(options) {
     this.#conversation = new Conversation(
-      (event) => this.#connection?.send(event),
+      (event) => (this.#replaced ?? this.#connection)?.send(event),
       (name, value) => this.#emit(name, value),
       () => this.#lose(),
     );
@@ -162,22 +162,23 @@ export class Call {
       this.#disconnect();
       this.#connect(choice + 1);
     };
-    /** @template V @param {(value: V) => void} act @returns {(value: V) => void} */
-    const whileCurrent = (act) => (value) => this.#connection === connection && act(value);
+    const current = () => this.#connection === connection;
+    const replaced = () => this.#replaced === connection;
     /** @type {T.ConnectionEvents} */
     const on = {
-      event: whileCurrent((event) => {
-        if (event.type === "session.created") {
+      event: (event) => {
+        if (current() && event.type === "session.created") {
           opened = true;
           // A transport that failed while a later one worked would only delay each resume.
           if (microphone) this.#transports = transports.slice(choice);
           this.#open(transport, event.session);
         }
-        this.#conversation.hear(event);
-      }),
-      face: whileCurrent((stream) => this.#emit("face", stream)),
-      lost: /** @type {() => void} */ (whileCurrent(fail)),
-      ended: whileCurrent((ending) => this.#end(ending)),
+        if (current() || replaced()) this.#conversation.hear(event);
+      },
+      face: (stream) => current() && this.#emit("face", stream),
+      lost: () => current() && fail(),
+      ended: (ending) =>
+        (current() || (replaced() && ending.reason !== "moved")) && this.#end(ending),
     };
     /** @type {T.Connection} */
     let connection;
@@ -193,13 +194,13 @@ export class Call {
       return fail();
     }
     this.#connection = connection;
-    this.#after(OPEN_TIMEOUT_MS[transport], fail);
+    this.#after(OPEN_TIMEOUT_MS, fail);
   }
 
   /** @param {T.Transport} transport @param {any} session */
   #open(transport, session) {
-    this.#replaced?.close();
-    [this.id, this.transport, this.#replaced] = [session.id, transport, null];
+    this.#dropReplaced();
+    [this.id, this.transport] = [session.id, transport];
     // A call that fails as soon as it is back must not be retried for ever.
     this.#after(STEADY_MS, () => ([this.#lostAt, this.#tries] = [null, 0]));
     this.#connection?.start(session);
@@ -209,6 +210,7 @@ export class Call {
 
   #lose() {
     this.#connection?.interrupt();
+    this.#dropReplaced();
     this.#disconnect();
     this.#lostAt ??= performance.now();
     if (!this.id) return this.#end({ reason: "The server did not take the call.", failed: true });
@@ -225,8 +227,15 @@ export class Call {
     this.#connection = null;
     clearTimeout(this.#timer);
     connection?.close();
-    this.#conversation.disconnected();
+    if (!this.#replaced) this.#conversation.disconnected();
     this.#emit("face", null);
+  }
+
+  #dropReplaced() {
+    if (!this.#replaced) return;
+    this.#replaced.close();
+    this.#replaced = null;
+    this.#conversation.disconnected();
   }
 
   /** @param {T.Ending} ending */
@@ -235,8 +244,8 @@ export class Call {
     this.state = "ended";
     removeEventListener("pagehide", this.#leave);
     this.#conversation.ended();
+    this.#dropReplaced();
     this.#disconnect();
-    this.#replaced?.close();
     this.#closeMicrophone();
     this.#emit("state", "ended");
     this.#emit("ended", ending);

@@ -31,7 +31,7 @@ export class Conversation {
       this.#messages.change(id, { status: outcome.stored ? "done" : "unsent" });
       if (outcome.stored) this.#replies.owe("message", outcome.earlier);
     });
-    this.#messages.add({ id, role: "user", text, spoken: false, status: "sending" });
+    this.#messages.add({ id, role: "user", text, status: "sending" });
   }
 
   /** @param {string} id @param {string} output */

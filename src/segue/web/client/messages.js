@@ -31,11 +31,10 @@ export class Messages {
     switch (event.type) {
       case "input_audio_buffer.speech_started":
         this.#speak({ user: true });
-        return this.add({ id, role: "user", text: "", spoken: true, status: "streaming" });
+        return this.add({ id, role: "user", text: "", status: "streaming" });
       case "input_audio_buffer.speech_stopped":
         return this.#speak({ user: false });
       case "response.content_part.added":
-        this.change(id, { spoken: event.part.type === "audio" });
         return this.#speak({ assistant: event.part.type === "audio" });
       case "response.done":
         return this.#speak({ assistant: false });
@@ -72,7 +71,7 @@ export class Messages {
     const text = content.map((part) => part.text ?? part.transcript ?? "").join("");
     const open = status === "in_progress" || (role === "user" && spoken && !text);
     const cut = status === "incomplete" || known?.status === "cut";
-    this.add({ id, role, text, spoken, status: open ? "streaming" : cut ? "cut" : "done" });
+    this.add({ id, role, text, status: open ? "streaming" : cut ? "cut" : "done" });
   }
 
   /** @param {{user?: boolean, assistant?: boolean}} changes */

@@ -49,7 +49,9 @@ export class Microphone {
 
   async open() {
     if (!navigator.mediaDevices) {
-      throw refused("A browser gives its microphone only to HTTPS or localhost. Use the keyboard.");
+      throw refused(
+        "A browser gives its microphone only to HTTPS or localhost. Start the server with --tls, or use the keyboard.",
+      );
     }
     const audio = {
       echoCancellation: true,

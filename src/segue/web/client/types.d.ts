@@ -34,7 +34,6 @@ export interface Message {
   id: string;
   role: "user" | "assistant";
   text: string;
-  spoken: boolean;
   /** `sending` and `unsent` are for typed messages. `cut` was interrupted or lost in a drop. */
   status: "sending" | "unsent" | "streaming" | "done" | "cut" | "deleted";
 }

@@ -7,7 +7,7 @@ import { onClose } from "./socket.js";
 
 const GATHER_MS = 1000;
 /** A browser takes up to half a minute to call a silent connection failed. */
-const DISCONNECTED_MS = 3000;
+const SILENT_MS = 4000;
 
 /** @implements {T.Connection} */
 export class WebRtcConnection {
@@ -34,13 +34,8 @@ export class WebRtcConnection {
       if (track.kind === "audio") this.#loudspeaker.srcObject = new MediaStream([track]);
       else track.onunmute = () => ((track.onunmute = null), on.face(new MediaStream([track])));
     };
-    peer.onconnectionstatechange = () => {
-      clearTimeout(this.#timer);
-      if (peer.connectionState === "failed") on.lost();
-      if (peer.connectionState === "disconnected") {
-        this.#timer = setTimeout(on.lost, DISCONNECTED_MS);
-      }
-    };
+    peer.oniceconnectionstatechange = () => this.#watch();
+    peer.onconnectionstatechange = () => peer.connectionState === "failed" && on.lost();
     this.#channel = peer.createDataChannel("oai-events");
     this.#channel.onmessage = ({ data }) => this.#hear(JSON.parse(data));
     this.#channel.onclose = () => on.lost();
@@ -98,6 +93,13 @@ export class WebRtcConnection {
     });
     if (!reply.ok) throw new Error(`The offer was answered with ${reply.status}.`);
     await peer.setRemoteDescription({ type: "answer", sdp: await reply.text() });
+    this.#watch();
+  }
+
+  #watch() {
+    clearTimeout(this.#timer);
+    if (["connected", "completed", "closed"].includes(this.#peer.iceConnectionState)) return;
+    this.#timer = setTimeout(this.#on.lost, SILENT_MS);
   }
 
   /** @param {T.ProtocolEvent} event @returns {void} */

@@ -130,11 +130,11 @@ export class Panel {
 
   /** @param {T.Message} message */
   #show(message) {
-    const { role, text, status, spoken } = message;
+    const { role, text, status } = message;
     this.#transcript.show(message);
     if (status === "unsent") this.#composer.restore(text);
     // A screen reader that repeated a spoken reply would talk over it, and into the microphone.
-    if (role === "assistant" && status === "done" && !spoken) this.#announce(text);
+    if (role === "assistant" && status === "done" && !this.#call?.voice) this.#announce(text);
     this.#draw();
   }
 

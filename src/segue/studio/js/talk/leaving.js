@@ -20,6 +20,6 @@ addEventListener("hashchange", async (event) => {
 addEventListener("beforeunload", (event) => guard?.inCall() && event.preventDefault());
 
 /** `page` has inCall(), hangUp(), and stay() to put back the control that was used to leave. */
-export function askBeforeLeaving(page) {
-  guard = page;
+export function askBeforeLeaving(page, signal) {
+  if (!signal.aborted) guard = page;
 }

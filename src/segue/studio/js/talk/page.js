@@ -135,11 +135,14 @@ export async function talkPage({ agent, params, signal }) {
         (location.hash = link("talk", { agent: agent.id, version: target.value })),
     },
   );
-  askBeforeLeaving({
-    inCall: () => Boolean(call?.id) && call.state !== "ended",
-    hangUp: () => call.hangUp(),
-    stay: () => (document.querySelector(".top-bar select").value = agent.id),
-  });
+  askBeforeLeaving(
+    {
+      inCall: () => Boolean(call?.id) && call.state !== "ended",
+      hangUp: () => call.hangUp(),
+      stay: () => (document.querySelector(".top-bar select").value = agent.id),
+    },
+    signal,
+  );
   signal.addEventListener("abort", () => call?.hangUp());
   canvas.element.classList.add("following");
   canvas.element.append(where);
