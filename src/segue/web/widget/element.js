@@ -58,6 +58,9 @@ class SegueWidget extends HTMLElement {
     for (const type of ["keydown", "keypress", "keyup"]) {
       dialog.addEventListener(type, (event) => event.stopPropagation());
     }
+    // It is modal only while it fills the screen, which turning a tablet can change.
+    const reopen = () => dialog.open && (dialog.close(), open());
+    PHONE.addEventListener("change", reopen, { signal });
     DARK.addEventListener("change", paint, { signal });
     for (const type of ["resize", "scroll"])
       visualViewport?.addEventListener(type, fit, { signal });

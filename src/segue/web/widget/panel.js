@@ -53,7 +53,7 @@ export class Panel {
       "div",
       { class: "panel", tabindex: "-1" },
       h("div", { class: "top" }, bars("agent"), names, this.#end, hide),
-      this.#face,
+      h("div", { class: "portrait" }, this.#face),
       h("div", { class: "welcome" }, bars("agent"), welcome, this.#start),
       this.#transcript.element,
       this.#problem,
