@@ -42,5 +42,5 @@ bench: $(READY)
 
 lock: | $(BIN)/uv
 	$(LOCK) --all-extras --output-file requirements-all.lock pyproject.toml
-	$(LOCK) --extra local --extra postgres --extra dev --constraint requirements-all.lock \
+	$(LOCK) --extra local --extra postgres --extra webrtc --extra dev --constraint requirements-all.lock \
 		--output-file requirements.lock pyproject.toml

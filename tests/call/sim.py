@@ -10,7 +10,7 @@ from segue.call import effects, events, inputs, log
 from segue.call.engine.engine import Engine
 from segue.call.events import SessionUpdated
 from segue.call.log.state import replay
-from segue.call.log.storage import from_record, redact, to_record
+from segue.call.log.storage import from_record, to_record, withhold_private
 from segue.call.ports import Finish, RouteChoice, ToolCall, Traits, Usage
 from segue.call.services import Outcome
 from segue.call.stage import ActiveStage
@@ -210,7 +210,7 @@ class Sim:
 
     def stored(self):
         """The log as it would come back from the store."""
-        entries = [redact(entry) for entry in self.entries]
+        entries = [withhold_private(entry) for entry in self.entries]
         return [
             replace(e, fact=from_record(*json.loads(json.dumps(to_record(e.fact)))))
             for e in entries

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from segue.agent.model import Agent
+from segue.agent.rules import check
 from segue.call.redaction.mask import REDACTED
 from tests.providers.fake_service import Answer, calls, fails, hears, says
 from tests.server.twilio.receiver import Receiver
@@ -119,3 +121,19 @@ async def test_the_recording_leaves_out_whoever_says_a_card(
     audio, rate = soundfile.read(path, dtype="int16")
     loud_s = (np.abs(audio) > 1000).sum(axis=0) / rate
     assert (loud_s > 0.1).tolist() == recorded
+
+
+async def test_a_chat_gets_its_own_reply_whole(serve, fake):
+    server = await serve({"channel": "text", "redact": CARDS})
+    id = (await server.api("POST", "/v1/chats", {"agent_id": "desk"}))["id"]
+    fake.chat.append(says(f"Is it {CARD}?"))
+    message = {"message": CARD, "client_message_id": str(uuid4())}
+    turn = await server.api("POST", f"/v1/chats/{id}/messages", message)
+    assert [item["text"] for item in turn["items"]] == [f"Is it {CARD}?"]
+    assert "4539 1488" not in repr(await server.api("GET", f"/v1/chats/{id}/items"))
+
+
+def test_a_field_that_no_stage_collects_cannot_be_redacted(fake):
+    agent = Agent.model_validate({"name": "desk", **verifying(fake, redact={"fields": ["pim"]})})
+    [problem] = check(agent)
+    assert problem.place == ("redact", "fields", 0) and "'pin'" in problem.message

@@ -29,7 +29,8 @@ def check_fields(agent: Agent) -> Iterator[Problem]:
     for name, stage in agent.stages.items():
         yield from _stage(stage, ("stages", name))
     known = {name for stage in agent.stages.values() for name in stage.collect}
-    for place, name in _reads(agent):
+    redacted = ((("redact", "fields", n), name) for n, name in enumerate(agent.redact.fields))
+    for place, name in (*_reads(agent), *redacted):
         if name not in known:
             yield Problem(place, f"no stage collects '{name}'{near_miss(name, known)}")
     for place, step in agent.all_steps():

@@ -96,7 +96,7 @@ class TimelineBuilder:
                     self._name_rule(tool.name, at)
                 return tool
             case log.HandoffStarted():
-                fields = _of(fact, "id route to decider scores")
+                fields = _of(fact, "id route to decider scores to_beat")
                 self._handoffs[fact.id] = self._new(timeline_events.HandoffEvent, entry, **fields)
             case log.HandoffCompleted():
                 self._enter(fact.position, "handoff", at)

@@ -138,6 +138,8 @@ class HandoffEvent(TimelineEvent):
     decider: log.Decider
     scores: dict[str, float]
     """The router's score for each open route, if it decided."""
+    to_beat: float | None
+    """The score that a route had to beat, if the router decided."""
     rule: str | None = None
     """If a rule decided, the tool or the hook that has the `handoff` step."""
     when: str | None = None

@@ -17,6 +17,7 @@ EXAMPLES = Path(segue.__file__).with_name("examples")
 class Example(StrEnum):
     clinic = "clinic"
     bank = "bank"
+    restaurant = "restaurant"
     orders = "orders"
     northside = "northside"
 

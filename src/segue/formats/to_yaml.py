@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
+from segue.agent.lines import PerLanguage
 from segue.agent.model import Agent
 from segue.agent.schema import Schema
 
@@ -37,6 +38,8 @@ def _dump(value: Any, *, flow: bool) -> str:
 def _plain(value: Any, blocks: bool = True) -> Any:
     if isinstance(value, Schema):
         return _short(value, _changed(value))
+    if isinstance(value, PerLanguage):
+        return _plain(dict(value.texts))
     if isinstance(value, dict):
         return {_line(key): _plain(each, blocks) for key, each in value.items()}
     if isinstance(value, list | tuple):
@@ -62,6 +65,7 @@ def _changed(model: BaseModel) -> dict[str, Any]:
         name: getattr(model, name)
         for name in names
         if getattr(model, name) != fields[name].get_default(call_default_factory=True)
+        or isinstance(getattr(model, name), PerLanguage)
     }
     if implied({fields[name].alias or name: each for name, each in kept.items()}) != model:
         kept = {name: getattr(model, name) for name in names}

@@ -146,6 +146,8 @@ class HandoffStarted:
     call_id: str
     decider: Decider
     scores: Mapping[str, float] = field(default_factory=dict)
+    to_beat: float | None = None
+    """The score of staying, if the router decided."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,7 +51,7 @@ class UnreadableFact(SegueError):
     """A stored entry has a kind or a value that this release does not know."""
 
 
-def redact(entry: log.Entry) -> log.Entry:
+def withhold_private(entry: log.Entry) -> log.Entry:
     if entry.private is None:
         return entry
     fact = entry.fact
@@ -71,7 +71,7 @@ def redact(entry: log.Entry) -> log.Entry:
         case log.FieldsSet():
             fact = log.FieldsSet(dict.fromkeys(fact.values))
         case log.HandoffStarted():
-            fact = replace(fact, scores={})
+            fact = replace(fact, scores={}, to_beat=None)
         case log.ResponseLogged():
             fact = replace(fact, sent=None, error=fact.error and WITHHELD)
         case log.HookRan() | log.HandoffAborted():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from segue.call import log
 from segue.call.log.state import ToolUse, replay
-from segue.call.log.storage import redact
+from segue.call.log.storage import withhold_private
 
 NOTE_PREFIX = "item_transfer"
 
@@ -44,6 +44,6 @@ def outcome(entries: Sequence[log.Entry], error: str | None, at_ms: int) -> list
         facts.append((log.TurnAdded(f"{NOTE_PREFIX}{seq}", "system", note), None))
     at_ms = max(at_ms, entries[-1].at_ms)
     return [
-        redact(log.Entry(state.seq + n, at_ms, fact, private))
+        withhold_private(log.Entry(state.seq + n, at_ms, fact, private))
         for n, (fact, private) in enumerate(facts, 1)
     ]

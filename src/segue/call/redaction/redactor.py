@@ -26,7 +26,8 @@ _CONTENT = {
 
 
 def languages_of(agent: Agent) -> frozenset[str]:
-    return frozenset(owner.language for _, owner in agent.owners() if owner.language)
+    own = (owner.language for _, owner in agent.owners() if owner.language)
+    return frozenset((*own, *agent.languages))
 
 
 class Redactor:

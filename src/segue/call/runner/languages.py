@@ -6,6 +6,8 @@ from segue.audio.speakable import speakable
 from segue.audio.spoken.language import DEFAULT, language_of, tag_for
 from segue.call.prompt.figures import figures_for
 from segue.call.prompt.grounding import is_grounded
+from segue.call.redaction.digit_runs import number_words
+from segue.call.redaction.redactor import languages_of
 from segue.call.stage import ActiveStage
 from segue.languages import detection
 from segue.languages.stock import name_of
@@ -23,6 +25,8 @@ async def load_language(active: ActiveStage, *, speech: bool) -> None:
     if agent.languages and listed not in _detectable:
         await asyncio.to_thread(detection.load, listed)
         _detectable.add(listed)
+    if agent.redact.card_numbers or agent.redact.fields:
+        await asyncio.to_thread(number_words, languages_of(agent))
     for language in agent.languages_of(stage):
         wanted = (tag_for(language, agent.voice_in(stage, language).name), grounded)
         needed = speech or grounded or active.traits.starter or code_of(language) != "en"

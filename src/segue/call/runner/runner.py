@@ -15,7 +15,7 @@ from segue.call.engine.engine import Engine
 from segue.call.events import Ended, Event, Refusal, SessionUpdated
 from segue.call.log.end_reasons import EndReason
 from segue.call.log.state import Item
-from segue.call.log.storage import redact
+from segue.call.log.storage import withhold_private
 from segue.call.redaction.redactor import Redactor
 from segue.call.runner import jobs
 from segue.call.runner.client import CallStatus, Client
@@ -170,7 +170,7 @@ class Runner:
                 self._logged = effect.seq
                 entry = self._redactor.apply(effect, self._call.state, self._call.active)
                 if self._services.journal:
-                    self._services.journal.append(redact(entry))
+                    self._services.journal.append(withhold_private(entry))
             elif isinstance(effect, effects.Job):
                 self._start_job(effect)
             elif isinstance(effect, effects.MoreText):

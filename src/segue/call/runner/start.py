@@ -1,6 +1,5 @@
 """The only two ways to make a `Runner`. Each takes over `services.providers`, and closes it."""
 
-import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
@@ -13,8 +12,7 @@ from segue.call import log
 from segue.call.effects import Effect
 from segue.call.engine.engine import Engine
 from segue.call.log.state import replay
-from segue.call.redaction.digit_runs import number_words
-from segue.call.redaction.redactor import Redactor, languages_of, without_redacted_values
+from segue.call.redaction.redactor import Redactor, without_redacted_values
 from segue.call.runner.client import Client
 from segue.call.runner.delegate_call import run_delegate
 from segue.call.runner.jobs import prepare_stage
@@ -59,7 +57,7 @@ async def start_call(
             values.get("userdata", {}),
             {**system_vars(agent), **values.get("system_vars", {})},
         )
-        return await _run(engine, agent, engine.begin(started), services, client, private=private)
+        return _run(engine, agent, engine.begin(started), services, client, private=private)
 
 
 async def resume_call(
@@ -86,7 +84,7 @@ async def resume_call(
         engine = await _engine(call_id, agent, version, stage, services, client)
         entries = without_redacted_values(entries)
         first = engine.resume(entries, agent, max(elapsed_ms, entries[-1].at_ms), afresh=afresh)
-        return await _run(engine, agent, first, services, client, private=False)
+        return _run(engine, agent, first, services, client, private=False)
 
 
 async def _is_private(at: log.Position, services: Services) -> bool:
@@ -127,7 +125,7 @@ async def _engine(
     )
 
 
-async def _run(
+def _run(
     engine: Engine,
     opening: Agent,
     first: list[Effect],
@@ -136,9 +134,7 @@ async def _run(
     *,
     private: bool,
 ) -> Runner:
-    if (redactor := Redactor(opening)).enabled:
-        await asyncio.to_thread(number_words, languages_of(opening))
     delegate = partial(run_delegate, start_call)
-    runner = Runner(engine, services, client, delegate, redactor, private=private)
+    runner = Runner(engine, services, client, delegate, Redactor(opening), private=private)
     runner.open(first)
     return runner

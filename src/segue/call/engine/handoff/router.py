@@ -104,7 +104,7 @@ class RouterDecisions:
         self.watch_guards()
         if route := next((each for each in self.candidates() if each.id == choice.route), None):
             self._undecided.clear()
-            self._handoffs.by_router(route, choice.scores)
+            self._handoffs.by_router(route, choice.scores, choice.stay)
         return route is None
 
     def take_undecided(self) -> list[str]:

@@ -63,10 +63,13 @@ class Handoffs:
                     self._summarize(pending, call.scope())
         return self.pending is not None
 
-    def by_router(self, route: Route, scores: Mapping[str, float]) -> None:
+    def by_router(self, route: Route, scores: Mapping[str, float], to_beat: float) -> None:
         scope = self._call.scope()
-        decider: log.Decider = "rule" if route.by_language else "router"
-        self._summarize(self._start(route, decider, None, scope, scores=scores), scope)
+        if route.by_language:
+            pending = self._start(route, "rule", None, scope)
+        else:
+            pending = self._start(route, "router", None, scope, scores=scores, to_beat=to_beat)
+        self._summarize(pending, scope)
 
     def by_rule(self, step: Handoff, batch: ToolBatch, scope: Mapping[str, Any]) -> str | None:
         """Start the handoff of a `handoff` step, or say why not."""
@@ -144,6 +147,7 @@ class Handoffs:
         scope: templates.Scope,
         call_id: str | None = None,
         scores: Mapping[str, float] | None = None,
+        to_beat: float | None = None,
     ) -> PendingHandoff:
         call, active = self._call, self._call.active
         info = events.HandoffInfo(
@@ -162,7 +166,9 @@ class Handoffs:
             call.entering = ActiveStage(position, active.agent, active.traits).privacy
         self._agenda.handoff_started(decider, batch)
         call.record(
-            log.HandoffStarted(info.id, info.route, options.to, info.call_id, decider, scores or {})
+            log.HandoffStarted(
+                info.id, info.route, options.to, info.call_id, decider, scores or {}, to_beat
+            )
         )
         call.emit(events.HandoffStarted(info))
         if options.announce:

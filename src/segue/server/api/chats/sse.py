@@ -105,7 +105,7 @@ class _EventCursor:
 
     def _words(self, item: Item) -> Iterator[Shape]:
         live_chat = self.view.manager.live.get(self.view.row.id)
-        text = item.text or (live_chat.texts.get(item.id, "") if live_chat else "")
+        text = (live_chat.texts.get(item.id) if live_chat else None) or item.text or ""
         if more := text[len(self._said.get(item.id, "")) :]:
             about = {"trigger_item_id": self.turn}
             if not self._said:

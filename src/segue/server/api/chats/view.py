@@ -68,11 +68,10 @@ class ChatView:
         return {"status": status, "error": error, "superseded_by_item_id": newer}
 
     def turn(self, message_id: str, live: Mapping[str, str]) -> Shape:
-        """`live` has the words that a private stage keeps out of the store."""
+        """`live` has the words that a private stage or `redact` keeps out of the store."""
         items = [self.transcript.by_id[message_id], *self.transcript.answers(message_id)]
         message, *answers = (
-            self.item(each) | ({"text": live.get(each.id)} if each.private else {})
-            for each in items
+            self.item(each) | ({"text": live[each.id]} if each.id in live else {}) for each in items
         )
         status = "ended" if chat_status.ending(self.row) else "open"
         return {"input": message, "items": answers, "chat_status": status} | self.verdict(

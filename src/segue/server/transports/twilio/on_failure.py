@@ -5,9 +5,11 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from segue.agent import templates
+from segue.agent.lines import in_language
 from segue.agent.model import Agent
 from segue.call import log
 from segue.call.log.state import replay
+from segue.call.prompt.language import call_language
 from segue.call.runner.start import system_vars
 from segue.registry.call_setup import CallSetup
 from segue.registry.directory import CallDirectory
@@ -18,7 +20,8 @@ from segue.store.calls import CallRow
 
 def for_new_call(runtime: Runtime, agent: Agent, facts: Mapping[str, str]) -> list[Element]:
     shown = caller_id.for_transfer(runtime.settings.phone, facts)
-    return _verbs(agent, agent.entry, {}, {**system_vars(agent), **facts}, {}, shown)
+    system = {**system_vars(agent), **facts, "language": agent.first_language}
+    return _verbs(agent, agent.entry, {}, system, {}, shown)
 
 
 async def for_stored_call(
@@ -30,9 +33,8 @@ async def for_stored_call(
     state = replay(entries)
     release = await directory.resolve(state.position.origin, state.position.version or None)
     shown = caller_id.for_transfer(runtime.settings.phone, call.metadata)
-    return _verbs(
-        release.agent, state.position.stage, state.vars, state.system_vars, state.userdata, shown
-    )
+    system = {**state.system_vars, "language": call_language(state, release.agent)}
+    return _verbs(release.agent, state.position.stage, state.vars, system, state.userdata, shown)
 
 
 def _verbs(
@@ -49,7 +51,7 @@ def _verbs(
         return []
     defaults = {name: variable.default for name, variable in agent.vars.items()}
     scope = {"vars": {**defaults, **given}, "system_vars": system, "userdata": userdata}
-    verbs = [twiml.say(hook.say)] if hook.say else []
+    verbs = [twiml.say(in_language(hook.say, system["language"]))] if hook.say else []
     for step in hook.steps:
         if step.say:
             verbs.append(twiml.say(templates.render(step.say, scope)))

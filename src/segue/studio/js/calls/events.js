@@ -138,6 +138,7 @@ const KINDS = {
         ["Model", decidingModel(event, context)],
         ["Guard", event.requires && h("code", event.requires)],
         ["Scores", scoreBars(event.scores)],
+        ["Score to beat", event.to_beat?.toFixed(2)],
         ["Aborted by", event.error ?? (event.reason && words(event.reason))],
         ["Context", event.context !== "transcript" && event.context],
         ["Summary", event.summary],
