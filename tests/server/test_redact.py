@@ -1,6 +1,7 @@
 """What `redact` names is in nothing that the server keeps or sends on, and the call still works."""
 
 import logging
+from uuid import uuid4
 
 import numpy as np
 import pytest
