@@ -14,7 +14,8 @@ import numpy as np
 
 from segue.agent.model import AudioFormat, TurnDetection
 from segue.audio.codec import Decoder, sample_width
-from segue.audio.pcm import FRAME, FRAME_MS, SPEECH_RATE, Samples
+from segue.audio.echo import EchoDetector
+from segue.audio.pcm import FRAME, FRAME_MS, SPEECH_RATE, Pcm, Samples
 from segue.call import effects, inputs
 from segue.call.engine.engine import Engine
 from segue.call.events import Refusal
@@ -45,10 +46,12 @@ class Listener:
         recorder: Recorder,
         send: Callable[[inputs.Input], None],
         spawn: Callable[[str, Coroutine[Any, Any, Any]], asyncio.Task[Any]],
+        clock: Callable[[], float],
     ) -> None:
         self._engine, self._call, self._recorder = engine, engine.call, recorder
         self._vad, self._transcriber = services.vad.stream(), services.providers
-        self._send, self._spawn = send, spawn
+        self._send, self._spawn, self._clock = send, spawn, clock
+        self._echo = EchoDetector()
         self._format: AudioFormat | None = None
         self._decoder = Decoder("pcm", SPEECH_RATE, SPEECH_RATE)
         self._undecoded = b""
@@ -65,6 +68,10 @@ class Listener:
     def audio_ms(self) -> int:
         """How much of the caller's audio has been taken in."""
         return self._samples // _PER_MS
+
+    def played(self, audio: Pcm) -> None:
+        """Note the agent's audio, which the line may send back."""
+        self._echo.played(audio, self._clock())
 
     async def append(self, data: bytes) -> None:
         """Take wire audio. A burst is worked through in slices, so other calls keep their pace."""
@@ -178,11 +185,15 @@ class Listener:
         if self._utterance:
             self._send(inputs.AudioArrived(scoring=True))
         urgent = self._engine.turn_detector.is_urgent(len(frames))
+        now = self._clock()
+        echoes = self._echo.echoes(frames, now)
         scores = await self._vad.score(frames, urgent=urgent)
         longest_preroll = (
             detection.prefix_padding_ms + detection.speech_duration_ms
         ) // FRAME_MS + 2
-        for frame, score in zip(frames, scores, strict=True):
+        for frame, score, echo in zip(frames, scores, echoes, strict=True):
+            # Once the caller has begun and the agent has stopped, soft sounds are the caller's.
+            echo &= not self._utterance or self._echo.is_playing(now)
             if self._utterance:
                 self._buffer(frame)
             else:
@@ -192,7 +203,7 @@ class Listener:
                 self._preroll.append(frame)
                 while len(self._preroll) > longest_preroll:
                     self._preroll.popleft()
-            self._send(inputs.VoiceActivity(score, self.audio_ms))
+            self._send(inputs.VoiceActivity(0.0 if echo else score, self.audio_ms))
 
     def _buffer(self, samples: Samples) -> None:
         utterance = self._utterance or self._new_utterance(self._call.new_id("item"))

@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from segue.audio.codec import decode
 from segue.audio.pcm import SPEECH_RATE, Pcm, Samples
 from segue.call import events
 from segue.call.engine.context import EngineContext
@@ -25,7 +24,7 @@ class _Held:
 
 
 class Recorder:
-    """Holds whether the stage may be recorded, the response's format, and the open utterance.
+    """Holds whether the stage may be recorded, and the open utterance.
 
     Under `redact` it also holds each utterance and each message until its words are known.
     """
@@ -38,7 +37,6 @@ class Recorder:
         clock: Callable[[], float],
     ) -> None:
         self._call, self._sink, self._redactor, self._clock = call, recording_sink, redactor, clock
-        self._response: events.ResponseStarted | None = None
         self._on = _recordable(call)
         self._open: Pieces = []
         self._closed: deque[_Held] = deque()
@@ -52,6 +50,10 @@ class Recorder:
             self._open.append((audio, max(0, round(self._clock() - audio.seconds * 1000))))
         if not in_utterance:
             self._close(keep=True)
+
+    def agent(self, audio: Pcm) -> None:
+        if self._sink and self._on:
+            self._message.append((audio, round(self._clock())))
 
     def utterance_closed(self, id: str, *, private: bool) -> None:
         self._close(keep=not private, awaits=id if self._redactor.enabled else None)
@@ -76,14 +78,8 @@ class Recorder:
         match event:
             case SessionUpdated():
                 self._on = _recordable(event)
-            case events.ResponseStarted():
-                self._response = event
             case events.TextSent():
                 self._words += event.text
-            case events.AudioSent() if self._on and self._response and self._response.format:
-                form = self._response.format
-                audio = Pcm(decode(event.audio, form.encoding), form.rate)
-                self._message.append((audio, round(self._clock())))
             case events.MessageEnded():
                 words, self._words = self._words, ""
                 if self._redactor.enabled and self._redactor.hides_agents(words):

@@ -9,10 +9,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from segue.agent.model import AudioFormat
+from segue.audio.codec import decode
+from segue.audio.pcm import Pcm
 from segue.audio.text_stream import TextStream
 from segue.call import effects, inputs, log
 from segue.call.engine.engine import Engine
-from segue.call.events import Ended, Event, Refusal, SessionUpdated
+from segue.call.events import AudioSent, Ended, Event, Refusal, ResponseStarted, SessionUpdated
 from segue.call.log.end_reasons import EndReason
 from segue.call.log.state import Item
 from segue.call.log.storage import withhold_private
@@ -52,7 +55,9 @@ class Runner:
         self._services, self._client, self._run_delegate = services, client, run_delegate
         self._redactor = redactor
         self._recorder = Recorder(self._call, services.recording_sink, redactor, self._now)
-        self._listener = Listener(engine, services, self._recorder, self.send, self._spawn)
+        self._listener = Listener(
+            engine, services, self._recorder, self.send, self._spawn, self._now
+        )
         self._loop = asyncio.get_running_loop()
         self._origin = self._loop.time() - self._call.now / 1000
         self._tasks: dict[str, asyncio.Task[Any]] = {}
@@ -65,6 +70,8 @@ class Runner:
         """The call holds private words. An error can quote them, so its text is not logged."""
         self._ended, self._changed = asyncio.Event(), asyncio.Event()
         self._logged = 0
+        self._format: AudioFormat | None = None
+        """The current response's."""
 
     def send(self, happened: inputs.Input) -> None:
         """From inside `on_event` it is queued, and dropped if the call then refuses it."""
@@ -160,7 +167,7 @@ class Runner:
         self._private |= self._redactor.enabled
         for effect in batch:
             if isinstance(effect, Event):
-                self._recorder.on_event(effect)
+                self._follow_audio(effect)
                 self._client.on_event(effect)
                 self._changed.set()
                 if isinstance(effect, Ended):
@@ -181,6 +188,15 @@ class Runner:
             elif task := self._tasks.get(effect.job):
                 task.cancel()
         self._set_timer(self._call.deadline)
+
+    def _follow_audio(self, event: Event) -> None:
+        if isinstance(event, ResponseStarted):
+            self._format = event.format
+        elif isinstance(event, AudioSent) and self._format:
+            audio = Pcm(decode(event.audio, self._format.encoding), self._format.rate)
+            self._listener.played(audio)
+            self._recorder.agent(audio)
+        self._recorder.on_event(event)
 
     def _set_timer(self, deadline: float | None) -> None:
         if deadline == self._timer_deadline:
