@@ -163,7 +163,9 @@ async def main(calls, turns):
             waits, share, pictures = await measure(served, kind, count, turns)
             name += f", {pictures:.0f} pictures a second" if pictures else ""
             cells = (name, count, len(waits), f"{statistics.median(waits):.0f} ms", f"{share:.1%}")
-            print("|", *(f"{cell} |" for cell in cells), f"{Limits().max_load / share:.0f} |")
+            # One call bears all of the server's fixed cost, so its share does not divide.
+            fits = f"{Limits().max_load / share:.0f}" if count > 1 else ""
+            print("|", *(f"{cell} |" for cell in (*cells, fits)))
     print(f"Calls a core: at {Limits().max_load:.0%} of it, by division.")
     print(f"Load average {os.getloadavg()[0]:.1f}")
 

@@ -54,13 +54,15 @@ async def test_an_unknown_dialect_is_refused(serve):
 
 
 def test_pipecat_is_told_from_other_users_of_its_library_by_its_session_update():
-    bare = dialects.choose(None, "Python/3.11 websockets/17.4")
+    bare = dialects.choose(None, {"user-agent": "Python/3.11 websockets/17.4"})
     update = {"event_id": str(uuid.uuid4()), "session": {"type": "realtime", "model": "gpt"}}
     assert bare.after_update(update) == dialects.DIALECTS["pipecat"]
     for other in (update | {"event_id": "e1"}, update | {"session": {"type": "realtime"}}, {}):
         assert bare.after_update(other).knows_handoffs
     assert (
-        dialects.choose("segue", "Python/3.11 websockets/17.4").after_update(update).knows_handoffs
+        dialects.choose("segue", {"user-agent": "Python/3.11 websockets/17.4"})
+        .after_update(update)
+        .knows_handoffs
     )
 
 
