@@ -2,7 +2,7 @@
 FROM python:3.11-slim
 
 # Add `local` for the embedded models, and `ray` for a Ray cluster.
-ARG EXTRAS=postgres
+ARG EXTRAS=postgres,webrtc
 
 # The embedded language model's library needs OpenMP, which the slim image lacks.
 RUN apt-get update \

@@ -1,5 +1,6 @@
 import pytest
 
+from segue.agent.compatibility import mismatches
 from segue.agent.problems import dotted
 from segue.formats import translate
 from tests.formats.editing import by_place, edited
@@ -193,6 +194,7 @@ def test_an_avatar_makes_a_video_agent_and_is_warned_of():
     agent, problems = garage({"avatar": lisa, "output_modalities": ["avatar"]})
     assert (agent.channel, agent.audio.speak) == ("video", True)
     assert agent.avatar == {"provider": "azure", "type": "video_avatar", "character": "lisa"}
+    assert not list(mismatches(agent.model_copy(update={"channel": "voice"}), agent))
     assert [(each.place, "embedded face" in each.message) for each in problems] == [
         (("avatar",), True)
     ]

@@ -5,11 +5,15 @@ from collections.abc import Iterator
 from segue.agent.model import Agent
 from segue.agent.problems import Place, Problem
 
+FOUNDRY_AVATAR = "azure"
+
 
 def mismatches(source: Agent, target: Agent, place: Place = ()) -> Iterator[Problem]:
     """Checked at publish, and again before each switch, since a target can be republished."""
     name = f"'{target.name}'"
-    if source.channel != target.channel:
+    # Foundry has no video channel, so a voice call may go to one of its agents, with no face.
+    faceless = source.channel == "voice" and (target.avatar or {}).get("provider") == FOUNDRY_AVATAR
+    if source.channel != target.channel and not (faceless and target.channel == "video"):
         yield Problem(
             place, f"{name} is a {target.channel} agent, and this is a {source.channel} one"
         )

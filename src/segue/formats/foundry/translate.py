@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from segue.agent import templates
+from segue.agent.compatibility import FOUNDRY_AVATAR
 from segue.agent.model import SOLE_STAGE, Agent
 from segue.agent.problems import Place, Problem
 from segue.formats.foundry import audio, schema, tools
@@ -14,7 +15,6 @@ from segue.formats.translation import Native, Translation
 
 MAX_SUBAGENTS = 32
 MAX_CONDITIONS = 128
-AVATAR_PROVIDER = "azure"
 
 _AVATAR_KEYS = ("type", "character", "style", "model")
 _ID = re.compile(r"[a-z][a-z0-9_-]{0,63}")
@@ -108,11 +108,11 @@ class _Translator:
         self.out.warn(
             ("avatar",) if top.avatar else ("output_modalities",),
             "the embedded face is shown in its place, over WebRTC, "
-            f"unless the server's settings have an avatar '{AVATAR_PROVIDER}'",
+            f"unless the server's settings have an avatar '{FOUNDRY_AVATAR}'",
         )
         given = top.avatar if isinstance(top.avatar, Mapping) else {}
         keys = {key: given[key] for key in _AVATAR_KEYS if isinstance(given.get(key), str)}
-        return {"channel": "video", "avatar": {"provider": AVATAR_PROVIDER, **keys}}
+        return {"channel": "video", "avatar": {"provider": FOUNDRY_AVATAR, **keys}}
 
     def greeting(self) -> dict[str, str] | None:
         greeting = self.definition.greeting

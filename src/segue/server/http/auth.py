@@ -52,7 +52,7 @@ class Principal:
 
 async def authenticate(connection: HTTPConnection, settings: Settings, keys: Keys) -> Principal:
     if connection.scope["path"].startswith((WEB_PATH, PUBLIC_API_PATH)):
-        return Principal("", "visitor", origin=_take_origin(connection))
+        return Principal("", "visitor", origin=connection.headers.get("origin", "").lower())
     if is_public(connection.scope["path"]):
         return Principal("", "visitor")
     scheme, _, secret = connection.headers.get("authorization", "").partition(" ")
@@ -70,13 +70,6 @@ async def authenticate(connection: HTTPConnection, settings: Settings, keys: Key
     if not secret and (holder := await Sessions(settings, keys).signed_in(connection)):
         return Principal(holder.key_id, holder.scope)
     raise ApiError(401, "Send a valid key as a Bearer token.", "invalid_api_key")
-
-
-def _take_origin(connection: HTTPConnection) -> str:
-    """Remove the header, so that it is not also held to the server's `allowed_origins`."""
-    origin, headers = connection.headers.get("origin", ""), connection.scope["headers"]
-    headers[:] = [each for each in headers if each[0] != b"origin"]
-    return origin.lower()
 
 
 def _from_browser(socket: HTTPConnection) -> str:

@@ -96,6 +96,8 @@ class RequestGuard:
             raise ApiError(403, message, "host_not_allowed")
 
     def _check_origin(self, connection: HTTPConnection, principal: Principal) -> None:
+        if principal.origin:  # The route checks it, against a public key's own list.
+            return
         origin = connection.headers.get("origin", "").lower()
         if principal.token and principal.token.origin:
             if origin != principal.token.origin.lower():

@@ -15,7 +15,7 @@ from segue.server.transports.realtime import client_events, frames
 from segue.server.transports.realtime.routes import Admitted
 from segue.server.transports.webrtc.events import EventSocket
 
-_EXTRA = "pip install 'segue-voice[webrtc]'"
+_EXTRA = "the `webrtc` extra (in a clone, pip install '.[webrtc]')"
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ async def _load() -> Callable[..., Any]:
         # The first import takes about a second.
         module = await asyncio.to_thread(importlib.import_module, f"{__package__}.connection")
     except ImportError as error:
-        message = f"This server cannot take WebRTC calls ({error}). It needs: {_EXTRA}"
+        message = f"This server cannot take WebRTC calls ({error}). It needs {_EXTRA}"
         raise ApiError(501, message, "webrtc_not_installed") from None
     carry: Callable[..., Any] = module.carry
     return carry
