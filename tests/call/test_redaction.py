@@ -33,6 +33,11 @@ def cards(*languages):
         "Forty-five thirty nine, fourteen eighty-eight, zero three 43, sixty-four sixty-seven",
         "cuarenta y cinco treinta y nueve catorce ochenta y ocho cero tres cuarenta y tres 6467",
         "4539 1488 0343 6467, 12 28, 123",
+        "45391488034364671228",
+        "4539 1488 0343 6467123",
+        "3782822463100051228",
+        "4539*1488*0343*6467",
+        "4539/1488/0343/6467",
     ],
 )
 def test_a_card_is_found_however_it_is_said(number):
@@ -73,6 +78,13 @@ def test_any_card_in_any_grouping_is_found():
         (["4539", "1488", "0343", "6467"], ["4539", "1488", REDACTED, REDACTED]),
         (["It's 4539 1488 0343", "and 6467"], [f"It's {REDACTED}", f"and {REDACTED}"]),
         (["4417", "Thanks", "4417 4417"], ["4417", "Thanks", "4417 4417"]),
+        (["45391488", "03436467"], ["45391488", REDACTED]),
+        (["45391488", "0343", "6467"], ["45391488", REDACTED, REDACTED]),
+        (["3782", "822463", "10005"], ["3782", REDACTED, REDACTED]),
+        (["453 914 88", "Oh, hang on", "0343 6467"], ["453 914 88", "Oh, hang on", REDACTED]),
+        (["453 914", "880 343 6467"], ["453 914", REDACTED]),
+        (["4539 1488, and the rest is 0343 6467"], [f"4539 1488, and the rest is {REDACTED}"]),
+        (["Order 453914880343", "415 555 0100"], ["Order 453914880343", "415 555 0100"]),
     ],
 )
 def test_a_card_said_over_several_turns_leaves_its_first_eight_digits_at_most(turns, stored):

@@ -1,6 +1,7 @@
 """What `redact` names is in nothing that the server keeps or sends on, and the call still works."""
 
 import logging
+from types import SimpleNamespace
 from uuid import uuid4
 
 import numpy as np
@@ -9,7 +10,10 @@ import soundfile
 
 from segue.agent.model import Agent
 from segue.agent.rules import check
+from segue.audio.pcm import SPEECH_RATE
 from segue.call.redaction.mask import REDACTED
+from segue.call.redaction.redactor import Redactor
+from segue.call.runner.recorder import Recorder
 from tests.providers.fake_service import Answer, calls, fails, hears, says
 from tests.server.twilio.receiver import Receiver
 
@@ -90,6 +94,32 @@ async def test_a_named_field_is_used_but_not_stored(serve, fake, tmp_path):
     assert b"731958" not in stored_bytes(tmp_path)
 
 
+async def test_a_value_is_masked_in_the_language_that_the_call_changes_to(serve, tmp_path):
+    stage = {
+        "collect": {"born": {"type": "date", "ask": "Your date of birth?"}},
+        "confirm": {"en": "Is it {{collected.born}}?", "es": "¿Es el {{collected.born}}?"},
+    }
+    agent = {"languages": ["en", "es"], "redact": {"fields": ["born"]}, "stages": {"ask": stage}}
+    server = await serve(agent, predict=False)
+    call = await server.call(text=True)
+    await call.greeted()
+    await call.write("I was born on March 12, 1980.")
+    assert await call.answer() == "Is it March 12, 1980?"
+    await call.write("Spanish, please.")
+    assert await call.answer() == "¿Es el 12 de marzo de 1980?"
+    await server.hang_up(call)
+    assert b"marzo" not in stored_bytes(tmp_path)
+
+
+async def test_a_card_is_found_in_a_language_that_only_a_step_names(serve):
+    server = await serve({"redact": CARDS, "hooks": {"on_enter": [{"set_language": "es"}]}})
+    call = await server.call(text=True)
+    await call.write("cuarenta y cinco treinta y nueve catorce ochenta y ocho 0343 6467")
+    await call.answer()
+    detail = await server.api("GET", f"/v1/calls/{await server.hang_up(call)}")
+    assert detail["transcript"][0]["text"] == REDACTED
+
+
 async def test_a_resumed_call_asks_again_for_a_redacted_value(serve, fake):
     server = await serve(verifying(fake), predict=False)
     call = await server.call(text=True)
@@ -122,6 +152,22 @@ async def test_the_recording_leaves_out_whoever_says_a_card(
     audio, rate = soundfile.read(path, dtype="int16")
     loud_s = (np.abs(audio) > 1000).sum(axis=0) / rate
     assert (loud_s > 0.1).tolist() == recorded
+
+
+def test_sound_between_utterances_is_not_recorded_since_it_has_no_transcript():
+    """A line's echo of a card that the agent reads back is such a sound."""
+    agent = Agent.model_validate({"name": "desk", "redact": CARDS, "recording": True})
+    call = SimpleNamespace(active=SimpleNamespace(agent=agent, privacy=None), caller_privacy=None)
+    written, now = [], 0
+    sink = SimpleNamespace(write=lambda _, audio, __: written.append(int(audio.samples[0])))
+    recorder = Recorder(call, sink, Redactor(agent), lambda: now)
+    for tenth in range(30):
+        now += 100
+        recorder.caller(np.full(SPEECH_RATE // 10, tenth, np.int16), in_utterance=tenth >= 28)
+    assert written == []
+    recorder.utterance_closed("item", private=False)
+    recorder.transcribed("item", "Hello.")
+    assert written == [25, 26, 27, 28, 29]
 
 
 async def test_a_chat_gets_its_own_reply_whole(serve, fake):

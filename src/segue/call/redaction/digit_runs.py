@@ -14,7 +14,7 @@ _REPEATS = {"double": 2, "triple": 3, "treble": 3}
 _ZEROS = {"oh": "0", "o": "0", "nought": "0", "hundred": "00", "thousand": "000"}
 _LONGEST_NUMBER = 4
 """In words, as in "quatre-vingt-dix-sept"."""
-_GAP = re.compile(r"[\s,.…·_–—-]{0,6}(?:[^\W\d_]{1,6}[\s,.…–—-]{1,4}){0,2}")
+_GAP = re.compile(r"[\s,.…·_*/–—-]{0,6}(?:[^\W\d_]{1,6}[\s,.…–—-]{1,4}){0,2}")
 """What may part two groups: punctuation, and up to two short words such as "um" or "and then"."""
 
 

@@ -13,6 +13,7 @@ REDACTED = "[redacted]"
 MAX_KNOWN = 200
 MAX_GROUPS = 64
 """A longer run is masked unread, which bounds the work for a text of nothing but digits."""
+MAX_PIECES = 8
 TELLING_DIGITS = 5
 """This much of a known number is masked by itself, as in a line that was cut off."""
 
@@ -44,23 +45,25 @@ class Mask:
         return _replaced(text, list(self._spans(text)))
 
     def spoken(self, text: str, before: Sequence[str]) -> tuple[str, list[str]]:
-        """Mask a caller's turn, which may go on from the groups of digits in the turns `before`.
+        """Mask a caller's turn, which may go on with a number from the pieces `before`.
 
-        Also gives the groups that the next turn may go on from.
+        Also gives the pieces for the next turn: each run's digits, or "" for a turn with none.
         """
-        spans, open_groups = list(self._spans(text)), []
+        spans, pieces = list(self._spans(text)), list(before)
         found = runs(text, number_words(self.languages)) if self.card_numbers else ()
-        for number, run in enumerate(found):
+        # A lone digit is more often a word, as in "oh" or "one moment", than a piece.
+        numbers = [run for run in found if len(run) > 1 or len(run[0].digits) > 1]
+        for run in numbers:
             own = [group.digits for group in run[:MAX_GROUPS]]
-            joined = own if number else [*before, *own]
-            card = cards.find_card(joined) if joined != own else None
-            open_groups = next(filter(cards.may_go_on, (joined, own)), [])
-            if card:
-                self.learn(card[1])
+            if card := cards.find_continued(pieces, own):
+                self.learn(card)
             # The checksum comes too late for a number that is said in pieces.
-            if card or len("".join(open_groups)) > cards.ISSUER_DIGITS:
+            starts = ([*pieces[first:], *own] for first in range(len(pieces) + 1))
+            if card or any(map(cards.is_most_of_a_card, starts)):
                 spans.append((run[0].start, run[-1].end))
-        return _replaced(text, spans), open_groups
+            piece = "".join(own)[: cards.LENGTHS.stop]
+            pieces = [] if card else [*pieces, piece][-MAX_PIECES:]
+        return _replaced(text, spans), pieces if numbers else [*pieces, ""][-MAX_PIECES:]
 
     def json_text(self, text: str) -> str:
         """JSON stays valid. Any other text is masked as it is."""

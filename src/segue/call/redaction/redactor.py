@@ -40,7 +40,11 @@ class Redactor:
         self._target: str | None = None
         self._spoken: dict[str, bool] = {}
         """For each of the caller's spoken turns, whether it is withheld."""
-        self._open_groups: list[str] = []
+        self._pieces: list[str] = []
+        self._listed: frozenset[str] = frozenset()
+        self._language: str | None = None
+        self._values: dict[str, tuple[CollectedField, Value]] = {}
+        """Each redacted field's latest value, to learn again if the call's language changes."""
         self.follow(opening)
 
     @property
@@ -61,10 +65,11 @@ class Redactor:
             self._agents[agent.name] = agent
             self._mask.card_numbers |= agent.redact.card_numbers
             self._mask.names |= set(agent.redact.fields)
-            self._mask.languages |= languages_of(agent)
+            self._listed |= languages_of(agent)
+            self._mask.languages |= self._listed
 
     def hides_callers(self, text: str) -> bool:
-        return self.withholding or self._mask.spoken(text, self._open_groups)[0] != text
+        return self.withholding or self._mask.spoken(text, self._pieces)[0] != text
 
     def hides_agents(self, text: str) -> bool:
         return self._mask.text(text) != text
@@ -81,9 +86,10 @@ class Redactor:
                 self._target = None
         if not self.enabled:
             return entry
+        self._follow_language(language_of(state, active), start_date(state))
         match fact:
             case log.FieldsSet():
-                self._learn(fact.values, language_of(state, active), start_date(state))
+                self._collected(fact.values, start_date(state))
             case log.TurnAdded(role="user", text=None):
                 self._spoken[fact.id] = self.withholding
             case log.TurnAdded(role="user", text=str(text)):
@@ -95,8 +101,8 @@ class Redactor:
         return replace(entry, fact=self._masked(fact))
 
     def _callers(self, text: str, withheld: bool) -> str:
-        masked, groups = self._mask.spoken(text, self._open_groups)
-        self._open_groups = groups if text else self._open_groups
+        masked, pieces = self._mask.spoken(text, self._pieces)
+        self._pieces = pieces if text else self._pieces
         return REDACTED if withheld and text else masked
 
     def _redacted_fields(self, stage: str | None) -> dict[str, CollectedField]:
@@ -104,13 +110,23 @@ class Redactor:
         found = agent.stages.get(stage or "") if agent else None
         return {n: f for n, f in found.collect.items() if n in self._mask.names} if found else {}
 
-    def _learn(self, values: Mapping[str, Value | None], language: str | None, today: str) -> None:
+    def _follow_language(self, language: str | None, today: str) -> None:
+        if language != self._language:
+            self._language = language
+            self._mask.languages = self._listed | {language} if language else self._listed
+            for field, value in self._values.values():
+                self._learn(field, value, today)
+
+    def _collected(self, values: Mapping[str, Value | None], today: str) -> None:
         for name, field in self._redacted_fields(self._position.stage).items():
-            if (value := values.get(name)) is None or isinstance(value, bool):
-                continue
-            said = [display(field, value, language, today, aloud=aloud) for aloud in (True, False)]
-            for form in (str(value), *said, *(said[0].split() if field.type == "name" else ())):
-                self._mask.learn(form)
+            if (value := values.get(name)) is not None and not isinstance(value, bool):
+                self._values[name] = field, value
+                self._learn(field, value, today)
+
+    def _learn(self, field: CollectedField, value: Value, today: str) -> None:
+        said = [display(field, value, self._language, today, aloud=each) for each in (True, False)]
+        for form in (str(value), *said, *(said[0].split() if field.type == "name" else ())):
+            self._mask.learn(form)
 
     def _masked(self, holder: Any) -> Any:
         changes: dict[str, Any] = {}

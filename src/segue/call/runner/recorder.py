@@ -11,6 +11,9 @@ from segue.call.events import SessionUpdated
 from segue.call.redaction.redactor import Redactor
 from segue.call.services import RecordingSink
 
+LEAD_SAMPLES = SPEECH_RATE * 3 // 10
+"""Under `redact`, this much from before speech was detected is part of the utterance."""
+
 Pieces = list[tuple[Pcm, int]]
 
 
@@ -48,7 +51,13 @@ class Recorder:
         if self._sink and _recordable(self._call):
             audio = Pcm(samples, SPEECH_RATE)
             self._open.append((audio, max(0, round(self._clock() - audio.seconds * 1000))))
-        if not in_utterance:
+        if in_utterance:
+            return
+        if self._redactor.enabled:  # No transcript vouches for an echo, a key's tone or a whisper.
+            lead = sum(len(audio.samples) for audio, _ in self._open)
+            while len(self._open) > 1 and lead > LEAD_SAMPLES:
+                lead -= len(self._open.pop(0)[0].samples)
+        else:
             self._close(keep=True)
 
     def agent(self, audio: Pcm) -> None:
