@@ -4,6 +4,34 @@ import { field, select } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 
 const within = (place, prefix) => prefix.every((part, index) => place[index] === part);
+const isMapping = (value) => value?.constructor === Object;
+/** Whether a mapping is a text for each language, and not settings. The server has the same rule. */
+const isByLanguage = (value) =>
+  isMapping(value) &&
+  Object.keys(value).some((key) => /^[a-z]{2}($|[-_])/.test(key)) &&
+  !["text", "prompt", "name"].some((key) => key in value);
+
+/** A control and its label for a text, or for each language of one. `change` gets the whole. */
+function controls(label, given, change, { rows, ...props }) {
+  const control = (value, take) =>
+    h(rows ? "textarea" : "input", {
+      rows,
+      value: value ?? "",
+      oninput: ({ target }) => take(target.value || null),
+      ...props,
+    });
+  if (!isMapping(given) || !Object.keys(given).length) {
+    return [[label, control(isMapping(given) ? "" : given, change)]];
+  }
+  const texts = { ...given };
+  return Object.keys(texts).map((tag) => [
+    `${label} (${tag})`,
+    control(texts[tag], (text) => {
+      texts[tag] = text;
+      change(Object.values(texts).some(Boolean) ? { ...texts } : null);
+    }),
+  ]);
+}
 
 export class Form {
   /** A merge patch of only what was touched, so that what no field shows stays as it is. */
@@ -27,29 +55,36 @@ export class Form {
     this.touch();
   }
 
-  text(key, label, { hint, rows, ...props } = {}) {
-    const oninput = ({ target }) => this.set(key, target.value);
-    const value = this.own[key] ?? "";
-    return this.checked(
-      key,
-      label,
-      h(rows ? "textarea" : "input", { rows, value, oninput, ...props }),
-      hint,
-    );
+  text(key, label, { hint, ...props } = {}) {
+    const change = (value) => this.set(key, value);
+    return this.#fields(key, controls(label, this.own[key], change, props), hint);
   }
 
-  /** One key of a mapping, whose others stay. Plain text in the mapping's place means `short`. */
+  /** One key of a mapping, whose others stay. A line in the mapping's place means `short`. */
   part(key, name, label, { short = name, hint, ...props } = {}) {
-    const long = this.own[key]?.constructor === Object;
-    const parts = (this.#parts[key] ??= long ? { ...this.own[key] } : { [short]: this.own[key] });
-    const oninput = ({ target }) => {
-      parts[name] = target.value || null;
+    const own = this.own[key];
+    const long = isMapping(own) && !isByLanguage(own);
+    const parts = (this.#parts[key] ??= long ? { ...own } : { [short]: own });
+    // Once the line moves under `short`, the patch has to clear its languages from the top.
+    const tags = isByLanguage(own) ? Object.keys(own) : [];
+    const cleared = Object.fromEntries(tags.map((tag) => [tag, null]));
+    const change = (value) => {
+      parts[name] = value;
       const given = Object.keys(parts).filter((each) => parts[each] != null);
       const plain = !long && given.every((each) => each === short);
-      this.set(key, given.length ? (plain ? parts[short] : { ...parts }) : null);
+      this.set(key, given.length ? (plain ? parts[short] : { ...cleared, ...parts }) : null);
     };
-    const input = h("input", { value: parts[name] ?? "", oninput, ...props });
-    return name === short ? this.checked(key, label, input, hint) : field(label, input, hint);
+    const checked = name === short ? key : undefined;
+    return this.#fields(checked, controls(label, parts[name], change, props), hint);
+  }
+
+  /** The hint, and the problems of `key` if there is one, go under the last control. */
+  #fields(key, labelled, hint) {
+    const last = labelled.pop();
+    return [
+      ...labelled.map((each) => field(...each)),
+      key ? this.checked(key, ...last, hint) : field(...last, hint),
+    ];
   }
 
   number(key, label, props) {

@@ -44,6 +44,7 @@ export function agentPanel(context) {
       form.choice("channel", "Channel", [
         ["voice", "Voice"],
         ["text", "Text"],
+        ["video", "Video"],
       ]),
       form.text("model", "Model", { placeholder: "The server's default" }),
       form.part("voice", "name", "Voice", { placeholder: "The server's default" }),
