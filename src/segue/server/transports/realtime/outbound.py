@@ -151,7 +151,8 @@ class Outbound:
         # `session.created` may still be waiting to be sent, and is about as long.
         room = self._unread_bytes - 2 * len(json.dumps(session))
         told = None if self._trusted else now.routes
-        session["handoff"] |= edges(now.active.agent, now.active.position.stage, room, told)
+        agent, stage = now.active.agent, now.active.position.stage
+        session["handoff"] |= edges(agent, stage, now.language, room, told)
         self.send("session.updated", session=session)
 
     def _session(self, now: SessionUpdated) -> Json:

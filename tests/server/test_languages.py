@@ -1,0 +1,15 @@
+"""What a Realtime client is shown of an agent that has lines for each language."""
+
+
+async def test_a_routes_announcement_is_shown_in_the_calls_language(serve):
+    route = {"to": "back", "when": "A bill.", "announce": {"en": "One moment.", "es": "Ya va."}}
+    stages = {"front": {"routes": [route]}, "back": {}}
+    server = await serve({"languages": ["en", "es"], "stages": stages}, predict=False)
+    call = await server.call(text=True)
+    await call.write("Hola, buenas tardes, tengo una pregunta.")
+    await call.answer()
+    edges = [each["session"]["handoff"]["edges"][0] for each in call.of("session.updated")]
+    assert (edges[0]["transfer_message"], edges[-1]["transfer_message"]) == (
+        "One moment.",
+        "Ya va.",
+    )
