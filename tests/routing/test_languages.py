@@ -78,6 +78,16 @@ async def test_an_english_agent_loads_nothing_more():
     assert router.encoder.multilingual._model is None
 
 
+async def test_an_english_agents_knowledge_loads_nothing_more(monkeypatch):
+    encoder, documents = Encoder(Settings().models_dir), [Source(text=PETS)]
+    monkeypatch.setattr(selection, "_at_hand", lambda _: True)
+    monkeypatch.setattr(encoder.multilingual, "encode", lambda *_: pytest.fail("It was used."))
+    box = Toolbox(Settings(), encoder)
+    await box.warm([Agent(name="hotel", language="en", knowledge=documents)])
+    assert await box.search(documents, "Quiero saber si se admiten los perros") == ()
+    await box.aclose()
+
+
 def test_a_callers_words_start_no_download(encoder, tmp_path, monkeypatch):
     monkeypatch.setattr(encoder, "multilingual", Encoder(tmp_path).multilingual)
     assert encoder_for(encoder, make_query(BANK, None, "Quiero pagar una factura")) is encoder

@@ -54,18 +54,28 @@ class Knowledge:
         self._lock = asyncio.Lock()
         self._expected: LRUCache[int, Sequence[Encoder]] = LRUCache(MAX_EXPECTED)
         """By a document's hash, the encoders of a multilingual agent that has it."""
+        self._english: LRUCache[int, bool] = LRUCache(MAX_EXPECTED)
+        """By a document's hash, whether the latest other agent to have it named its language."""
 
-    async def warm(self, sources: Sequence[Source], encoders: Sequence[Encoder]) -> None:
-        """Index an agent's documents with each of its encoders."""
+    async def warm(
+        self, sources: Sequence[Source], encoders: Sequence[Encoder], *, declared: bool
+    ) -> None:
+        """Index an agent's documents with each of its encoders. `declared`: it names a language."""
+        hashes = [hash(source.text) for source in sources]
         if encoders[0].is_multilingual:
-            self._expected.update({hash(source.text): encoders for source in sources})
+            self._expected.update(dict.fromkeys(hashes, encoders))
+        else:
+            self._english.update(dict.fromkeys(hashes, declared))
         for encoder in encoders:
             await self.prepare(sources, None, encoder)
 
     async def encoder_for(self, sources: Sequence[Source], text: str) -> Encoder:
         """The encoder to search with. A search names no agent, so its documents stand for one."""
-        english, known = self._encoder, [self._expected.get(hash(each.text)) for each in sources]
+        english, hashes = self._encoder, [hash(source.text) for source in sources]
+        known = [self._expected.get(each) for each in hashes]
         if not (known and all(known)):
+            if any(map(self._english.get, hashes)):
+                return english
             return await asyncio.to_thread(undeclared_encoder, english, text)
         indexed = all(english in (encoders or ()) for encoders in known)
         in_english = indexed and await asyncio.to_thread(is_english, english, text)

@@ -15,7 +15,7 @@ from segue.agent.tools import Source, Tool
 from segue.call.services import Invocation, Outcome
 from segue.errors import OutcomeUnknown, SegueError
 from segue.routing.encoder import Encoder
-from segue.routing.multilingual.selection import encoders_to_load
+from segue.routing.multilingual.selection import declared_languages, encoders_to_load
 from segue.settings import Settings
 from segue.tools.addresses import AddressGuard, Resolver, system_resolver
 from segue.tools.http import HttpTools
@@ -109,7 +109,7 @@ class Toolbox:
     async def _index(self, agent: Agent) -> None:
         if sources := [source for _, owner in agent.owners() for source in owner.knowledge]:
             encoders = await asyncio.to_thread(encoders_to_load, self._encoder, agent)
-            await self._knowledge.warm(sources, encoders)
+            await self._knowledge.warm(sources, encoders, declared=bool(declared_languages(agent)))
 
     async def _perform(self, invocation: Invocation) -> Outcome:
         action = invocation.action

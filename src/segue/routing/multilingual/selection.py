@@ -17,7 +17,7 @@ can_run = cache(can_run_multilingual)
 
 
 def needs_multilingual(agent: Agent) -> bool:
-    return bool(_declared(agent) - {"en"}) or _is_written_in_another(agent)
+    return bool(declared_languages(agent) - {"en"}) or _is_written_in_another(agent)
 
 
 def encoders_for(english: Encoder, agent: Agent) -> list[Encoder]:
@@ -25,7 +25,9 @@ def encoders_for(english: Encoder, agent: Agent) -> list[Encoder]:
     if not (needs_multilingual(agent) and can_run()):
         return [english]
     starts_in_english = agent.first_language in (None, AUTO)
-    if (starts_in_english or "en" in _declared(agent)) and not _is_written_in_another(agent):
+    if (starts_in_english or "en" in declared_languages(agent)) and not _is_written_in_another(
+        agent
+    ):
         return [english.multilingual, english]
     return [english.multilingual]
 
@@ -49,7 +51,7 @@ def encoder_for(english: Encoder, query: RouteQuery) -> Encoder:
     # A handoff from another agent, or a step, can put the call in a language that is not listed.
     if first is english and (query.language or AUTO) != AUTO and code_of(query.language) != "en":
         return english.multilingual if _at_hand(english) else english
-    if first is english and not _declared(query.agent):
+    if first is english and not declared_languages(query.agent):
         return undeclared_encoder(english, query.text)
     return first
 
@@ -66,7 +68,9 @@ def _at_hand(english: Encoder) -> bool:
 
 def load_for_turns(english: Encoder, queries: Sequence[RouteQuery]) -> None:
     """Fetch the multilingual encoder if many turns need it although no language is named."""
-    texts = [query.text for query in queries if query.routes and not _declared(query.agent)]
+    texts = [
+        query.text for query in queries if query.routes and not declared_languages(query.agent)
+    ]
     if can_run() and sum(is_plainly_foreign(english, text) for text in texts) > len(texts) / 10:
         english.multilingual.load()
 
@@ -81,7 +85,7 @@ def is_english(english: Encoder, text: str, asked: str = "") -> bool:
     return found.english > found.foreign if any(found) else not weigh(asked).plainly_foreign
 
 
-def _declared(agent: Agent) -> set[str]:
+def declared_languages(agent: Agent) -> set[str]:
     tags = (*agent.call_languages, *(stage.language for stage in agent.stages.values()))
     return {code_of(tag) for tag in tags if tag and tag != AUTO}
 
