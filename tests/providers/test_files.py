@@ -158,6 +158,6 @@ def test_the_models_table(tmp_path, monkeypatch):
         "SEGUE_STT_URL": "http://me:hunter2@127.0.0.1:1/v1",
         "COLUMNS": "300",
     }
-    _, chat, transcription, _ = CliRunner().invoke(models.app, env=env).output.splitlines()
+    _, chat, transcription, *_ = CliRunner().invoke(models.app, env=env).output.splitlines()
     assert chat.split()[:3] == ["chat", "SmolLM2-1.7B-Instruct", "no"]
     assert "http://127.0.0.1:1/v1" in transcription

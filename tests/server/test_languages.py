@@ -13,3 +13,13 @@ async def test_a_routes_announcement_is_shown_in_the_calls_language(serve):
         "One moment.",
         "Ya va.",
     )
+
+
+async def test_the_timeline_shows_a_change_of_language(serve):
+    server = await serve({"languages": ["en", "es"]})
+    call = await server.call(text=True)
+    await call.write("Hola, buenas tardes, tengo una pregunta.")
+    await call.answer()
+    timeline = await server.api("GET", f"/v1/calls/{await server.hang_up(call)}/timeline")
+    changes = [each for each in timeline["events"] if each["type"] == "language"]
+    assert [(each["language"], each["by"]) for each in changes] == [("es", "caller")]

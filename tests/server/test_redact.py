@@ -120,6 +120,27 @@ async def test_a_card_is_found_in_a_language_that_only_a_step_names(serve):
     assert detail["transcript"][0]["text"] == REDACTED
 
 
+async def test_a_resumed_call_keeps_the_rules_of_an_agent_that_it_has_left(serve):
+    def passing(name, to, **top):
+        hooks = {"on_user_turn_completed": [{"handoff": f"agent:{to}"}]}
+        return {"name": name, "hooks": hooks, **top}
+
+    agents = passing("desk", "pay"), passing("pay", "last", redact=CARDS), {"name": "last"}
+    server = await serve(*agents, predict=False)
+    call = await server.call(text=True)
+    for line in ("Hello.", "Go on."):
+        await call.write(line)
+        await call.answer()
+    assert len(call.of("session.handoff.completed")) == 2
+    again = await server.call(
+        text=True, extra_query={"agent_session_id": await server.hang_up(call)}
+    )
+    await again.write(CARD)
+    await again.answer()
+    detail = await server.api("GET", f"/v1/calls/{await server.hang_up(again)}")
+    assert CARD not in repr(detail)
+
+
 async def test_a_resumed_call_asks_again_for_a_redacted_value(serve, fake):
     server = await serve(verifying(fake), predict=False)
     call = await server.call(text=True)

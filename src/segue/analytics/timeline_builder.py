@@ -109,6 +109,8 @@ class TimelineBuilder:
                 handoff.status, handoff.ended_ms = "aborted", at
                 handoff.reason, handoff.error = fact.reason, fact.error
                 return handoff
+            case log.LanguageSet() if fact.by != "agent":  # An agent only hands its own on.
+                return self._new(timeline_events.LanguageEvent, entry, **_of(fact, "language by"))
             case log.DelegateStarted():
                 fields = _of(fact, "id name")
                 self._delegates[fact.id] = self._new(timeline_events.DelegateEvent, entry, **fields)

@@ -216,6 +216,12 @@ class DroppedTextEvent(TimelineEvent):
     """The figure that the model had not been given, in digits; or the blank."""
 
 
+class LanguageEvent(TimelineEvent):
+    type: Literal["language"] = "language"
+    language: str
+    by: Literal["caller", "step"]
+
+
 class ResumeEvent(TimelineEvent):
     type: Literal["resumed"] = "resumed"
     afresh: bool
@@ -232,6 +238,7 @@ Event = Annotated[
     | ResponseEvent
     | ToolEvent
     | HandoffEvent
+    | LanguageEvent
     | DelegateEvent
     | FieldEvent
     | HookEvent

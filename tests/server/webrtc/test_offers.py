@@ -148,4 +148,4 @@ async def test_without_the_extra_an_offer_says_what_to_install(serve, monkeypatc
         monkeypatch.delitem(sys.modules, f"segue.server.transports.webrtc.{name}", raising=False)
     monkeypatch.setitem(sys.modules, "aiortc", None)
     reply = await post(server, "v=0")
-    assert (reply.status_code, "segue-voice[webrtc]" in reply.text) == (501, True)
+    assert (reply.status_code, "'.[webrtc]'" in reply.text) == (501, True)

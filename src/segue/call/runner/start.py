@@ -57,7 +57,9 @@ async def start_call(
             values.get("userdata", {}),
             {**system_vars(agent), **values.get("system_vars", {})},
         )
-        return _run(engine, agent, engine.begin(started), services, client, private=private)
+        return _run(
+            engine, Redactor(agent), engine.begin(started), services, client, private=private
+        )
 
 
 async def resume_call(
@@ -82,9 +84,22 @@ async def resume_call(
             version = await services.directory.resolve(at.origin, at.version or None)
             stage = at.stage
         engine = await _engine(call_id, agent, version, stage, services, client)
+        redactor = await _redactor_after(entries, agent, services)
         entries = without_redacted_values(entries)
         first = engine.resume(entries, agent, max(elapsed_ms, entries[-1].at_ms), afresh=afresh)
-        return _run(engine, agent, first, services, client, private=False)
+        return _run(engine, redactor, first, services, client, private=False)
+
+
+async def _redactor_after(
+    entries: Sequence[log.Entry], opening: Agent, services: Services
+) -> Redactor:
+    """With the rules of every agent that the call has had."""
+    redactor = Redactor(opening)
+    visited = (e.fact.position for e in entries if isinstance(e.fact, log.HandoffCompleted))
+    for origin, version in dict.fromkeys((at.origin, at.version) for at in visited):
+        with suppress(SegueError):  # The agent is gone, and its rules with it.
+            redactor.follow((await services.directory.resolve(origin, version or None)).agent)
+    return redactor
 
 
 async def _is_private(at: log.Position, services: Services) -> bool:
@@ -127,7 +142,7 @@ async def _engine(
 
 def _run(
     engine: Engine,
-    opening: Agent,
+    redactor: Redactor,
     first: list[Effect],
     services: Services,
     client: Client,
@@ -135,6 +150,6 @@ def _run(
     private: bool,
 ) -> Runner:
     delegate = partial(run_delegate, start_call)
-    runner = Runner(engine, services, client, delegate, Redactor(opening), private=private)
+    runner = Runner(engine, services, client, delegate, redactor, private=private)
     runner.open(first)
     return runner

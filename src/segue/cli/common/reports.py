@@ -173,6 +173,8 @@ def _describe(event: timeline_events.Event) -> Iterator[tuple[str, str]]:
             text = f"to {event.to} by the {event.decider}{why}, {event.status}"
             text += ", hidden" if event.hidden else ""
             yield "handoff", _with(text, event.error or event.reason)
+        case timeline_events.LanguageEvent():
+            yield "language", f"{event.language}, set by the {event.by}"
         case timeline_events.DelegateEvent():
             yield "delegate", f"{event.name} {event.status}"
         case timeline_events.FieldAskedEvent():

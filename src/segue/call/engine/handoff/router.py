@@ -86,7 +86,7 @@ class RouterDecisions:
         """Begin the handoff that the call's language asks for, if there is one, and say so."""
         call = self._call
         if route := open_routes.due_by_language(call.state, call.active, call.limits):
-            self._handoffs.by_router(route, {})
+            self._handoffs.by_router(route, {}, 0.0)
         return route is not None
 
     def stays(self) -> bool:

@@ -144,6 +144,8 @@ const KINDS = {
         ["Summary", event.summary],
       ]),
     ),
+  language: ({ language, by }) =>
+    remark(`${by === "step" ? "A step" : "The caller's words"} set the language to ${language}.`),
   ...FIELD_EVENTS,
   delegate: (event) => remark(`Delegate ${event.name}: ${words(event.status)}`),
   hook: ({ name, error }) =>
