@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -38,12 +39,35 @@ def check(
 ) -> None:
     """Report every problem in an agent file, each with its line. Exits 1 on errors."""
     if graph:
-        for path in files:
-            typer.echo(mermaid(check_file(path).valid().agent))
+        for file in _read(files):
+            if isinstance(file, SegueError):
+                raise file
+            typer.echo(mermaid(file.valid().agent))
         return
     checker = _Checker(load_settings())
-    passed = [_check(path, checker) for path in files]
+    passed = [_check(file, checker) for file in _read(files)]
     raise typer.Exit(0 if all(passed) else 1)
+
+
+def _read(paths: list[Path]) -> Iterator[AgentFile | SegueError]:
+    """An export takes what it names by id from the other files, which then need no check."""
+    used: set[Path] = set()
+    for path in paths:
+        if path.resolve() in used:
+            continue
+        try:
+            file = check_file(path)
+            if file.imported and file.imported.missing:
+                from segue.formats.exports.files import holding
+
+                others = [each for each in paths if each != path]
+                file = check_file(path, holding(others, file.imported.missing))
+        except SegueError as error:
+            yield error
+            continue
+        if file.imported:
+            used |= {Path(name).resolve() for name, _ in file.imported.files[1:]}
+        yield file
 
 
 class _Checker:
@@ -91,12 +115,11 @@ class _Checker:
         return (target.name or DEFAULTS["tts"]) if target.local else None
 
 
-def _check(path: Path, checker: _Checker) -> bool:
-    try:
-        file = check_file(path)
-    except SegueError as error:
-        typer.echo(str(error))
+def _check(file: AgentFile | SegueError, checker: _Checker) -> bool:
+    if isinstance(file, SegueError):
+        typer.echo(str(file))
         return False
+    path = file.path
     for line in file.report():
         typer.echo(line)
     if errors := len(errors_in(file.problems)):
@@ -112,10 +135,14 @@ def _check(path: Path, checker: _Checker) -> bool:
         warnings = review(agent, None, limit, picks_routes)
     # Only warnings, since the server that will run it may have other settings.
     for problem in (*warnings, *checker.missing(agent)):
-        typer.echo(f"{path}:{_line(file, problem)}: warning: {problem}")
+        if file.imported:
+            typer.echo(file.imported.report([replace(problem, level="warning")])[0])
+        else:
+            typer.echo(f"{path}:{_line(file, problem)}: warning: {problem}")
     routes = sum(len(owner.routes) for _, owner in agent.owners())
     parts = f"{counted(len(agent.stage_names), 'stage')}, {counted(routes, 'route')}"
-    typer.echo(f"{path}: ok ({file.format} agent '{agent.name}': {parts})")
+    form = file.imported.vendor if file.imported else file.format
+    typer.echo(f"{path}: ok ({form} agent '{agent.name}': {parts})")
     if len(agent.stages) > 1:
         typer.echo("\n".join([*_sizes(agent), *_bills(agent, checker.max_drafts)]))
     return True

@@ -9,9 +9,15 @@ from segue.errors import SegueError
 from segue.formats import check_file, to_yaml, translate
 
 
-def convert(file: Annotated[Path, typer.Argument(help="An agent file, in any format.")]) -> None:
+def convert(
+    file: Annotated[Path, typer.Argument(help="An agent file, in any format.")],
+    others: Annotated[
+        list[Path] | None,
+        typer.Argument(help="What a Retell or Vapi export names by id, such as assistants."),
+    ] = None,
+) -> None:
     """Print an agent in the native format. Warnings go to standard error."""
-    read = check_file(file).valid()
+    read = check_file(file, others or ()).valid()
     _, problems = translate(read.format, read.document.data, file.stem, tools={})
     if missing := [problem for problem in problems if problem.level == "error"]:
         lines = [f"{file}:{read.document.line(each.place)}: error: {each}" for each in missing]

@@ -1,14 +1,16 @@
 """The agent formats. Each one only translates into `segue.agent`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from segue.agent.model import Agent
 from segue.agent.problems import Problem, errors_in
 from segue.errors import SegueError
 from segue.formats import knowledge
 from segue.formats.document import Document, read_document
+from segue.formats.exports import vendor_of
 from segue.formats.format import Data, Format
 from segue.formats.foundry import FOUNDRY
 from segue.formats.foundry.subagent_checks import check_subagents
@@ -17,6 +19,9 @@ from segue.formats.talkifai import TALKIFAI
 from segue.formats.talkifai.translate import add_subagents, function_ids
 from segue.formats.talqing import TALQING
 from segue.formats.translation import StoredTools
+
+if TYPE_CHECKING:
+    from segue.formats.exports.files import Import
 
 __all__ = ["read_agent"]
 
@@ -51,6 +56,9 @@ def translate(
     form: str, data: Data, name: str, tools: StoredTools = None
 ) -> tuple[Agent, list[Problem]]:
     """The agent that a document describes. With errors, it is only what could be read."""
+    if FORMATS[form] is NATIVE and (vendor := vendor_of(data)):
+        advice = f"is a {vendor} export; convert it first, with `segue convert` or Studio's Import"
+        return NATIVE.translate({}, name or "agent", tools)[0], [Problem((), advice)]
     if FORMATS[form].reads_subagents:
         return FORMATS[form].translate(data, name, tools)
     own = {key: value for key, value in data.items() if key != "subagents"}
@@ -67,9 +75,13 @@ class AgentFile:
     format: str
     agent: Agent
     problems: list[Problem]
+    imported: "Import | None" = None
+    """For an export, `document` is its native translation, so that no key in it is ever stored."""
 
     def report(self) -> list[str]:
         """One line for each problem, in the order of the file."""
+        if self.imported:
+            return self.imported.report(self.problems)
         shown = self.problems[:MAX_REPORTED]
         placed = sorted(((self.document.line(p.place), p) for p in shown), key=lambda x: x[0])
         lines = [f"{self.path}:{line}: {problem.level}: {problem}" for line, problem in placed]
@@ -83,8 +95,18 @@ class AgentFile:
         return self
 
 
-def check_file(path: Path) -> AgentFile:
+def check_file(path: Path, others: Sequence[Path] = ()) -> AgentFile:
+    """`others` hold what an export names by id, such as a squad's assistants."""
     document = read_document(path)
+    if vendor_of(document.data):
+        # Imported late, so that the other formats do not wait for the translators.
+        from segue.formats.exports.files import import_path
+
+        made = import_path(path, document, others)
+        native = Document(made.document, None)
+        return AgentFile(path, native, "native", made.agent, made.problems, made)
+    if others:
+        raise SegueError(f"{path}: is no Retell or Vapi export, so it takes no other files")
     if not isinstance(document.data, Mapping) or not document.data:
         raise SegueError(f"{path}:1: should hold an agent: a mapping with keys such as 'stages'")
     if "scenarios" in document.data:

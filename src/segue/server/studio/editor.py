@@ -4,7 +4,7 @@ import asyncio
 from difflib import SequenceMatcher
 
 from fastapi import APIRouter
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from segue.agent.problems import Problem, errors_in
 from segue.agent.schema import Schema, Text, Whole
@@ -15,7 +15,7 @@ from segue.review import review
 from segue.server.errors import ApiError
 from segue.server.http.dependencies import Admin, Reader, TheRuntime
 from segue.server.runtime import Runtime
-from segue.server.studio import edits
+from segue.server.studio import edits, importing
 from segue.server.studio.preview import Finding, Preview, findings, parse, read, read_stored
 from segue.store.definitions import Record
 
@@ -33,6 +33,10 @@ class Source(Schema):
 class Check(Source):
     agent_id: str = ""
     edit: edits.Edit | None = None
+
+
+class Files(Schema):
+    files: tuple[importing.File, ...] = Field(min_length=1, max_length=importing.MAX_FILES)
 
 
 class Save(Schema):
@@ -102,6 +106,12 @@ async def review_design(_: Admin, runtime: TheRuntime, body: Source) -> list[Fin
 async def create(_: Admin, runtime: TheRuntime, body: Source) -> Draft:
     definition, _document = await parse(body.text)
     return await _draft(runtime, await runtime.registry.create(definition, body.name))
+
+
+@router.post("/import")
+async def translate_files(_: Admin, body: Files) -> importing.Imported:
+    """The text to create an agent from, and what a translation lost. Nothing is saved."""
+    return await asyncio.to_thread(importing.read_files, body.files)
 
 
 @router.get("/agents/{agent_id}")

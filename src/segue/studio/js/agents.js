@@ -1,6 +1,6 @@
 import { link, post, session } from "./api.js";
-import { badge, button, empty, field } from "./ui/controls.js";
-import { ask } from "./ui/dialogs.js";
+import { badge, button, empty, field, notice } from "./ui/controls.js";
+import { ask, dialog } from "./ui/dialogs.js";
 import { h } from "./ui/dom.js";
 import { FORMATS, moment } from "./ui/format.js";
 import { icon } from "./ui/icons.js";
@@ -24,27 +24,45 @@ async function textOf(file) {
   }
 }
 
-async function create(title, fields, source) {
-  const made = await ask(title, fields, "Create", async () =>
-    post("/studio/api/agents", await source()),
+async function startAfresh() {
+  const name = h("input", { required: true, autofocus: true, maxlength: 200 });
+  const hint = "Clients dial it by this name. It starts as a draft with one stage.";
+  const made = await ask("New agent", field("Name", name, hint), "Create", () =>
+    post("/studio/api/agents", { text: `name: ${JSON.stringify(name.value.trim())}${STARTER}` }),
   );
   if (made) location.hash = link("flow", { agent: made.id });
 }
 
-function startAfresh() {
-  const name = h("input", { required: true, autofocus: true, maxlength: 200 });
-  const hint = "Clients dial it by this name. It starts as a draft with one stage.";
-  const source = () => ({ text: `name: ${JSON.stringify(name.value.trim())}${STARTER}` });
-  return create("New agent", field("Name", name, hint), source);
-}
+const showLosses = ({ vendor, notes }) =>
+  dialog(
+    `Imported from ${vendor}`,
+    (close) => ({
+      body: [
+        h("p", "Check these before you publish. They are also at the end of the draft's YAML."),
+        notes.map((note) => notice("warn", note)),
+      ],
+      actions: button("Open the draft", () => close(), { kind: "primary" }),
+    }),
+    "wide",
+  );
 
-function importFile() {
-  const input = h("input", { type: "file", required: true, accept: ".yaml,.yml,.json" });
-  const hint = "YAML or JSON, in the native, Foundry, Talqing or TalkifAI format.";
-  return create("Import an agent", field("File", input, hint), async () => {
-    const [file] = input.files;
-    return { text: await textOf(file), name: file.name.replace(/\.\w+$/, "") };
+async function importFile() {
+  const accept = ".yaml,.yml,.json";
+  const input = h("input", { type: "file", required: true, multiple: true, accept });
+  const hint =
+    "YAML or JSON, in the native, Retell, Vapi, Foundry, Talqing or TalkifAI format. " +
+    "Choose a Vapi squad together with its assistants and tools.";
+  let imported;
+  const made = await ask("Import an agent", field("File", input, hint), "Create", async () => {
+    const read = async (file) => ({ name: file.name, text: await textOf(file) });
+    const files = await Promise.all([...input.files].map(read));
+    imported = await post("/studio/api/import", { files });
+    const name = files[0].name.replace(/\.\w+$/, "");
+    return post("/studio/api/agents", { text: imported.text, name });
   });
+  if (!made) return;
+  if (imported.notes.length) await showLosses(imported);
+  location.hash = link("flow", { agent: made.id });
 }
 
 const card = (agent) =>

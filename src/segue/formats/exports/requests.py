@@ -1,0 +1,160 @@
+"""A tool's arguments and address, as native steps."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from keyword import iskeyword
+from typing import Any
+from urllib.parse import unquote
+
+from segue.agent.templates import as_text
+from segue.formats.exports.builder import Builder, filled, within
+from segue.formats.exports.part import Part
+from segue.formats.exports.secrets import has_a_known_key, looks_like_a_key, names_a_key
+from segue.formats.exports.variables import TOKEN, identifier
+from segue.formats.translation import Native
+
+NO_CALL_ID = "its request has a call id only if the call is created with vars.call_id"
+MAX_TIMEOUT_S = 120
+_TOOL_TIMEOUT_S = 60
+
+
+@dataclass
+class Arguments:
+    schema: Native | None = None
+    """What the model is asked for."""
+    values: Native = field(default_factory=dict)
+    """A template for each, by the name that the backend knows."""
+    optional: list[str] = field(default_factory=list)
+
+    def whole(self) -> tuple[list[Native], Any]:
+        """Steps to run first, and the arguments as one object, less those that were not given."""
+        if not self.optional:
+            return [], self.values
+        certain = {name: each for name, each in self.values.items() if name not in self.optional}
+        steps: list[Native] = [{"set_variable": {"tooldata.args": certain}}]
+        steps += [self._if_given(name, f"tooldata.args.{name}") for name in self.optional]
+        return steps, "{{tooldata.args}}"
+
+    def saved(self, builder: Builder) -> list[Native]:
+        """Steps that keep each argument as a variable."""
+        paths = {name: builder.variables.saved(name) for name in self.values}
+        certain = {paths[n]: each for n, each in self.values.items() if n not in self.optional}
+        steps: list[Native] = [{"set_variable": certain}] if certain else []
+        return steps + [self._if_given(name, paths[name]) for name in self.optional]
+
+    def _if_given(self, name: str, path: str) -> Native:
+        then = [{"set_variable": {path: self.values[name]}}]
+        return {"if": f"{expression('args.' + name)} != null", "then": then}
+
+
+def expression(path: str) -> str:
+    """A template's path as a guard writes it."""
+    root, *parts = re.findall(r"[^.\[\]]+", path)
+    usable = (each.isidentifier() and not iskeyword(each) for each in parts)
+    return root + "".join(
+        f".{p}" if ok else f'["{p}"]' for p, ok in zip(parts, usable, strict=True)
+    )
+
+
+def arguments(builder: Builder, part: Part, key: str) -> Arguments:
+    """From the JSON Schema at `key`. A property with a fixed value is kept from the model."""
+    schema, found = _tidy(part.mapping(key)), Arguments()
+    holder = part.reading.part(schema, (*part.place, key))
+    holder.dropped = True  # It is copied whole, so none of its keys is lost.
+    properties, required, wanted = {}, [], holder.texts("required")
+    for name, each in holder.mapping("properties").items():
+        fixed = each.get("const", each.get("value")) if isinstance(each, Mapping) else None
+        if isinstance(each, Mapping) and fixed is None and "{{" in str(each.get("default")):
+            fixed = each["default"]
+        if fixed not in (None, ""):
+            found.values[name] = value(builder, name, fixed, part, key)
+            continue
+        own = name if re.fullmatch(r"[\w-]+", name) else identifier(name)
+        properties[own], found.values[name] = each, f"{{{{args.{own}}}}}"
+        if name in wanted:
+            required.append(own)
+        elif own == name:
+            found.optional.append(name)
+    if properties:
+        found.schema = filled(
+            {"type": "object"} | schema | {"properties": properties, "required": required}
+        )
+    return found
+
+
+def _tidy(schema: Any) -> Any:
+    """Without the blanks that a dashboard's form leaves. An empty `enum` would refuse any value."""
+    if not isinstance(schema, Mapping):
+        return schema
+    blank = (("enum", []), ("default", ""), ("description", ""), ("value", ""))
+    return {key: _tidy(each) for key, each in schema.items() if (key, each) not in blank}
+
+
+def value(builder: Builder, name: str, given: Any, part: Part, key: str) -> Any:
+    """A value in a request, as a template. A key becomes a secret."""
+    if isinstance(given, Mapping):
+        return {str(n): value(builder, str(n), each, part, key) for n, each in given.items()}
+    if isinstance(given, list):
+        return [value(builder, name, each, part, key) for each in given]
+    if not isinstance(given, str) or not given.strip():
+        return given
+    variables = builder.variables
+    if names_a_key(name) or looks_like_a_key(given):
+        if not (token := TOKEN.search(given)):
+            return builder.secrets.take(given.strip(), name, part, key)
+        inside = token[1].strip()
+        if inside.isupper() and identifier(inside) not in variables.secrets:
+            # A name in capitals is filled in by the owner's deployment script, not by a call.
+            variables.secrets[identifier(inside)] = builder.secrets.take(
+                token[0], inside, part, key
+            )
+    return variables.template(given, part, key, request=True)
+
+
+def values(builder: Builder, part: Part, key: str) -> dict[str, str]:
+    """Headers, or a query."""
+    given = part.mapping(key).items()
+    return {
+        n.strip(): value(builder, n, as_text(each), part, key) for n, each in given if n.strip()
+    }
+
+
+def address(builder: Builder, part: Part, key: str) -> str:
+    def secret(match: re.Match[str], name: str) -> str:
+        text = unquote(match[2])
+        if "{{" in text or not (names_a_key(name) or looks_like_a_key(text)):
+            return match[0]
+        return match[1] + builder.secrets.take(text, name, part, key)
+
+    written = part.text(key)
+    if not re.match(r"https?://|\{\{", written):
+        # Shared files often have a placeholder, which the owner fills in when deploying.
+        start, slash, rest = written.partition("/")
+        name = identifier(start).lower() if start else "base_url"
+        part.warn(
+            f"is not a web address, so it now starts with vars.{name}; give that a default", key
+        )
+        written = f"{{{{{name}}}}}{slash}{rest}"
+    url = builder.variables.template(written, part, key, request=True)
+    url = re.sub(r"(?<=://)([^/:@?#]*:)([^/@?#]+)(?=@)", lambda m: secret(m, "password"), url)
+    url = re.sub(r"(?<=[?&])([^=&#?]+=)([^&#]+)", lambda m: secret(m, m[1]), url)
+    return re.sub(
+        r"(/)([\w.-]{20,})", lambda m: secret(m, "path") if has_a_known_key(m[2]) else m[0], url
+    )
+
+
+def timeout(part: Part, key: str, per_second: int = 1) -> float | None:
+    given = part.number(key)
+    return within(given / per_second, 1, MAX_TIMEOUT_S, part, key) if given else None
+
+
+def running(steps: list[Native]) -> Native:
+    """A tool's keys for these steps: the short form if it fits, and time for its request."""
+    longest = max((step["http"].get("timeout_s", 0) for step in steps if "http" in step), default=0)
+    own = {"timeout_s": longest + 5} if longest >= _TOOL_TIMEOUT_S else {}
+    return own | (steps[0] if [list(step) for step in steps] == [["http"]] else {"steps": steps})
+
+
+def result_path(written: str) -> str:
+    return re.sub(r"""\[["']([^"']*)["']\]""", r".\1", written).removeprefix("$").strip(".") or "."
