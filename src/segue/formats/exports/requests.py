@@ -52,7 +52,7 @@ def expression(path: str) -> str:
     """A template's path as a guard writes it."""
     root, *parts = re.findall(r"[^.\[\]]+", path)
     usable = (each.isidentifier() and not iskeyword(each) for each in parts)
-    return root + "".join(
+    return str(root) + "".join(
         f".{p}" if ok else f'["{p}"]' for p, ok in zip(parts, usable, strict=True)
     )
 
@@ -87,7 +87,12 @@ def _tidy(schema: Any) -> Any:
     """Without the blanks that a dashboard's form leaves. An empty `enum` would refuse any value."""
     if not isinstance(schema, Mapping):
         return schema
-    blank = (("enum", []), ("default", ""), ("description", ""), ("value", ""))
+    blank: tuple[tuple[str, Any], ...] = (
+        ("enum", []),
+        ("default", ""),
+        ("description", ""),
+        ("value", ""),
+    )
     return {key: _tidy(each) for key, each in schema.items() if (key, each) not in blank}
 
 

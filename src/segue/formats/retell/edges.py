@@ -100,7 +100,7 @@ def read_edges(builder: Builder, node: Part, stages: Mapping[str, str]) -> Edges
 
 def last_turns(examples: list[Part]) -> tuple[str, ...]:
     """The caller's last words in each example transcript."""
-    found = []
+    found: list[str] = []
     for example in examples:
         turns = example.parts("transcript")
         said = [turn.text("content") for turn in turns if turn.data.get("role") == "user"]

@@ -51,6 +51,7 @@ class Flow:
     def read(self) -> None:
         builder, flow = self._builder, self._flow
         builder.agent["instructions"] = builder.text(flow, "global_prompt")
+        builder.origins["instructions",] = (*flow.place, "global_prompt")
         if self._add_nodes(flow, None) is None:
             return
         first = self._nodes[0]

@@ -8,6 +8,7 @@ from segue.formats.retell.tools import Tools
 
 def read_states(builder: Builder, llm: Part) -> None:
     builder.agent["instructions"] = builder.text(llm, "general_prompt")
+    builder.origins["instructions",] = (*llm.place, "general_prompt")
     greeting = builder.text(llm, "begin_message")
     if llm.text("start_speaker") != "user" and (greeting or not llm.has("begin_message")):
         builder.agent["greeting"] = greeting or OPEN

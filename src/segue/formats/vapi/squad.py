@@ -115,9 +115,9 @@ class Squad:
 
     def _tools_of(self, assistant: Layers) -> Iterator[Part]:
         model = assistant.inside("model")
-        for owner in (model, assistant):
+        for layers in (model, assistant):
             for key in ("tools", "functions"):
-                yield from owner.having(key).parts(key)
+                yield from layers.having(key).parts(key)
         for layer in assistant.parts:
             yield from layer.parts("tools:append")
         owner = model.having("toolIds")

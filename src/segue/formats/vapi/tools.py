@@ -163,7 +163,7 @@ class Tools:
             return {"parameters": arguments.schema}
         if not self._told_of_call_id:
             self._told_of_call_id = True
-            part.warn(requests.NO_CALL_ID)
+            part.warn(f"{requests.NO_CALL_ID}, and its tool call's id is not unique")
         (steps, args), name = arguments.whole(), escape(name_of(part))
         call_id = f"{{{{{self._builder.variables.path('call_id')}}}}}"
         # Vapi's guide has the name and arguments in the call itself, and its SDK under `function`.
