@@ -167,6 +167,13 @@ def test_no_key_is_kept_or_shown():
     assert "held a key, which was removed" in report(file)
 
 
+def test_ordinary_values_are_not_taken_for_keys():
+    given = {"key_contact": "Dana", "auth_status": "new", "email_signature": "Best wishes"}
+    prompt = "Fill in key_points_of_the_call_for_2027."
+    agent = imported({"general_prompt": prompt, "default_dynamic_variables": given}).valid().agent
+    assert ({n: v.default for n, v in agent.vars.items()}, agent.instructions) == (given, prompt)
+
+
 @pytest.mark.parametrize(
     ("data", "cause"),
     [

@@ -106,8 +106,9 @@ class Builder:
 
     def add_defaults(self, part: Part, key: str) -> None:
         for name, value in part.mapping(key).items():
-            if value and isinstance(value, str) and (names_a_key(name) or looks_like_a_key(value)):
-                secret = self.secrets.take(value, name, part, key, name)
+            text = value.strip() if isinstance(value, str) else ""
+            if looks_like_a_key(text) or (names_a_key(name) and len(text.split()) == 1):
+                secret = self.secrets.take(text, name, part, key, name)
                 self.variables.secrets[identifier(name)] = secret
             else:
                 self.variables.defaults.setdefault(identifier(name), value)

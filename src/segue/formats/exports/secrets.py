@@ -9,13 +9,13 @@ from segue.formats.exports.part import Part
 REMOVED = "[key removed]"
 
 _NAME = re.compile(
-    r"(^|_)(api_?key|key|token|secret|password|passwd|pwd|auth|authorization|authentication"
-    r"|signature|sig|cookie|credentials?|jwt|bearer)($|_)|(apikey|token|secret)$"
+    r"(^|_)(key|pass|passwd|pwd|auth|authentication|signature|sig|cookie|credentials?|jwt|bearer)$"
+    r"|token$|api_?key|secret($|_)|password|(^|_)authorization$"
 )
-_NOT_A_KEY = re.compile(r"(idempotency|sort|cache|partition)_key|_(type|url|method|number)$")
+_NOT_A_KEY = re.compile(r"(idempotency|sort|cache|partition)_key")
 _KNOWN_FORM = re.compile(
-    r"\b(?:sk-|[sr]k_(?:live|test)_|cal_(?:live|test)_|key_|xox[abp]-|gh[po]_|pit-|AIza|eyJ)"
-    r"(?=[\w.-]{0,200}\d)[\w.-]{19,}\w"
+    r"\b(?:sk-|[sr]k_(?:live|test)_|cal_(?:live|test)_|key_(?=[0-9a-f]{20})|xox[abp]-|gh[po]_|pit-"
+    r"|AIza|eyJ)(?=[\w.-]{0,200}\d)[\w.-]{19,}\w"
 )
 _RANDOM = re.compile(r"(?=[^\d]*\d)(?=[^a-zA-Z]*[a-zA-Z])[A-Za-z0-9+/_=]{32,}")
 _SCHEME = re.compile(r"(?i)(bearer|basic|token) +")

@@ -311,6 +311,9 @@ class Flow:
         failed, words = unconditional(part, "edge", node.stages), self._last_words(part)
         builder.stages[node.stage]["instructions"] = "The caller could not be put through."
         if step := transfer(part):
+            if failed and builder.agent.get("pipeline") != "realtime":
+                # In case the model has not taken the route by the time the caller speaks.
+                builder.add_steps(node.stage, "on_user_turn_completed", [{"handoff": failed.to}])
             builder.add_steps(node.stage, "on_enter", [*words, step])
             if failed:
                 builder.add_route(
