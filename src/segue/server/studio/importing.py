@@ -1,5 +1,6 @@
 """Studio's Import. A Retell or Vapi export becomes native text, and any other file is kept."""
 
+import json
 from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
@@ -28,7 +29,17 @@ class Imported(BaseModel):
     notes: list[str] = []
 
 
+def _is_export(text: str) -> bool:
+    """Exports are JSON, which is far quicker to read than YAML with its line numbers."""
+    try:
+        return vendor_of(json.loads(text.removeprefix("\ufeff"))) is not None
+    except (ValueError, RecursionError):
+        return False
+
+
 def read_files(files: Sequence[File]) -> Imported:
+    if len(files) == 1 and not _is_export(files[0].text):
+        return Imported(text=files[0].text)
     if sum(len(file.text.encode(errors="replace")) for file in files) > MAX_BYTES:
         raise Malformed(f"The files are larger than the limit of {MAX_BYTES:,} bytes in all.")
     try:
@@ -36,9 +47,7 @@ def read_files(files: Sequence[File]) -> Imported:
     except SegueError as error:
         raise Malformed(str(error)) from None
     if not any(vendor_of(document.data) for _, document in read):
-        if files[1:]:
-            raise Malformed("Choose one file. Only a Retell or Vapi export can have several.")
-        return Imported(text=files[0].text)
+        raise Malformed("Choose one file. Only a Retell or Vapi export can have several.")
     made = import_files(read)
     if errors := errors_in(made.problems):
         raise Malformed("\n".join(made.report(errors[:_MAX_ERRORS])))
