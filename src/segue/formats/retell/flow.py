@@ -309,7 +309,7 @@ class Flow:
     def _transfer(self, node: Node) -> None:
         builder, part = self._builder, node.part
         failed, words = unconditional(part, "edge", node.stages), self._last_words(part)
-        builder.stages[node.stage]["instructions"] = "The caller could not be put through."
+        builder.stages[node.stage]["instructions"] = "You are transferring the caller."
         if step := transfer(part):
             if failed and builder.agent.get("pipeline") != "realtime":
                 # In case the model has not taken the route by the time the caller speaks.
