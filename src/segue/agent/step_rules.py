@@ -8,13 +8,13 @@ from typing import Any
 from segue.agent import expressions, templates
 from segue.agent.model import Agent
 from segue.agent.problems import Place, Problem
-from segue.agent.steps import KINDS, LAST_KINDS, Http, Step, Steps, walk
+from segue.agent.steps import DTMF, DTMF_FORM, KINDS, LAST_KINDS, Http, Step, Steps, walk
 from segue.agent.tools import Tool
+from segue.agent.transfer_rules import check_transfers, names_in
 
 MAX_STEPS = 200
 
 _VARIABLE = re.compile(r"(userdata|tooldata)(\.[\w-]+){1,8}")
-_E164 = re.compile(r"\+[1-9][0-9]{6,14}")
 _HEADER = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 
 
@@ -33,7 +33,12 @@ def check_steps(agent: Agent) -> Iterator[Problem]:
                 yield Problem(place, "needs exactly one of url and server")
             yield from _templates([mcp.url, mcp.headers], ("secrets",), place)
             yield from _names(mcp.save, (*place, "save"))
+    for place, owner in agent.owners():
+        if voicemail := owner.hooks.on_voicemail:
+            place = (*place, "hooks", "on_voicemail", "say")
+            yield from _templates(voicemail.say, templates.PROMPT_ROOTS, place)
     yield from _copied_guards(agent)
+    yield from check_transfers(agent)
 
 
 def _order(steps: Steps, place: Place) -> Iterator[Problem]:
@@ -67,8 +72,10 @@ def _step(step: Step, place: Place) -> Iterator[Problem]:
     if step.python:
         yield from _names(step.python.save, (*place, "python", "save"))
     yield from _names(step.set_variable or (), (*place, "set_variable"))
-    if step.transfer and not _E164.fullmatch(step.transfer.to):
-        yield Problem((*place, "transfer"), "needs a number in E.164 form, such as '+15550100123'")
+    if (keys := step.send_dtmf) and "{{" not in keys and not re.fullmatch(DTMF, keys):
+        yield Problem((*place, "send_dtmf"), f"should be {DTMF_FORM}")
+    if ("hooks", "on_voicemail") in pairwise(place) and (step.handoff or step.transfer):
+        yield Problem(place, "on_voicemail cannot send a machine elsewhere: the call ends after it")
     if ("hooks", "on_exit") in pairwise(place) and (step.handoff or step.transfer):
         yield Problem(place, "on_exit cannot send the caller elsewhere: they are already leaving")
     templated = {
@@ -80,6 +87,8 @@ def _step(step: Step, place: Place) -> Iterator[Problem]:
         "add_message": step.add_message and step.add_message.text,
         "generate_reply": step.generate_reply and step.generate_reply.instructions,
         "handoff": step.handoff and step.handoff.summary,
+        "send_dtmf": step.send_dtmf,
+        "transfer": step.transfer and step.transfer.brief,
     }
     for key, value in templated.items():
         yield from _templates(value, templates.STEP_ROOTS, (*place, key))
@@ -177,7 +186,4 @@ def _copied_guards(agent: Agent) -> Iterator[Problem]:
 
 
 def _sources(value: Any) -> set[tuple[str, ...]]:
-    found = (
-        templates.split(p) for text in templates.texts_in(value) for p in templates.paths(text)
-    )
-    return {("args",) if parts[:1] == ["args"] else tuple(parts[:2]) for parts in found}
+    return {("args",) if name[:1] == ("args",) else name for name in names_in(value)}

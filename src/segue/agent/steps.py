@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, field_validator
 
 from segue.agent.handoff_options import HandoffOptions
-from segue.agent.lines import Line
+from segue.agent.lines import Line, is_by_language
 from segue.agent.problems import Place
 from segue.agent.schema import Number, Schema, Text, Whole
 
@@ -20,11 +20,16 @@ KINDS = (
     "say",
     "add_message",
     "generate_reply",
+    "send_dtmf",
     "handoff",
     "end_call",
     "transfer",
 )
 LAST_KINDS = ("handoff", "end_call", "transfer")
+E164 = r"^\+[1-9][0-9]{6,14}$"
+MAX_NUMBERS = 5
+DTMF = r"[0-9A-D*#wW]{1,64}"
+DTMF_FORM = "1 to 64 of the keys 0-9, *, # and A-D, with w for a pause of 0.5 s and W for 1 s"
 
 
 class Action(Schema):
@@ -124,14 +129,33 @@ class Handoff(HandoffOptions):
 
 
 class Transfer(Schema):
-    to: Text
-    """A phone number in E.164 form. It is never a template."""
+    to: Text | Annotated[tuple[Text, ...], Field(min_length=1, max_length=MAX_NUMBERS)]
+    """The numbers to ring in turn. Each is in E.164 form, or is one token."""
+    warm: bool = False
+    """The person must press a key to take the call, so voicemail does not count as an answer."""
+    brief: Line | None = None
+    """A template for what the person is told first. It makes the transfer warm."""
     timeout_s: Whole = Field(30, ge=5, le=120)
     on_failure: Literal["continue", "end_call"] = "continue"
 
     @classmethod
     def expand(cls, data: Any) -> Any:
-        return {"to": data} if isinstance(data, str) else data
+        return {"to": data} if isinstance(data, str | list | int) else data
+
+    @field_validator("to", mode="before")
+    @classmethod
+    def _quoted(cls, to: Any) -> Any:
+        """Checked here, since the union would report each fault once for each of its forms."""
+        numbers = to if isinstance(to, list | tuple) else [to]
+        if not all(isinstance(each, str) and each.strip() for each in numbers):
+            raise ValueError("should be a number in quotes, such as '+15550100123', or a list")
+        if not 0 < len(numbers) <= MAX_NUMBERS:
+            raise ValueError(f"should list 1 to {MAX_NUMBERS} numbers")
+        return to
+
+    @property
+    def numbers(self) -> tuple[str, ...]:
+        return (self.to,) if isinstance(self.to, str) else self.to
 
 
 class Step(Schema):
@@ -150,6 +174,8 @@ class Step(Schema):
     """False protects a `say` line from barge-in."""
     add_message: Note | None = None
     generate_reply: Reply | None = None
+    send_dtmf: Text | None = None
+    """A template for the keys to press on a phone call."""
     handoff: Handoff | None = None
     end_call: bool = False
     transfer: Transfer | None = None
@@ -164,6 +190,8 @@ class Step(Schema):
                 data = {**data, **{"say" if key == "text" else key: v for key, v in line.items()}}
             if isinstance(data.get("clear"), str):
                 data = {**data, "clear": [data["clear"]]}
+            if type(data.get("send_dtmf")) is int:
+                data = {**data, "send_dtmf": str(data["send_dtmf"])}
             return {key: True if key in bare and v is None else v for key, v in data.items()}
         return {data: True} if data in bare else data
 
@@ -198,6 +226,28 @@ class OnFailure(Schema):
     steps: Steps = ()
 
 
+class OnVoicemail(Schema):
+    """What to do when a machine answers an outbound call, which then ends as `voicemail`."""
+
+    say: Line | None = None
+    """A template for the message, which is left after the beep."""
+    steps: Steps = ()
+    detect: bool = True
+    """False takes whatever answers for a person, as a call to a menu must."""
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        if isinstance(data, bool):
+            return {"detect": data}
+        if isinstance(data, list) or data == "end_call":
+            return {"steps": data if isinstance(data, list) else [data]}
+        return {"say": data} if isinstance(data, str) or is_by_language(data) else data
+
+    @property
+    def leaves_message(self) -> bool:
+        return bool(self.say) or any(s.say or s.generate_reply for _, s in walk(self.steps))
+
+
 class Hooks(Schema):
     on_enter: Steps = ()
     on_exit: Steps = ()
@@ -206,6 +256,7 @@ class Hooks(Schema):
     on_collect_failed: Steps = ()
     on_silence: OnSilence | None = None
     on_failure: OnFailure | None = None
+    on_voicemail: OnVoicemail | None = None
 
     def lists(self) -> Iterator[tuple[Place, Steps]]:
         for name in (
@@ -216,7 +267,7 @@ class Hooks(Schema):
             "on_collect_failed",
         ):
             yield (name,), getattr(self, name)
-        for name in ("on_silence", "on_failure"):
+        for name in ("on_silence", "on_failure", "on_voicemail"):
             if hook := getattr(self, name):
                 yield (name, "steps"), hook.steps
 

@@ -52,9 +52,12 @@ def load_scenarios(path: str | Path, agents: Sequence[str | Path] = ()) -> list[
         }
         live = file.live_tools if script.live_tools is None else script.live_tools
         lines = tuple(document.line((*place, "turns", n)) for n in range(len(script.turns)))
-        script = script.model_copy(
-            update={**shared, "live_tools": live, "now": script.now or file.now}
-        )
+        for key in ("now", "caller_number", "direction", "answered_by"):
+            shared[key] = getattr(script, key) or getattr(file, key)
+        script = script.model_copy(update={**shared, "live_tools": live})
+        if script.answered_by and script.direction != "outbound":
+            problem = Problem((*place, "answered_by"), "needs direction: outbound")
+            _refuse(path, document, [problem])
         scenarios.append(Scenario(path, script, loaded, lines))
     return scenarios
 
@@ -92,7 +95,7 @@ def _faults(script: Script, agents: Sequence[Agent], place: Place) -> Iterator[P
         at = (*place, "turns", index)
         if index and turn.caller is None:
             yield Problem((*at, "caller"), "is required, except to check the call's opening")
-        for key in ("stage", "handoff", "tool", "ended"):
+        for key in ("stage", "handoff", "tool", "transfer", "send_dtmf", "voicemail", "ended"):
             if key in turn.model_fields_set and getattr(turn, key) is None:
                 yield Problem((*at, key), "has no value, so it would check nothing")
         yield from collected.faults(turn.collected, agents, (*at, "collected"))

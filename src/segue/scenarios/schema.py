@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue
 
@@ -60,6 +60,13 @@ class Turn(Schema):
     userdata: dict[str, JsonValue] = Field(default_factory=dict)
     collected: dict[str, JsonValue] = Field(default_factory=dict)
     language: Text | None = None
+    transfer: Annotated[tuple[Text, ...], BeforeValidator(_listed)] | None = None
+    """The numbers that are rung, in order."""
+    brief: Phrases = ()
+    """What the person is told in a warm transfer."""
+    send_dtmf: Annotated[Literal[False] | str, BeforeValidator(_int_as_text)] | None = None
+    voicemail: bool | None = None
+    """Whether the call has ended as `voicemail`."""
     ended: bool | None = None
 
     @classmethod
@@ -78,6 +85,11 @@ class Setting(Schema):
     live_tools: bool | None = None
     now: Annotated[datetime, BeforeValidator(_moment)] | None = None
     """When the call begins, on the agent's clock."""
+    caller_number: Text | None = None
+    """The human's number, whichever side placed the call."""
+    direction: Literal["inbound", "outbound"] | None = None
+    answered_by: Literal["human", "machine"] | None = None
+    """The carrier's verdict on an outbound call. With none, the first words decide."""
 
 
 class Script(Setting):

@@ -19,6 +19,12 @@ class EndReason(StrEnum):
     """The caller took no turn within the server's limit."""
     LOST = "lost"
     """Its worker stopped, and nobody resumed it."""
+    VOICEMAIL = "voicemail"
+    """A machine answered an outbound call."""
+    BUSY = "busy"
+    NO_ANSWER = "no_answer"
+    FAILED = "failed"
+    """An outbound call could not be placed, or the carrier never said what became of it."""
 
 
 def is_suspended(reason: str | None) -> bool:
