@@ -12,7 +12,7 @@ from segue.agent import quantities
 from segue.agent.problems import near_miss
 from segue.agent.templates import SYSTEM_VARS, Scope, as_text, descend
 
-GUARD_ROOTS = ("userdata", "vars", "system_vars", "collected")
+GUARD_ROOTS = ("userdata", "vars", "system_vars", "collected", "hours")
 MAX_CHARACTERS = 1000
 MAX_NODES = 200
 

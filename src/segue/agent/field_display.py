@@ -60,6 +60,13 @@ def _localized(field: CollectedField, value: Value, language: str | None, today:
     return dates.format_date(day, "long", locale=locale)
 
 
+def day_and_time(moment: str, language: str | None, today: str) -> str:
+    """An ISO date with a time, in the same words as a date field and a time field."""
+    day = display(CollectedField(type="date"), moment[:10], language, today, aloud=False)
+    hour = display(CollectedField(type="time"), moment[11:16], language, today, aloud=False)
+    return f"{day} at {hour}" if _locale(language)[0].startswith("en") else f"{day}, {hour}"
+
+
 def full_date(day: str, language: str) -> str:
     """An ISO date with its weekday and year."""
     from babel import dates

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, JsonValue
 
 from segue.agent.fields import CollectedField
 from segue.agent.handoff_options import HandoffOptions
+from segue.agent.hours import Hours
 from segue.agent.lines import (
     MAX_LANGUAGES,
     Line,
@@ -227,6 +229,9 @@ class Agent(Behaviour):
     """Said while a tool or a hosted model is slow. Empty for none."""
     vars: dict[str, Variable] = Field(default_factory=dict)
     timezone: Text | None = None
+    hours: dict[str, Hours] = Field(default_factory=dict, max_length=32)
+    calling_hours: Text | None = None
+    """The name of the hours outside which no call is placed."""
     recording: bool = False
     redact: Redact = Redact()
     avatar: dict[str, str] | None = None
@@ -299,6 +304,10 @@ class Agent(Behaviour):
         if own and shared and given_in(shared.name, language) and not own.suits(language):
             own = None
         return (own or shared or Voice()).speaking(language)
+
+    def may_dial(self, at: datetime) -> bool:
+        """Whether a call may be placed at this moment. With no `calling_hours`, one always may."""
+        return not self.calling_hours or self.hours[self.calling_hours].at(at, self.timezone).open
 
     def apology_in(self, language: str | None) -> str:
         return _own_or_stock(self.apology, "apology", language)

@@ -11,6 +11,7 @@ from segue.agent.comparison_rules import check_comparisons
 from segue.agent.field_rules import check_fields
 from segue.agent.fields import RECORD_TOOL
 from segue.agent.handoff_options import HandoffOptions
+from segue.agent.hours_rules import check_hours
 from segue.agent.language_rules import check_languages
 from segue.agent.model import SINGLE_TOOL, Agent, Behaviour, Route, Stage, slug
 from segue.agent.problems import Place, Problem, gathered, near_miss
@@ -44,6 +45,7 @@ def _problems(agent: Agent) -> Iterator[Problem]:
     yield from check_fields(agent)
     yield from check_languages(agent)
     yield from check_comparisons(agent)
+    yield from check_hours(agent)
 
 
 def schema_fault(schema: Mapping[str, Any]) -> str | None:

@@ -65,6 +65,8 @@ class CallStarted:
     vars: Mapping[str, Any] = field(default_factory=dict)
     userdata: Mapping[str, Any] = field(default_factory=dict)
     system_vars: Mapping[str, Any] = field(default_factory=dict)
+    second: int = 0
+    """Of the minute in `system_vars.now`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -85,6 +85,9 @@ class CallState:
     vars: Mapping[str, Any] = field(default_factory=dict)
     userdata: Mapping[str, Any] = field(default_factory=dict)
     system_vars: Mapping[str, Any] = field(default_factory=dict)
+    start_second: int = 0
+    at_ms: int = 0
+    """When the newest entry was made."""
     private_userdata: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     delegations: Mapping[str, log.DelegateStarted] = field(default_factory=dict)
     collections: Mapping[tuple[str, str], Collection] = field(default_factory=dict)
@@ -99,6 +102,11 @@ class CallState:
     def collection(self) -> Collection:
         """The active stage's."""
         return self.collections.get((self.position.agent, self.position.stage), _NOTHING_YET)
+
+    @property
+    def since_now_ms(self) -> int:
+        """How far the call has come since the minute in `system_vars.now` began."""
+        return self.start_second * 1000 + self.at_ms
 
     def assuming(self, *facts: log.Fact, private: str | None = None) -> "CallState":
         """A copy with these facts applied, for a guess. They must not concern a tool call."""
@@ -126,11 +134,13 @@ class CallState:
 
     def apply(self, entry: log.Entry) -> None:
         self.seq = seq = entry.seq
+        self.at_ms = max(self.at_ms, entry.at_ms)
         self.size += size_of(entry.fact)
         match fact := entry.fact:
             case log.CallStarted():
                 self.position, self.vars = fact.position, fact.vars
                 self.userdata, self.system_vars = fact.userdata, fact.system_vars
+                self.start_second = fact.second
             case log.CallResumed():
                 moved, self.position, self.ended = (
                     fact.position != self.position,

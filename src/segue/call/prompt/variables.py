@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from segue.agent.field_display import full_date
+from segue.agent.field_display import day_and_time, full_date
+from segue.agent.hours import hours_scope
 from segue.agent.templates import Scope
 from segue.call.log.state import CallState
 from segue.call.prompt import fields
@@ -14,12 +15,14 @@ from segue.languages.tags import code_of
 
 def scope_of(state: CallState, active: ActiveStage) -> dict[str, Any]:
     defaults = {name: variable.default for name, variable in active.agent.vars.items()}
-    language = language_of(state, active)
+    language, agent = language_of(state, active), active.agent
+    started = str(state.system_vars.get("now", ""))
     return {
         "userdata": {**state.userdata, **state.private_userdata.get(active.privacy or "", {})},
         "vars": {**defaults, **state.vars},
         "system_vars": {**state.system_vars, **({"language": language} if language else {})},
         "collected": fields.values_of(state, active),
+        "hours": hours_scope(agent.hours, agent.timezone, started, state.since_now_ms),
     }
 
 
@@ -35,7 +38,14 @@ def worded(scope: Scope, state: CallState, active: ActiveStage, *, aloud: bool) 
     if language and foreign and (today := fields.start_date(state)):
         system = {**system, "date": full_date(today, language)}
     values = fields.worded_values(state, active, aloud=aloud)
-    return {**scope, "system_vars": system, "collected": values}
+    hours = {
+        name: {
+            key: day_and_time(v, language, fields.start_date(state)) if isinstance(v, str) else v
+            for key, v in status.items()
+        }
+        for name, status in scope["hours"].items()
+    }
+    return {**scope, "system_vars": system, "collected": values, "hours": hours}
 
 
 def with_value(holder: Any, path: list[str], value: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -51,11 +51,13 @@ async def start_call(
     agent = opening.agent
     async with _closing_on_failure(services):
         engine = await _engine(call_id, agent, opening, stage or agent.entry, services, client)
+        now, given = datetime.now(UTC), values.get("system_vars", {})
         started = log.CallStarted(
             engine.call.active.position,
             values.get("vars", {}),
             values.get("userdata", {}),
-            {**system_vars(agent), **values.get("system_vars", {})},
+            {**system_vars(agent, now), **given},
+            0 if "now" in given else now.second,
         )
         return _run(engine, agent, engine.begin(started), services, client, private=private)
 
