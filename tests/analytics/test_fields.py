@@ -4,7 +4,7 @@ from tests.analytics.clinic import BOOKING, CLINIC, PIN, VAULT, visit
 from tests.analytics.shop import dial, get, listed
 from tests.analytics.test_funnel import cells
 from tests.providers.fake_service import says
-from tests.server.twilio.receiver import Receiver
+from tests.server.phone.receiver import Receiver
 
 COUNTS = ("asked", "answered", "reasked", "gave_up")
 DAY, TOO_EARLY = "9 March 2031", "9 March 2001"

@@ -3,7 +3,6 @@
 import pytest
 
 from segue.call import effects, inputs, log
-from segue.call.engine.steps.hooks import NOT_PUT_THROUGH_NOTE
 from segue.call.engine.tools.delegates import MAY_HAVE_RUN
 from segue.languages.stock import stock_lines
 from tests.call.sim import Sim, tool
@@ -95,5 +94,5 @@ def test_the_caller_and_the_model_are_told_when_a_hooks_transfer_fails():
     sim.fail(effects.Dial, "Only a phone call can be transferred.")
     sim.wait(3000)
     assert sim.said() == ["Putting you through.", stock_lines("en").not_put_through]
-    assert NOT_PUT_THROUGH_NOTE in repr(sim.open(effects.Generate)[0].view)
+    assert "could not be put through" in repr(sim.open(effects.Generate)[0].view)
     assert [fact.name for fact in sim.facts(log.HookRan)] == ["on_user_turn_completed"]

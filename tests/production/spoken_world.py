@@ -18,7 +18,7 @@ from segue.call.prompt.view import INSTRUCTIONS
 from tests.production.rig import World
 from tests.providers.fake_service import Answer, calls, hears, says
 from tests.server.client import SPEECH
-from tests.server.twilio.receiver import SECRET
+from tests.server.phone.receiver import SECRET
 
 PUBLIC, PRIVATE = "openword", "hushword"
 PUBLIC_HZ, PRIVATE_HZ = 2100, 2300

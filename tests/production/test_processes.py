@@ -14,7 +14,7 @@ from tests.production import soak
 from tests.production.caller import calling, crowd, faults_of
 from tests.production.rig import python, segue_serve, until
 from tests.server.client import KEY
-from tests.server.twilio.receiver import Receiver
+from tests.server.phone.receiver import Receiver
 
 pytestmark = pytest.mark.services
 

@@ -11,7 +11,7 @@ from segue.agent.model import Agent
 from segue.agent.rules import check
 from segue.call.redaction.mask import REDACTED
 from tests.providers.fake_service import Answer, calls, fails, hears, says
-from tests.server.twilio.receiver import Receiver
+from tests.server.phone.receiver import Receiver
 
 CARD = "4539 1488 0343 6467"
 CARDS = {"card_numbers": True}

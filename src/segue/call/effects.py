@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from segue.agent.model import AudioFormat, Voice
-from segue.agent.steps import Transfer
 from segue.agent.tools import Source
 from segue.call.events import Event
-from segue.call.log import Entry
+from segue.call.log import Entry, TransferBegan
 from segue.call.meter import Meter
 from segue.call.ports import Expected, FieldQuery, Message, RouteQuery, View
 from segue.call.services import Invocation
@@ -94,8 +93,20 @@ class Search(Job):
 
 
 @dataclass(frozen=True, slots=True)
+class CheckNumbers(Job):
+    """Its outcome's value lists those that the operator does not allow."""
+
+    numbers: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Dial(Job):
-    transfer: Transfer
+    transfer: TransferBegan
+
+
+@dataclass(frozen=True, slots=True)
+class PressKeys(Job):
+    keys: str
 
 
 @dataclass(frozen=True, slots=True)

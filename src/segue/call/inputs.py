@@ -96,6 +96,11 @@ class KeyPressed:
     """If no other key follows within this time, the keys so far are a turn."""
 
 
+@dataclass(frozen=True, slots=True)
+class Beeped:
+    """A tone like an answering machine's has just ended."""
+
+
 # About the caller's audio. Times are on the clock of that audio.
 
 
@@ -269,6 +274,7 @@ Input = (
     | CancelResponse
     | HangUp
     | KeyPressed
+    | Beeped
     | AudioArrived
     | VoiceActivity
     | SoundStarted

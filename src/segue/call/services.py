@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from segue.agent.model import Agent, Voice
-from segue.agent.steps import Http, Mcp, Python, Transfer
+from segue.agent.steps import Http, Mcp, Python
 from segue.agent.tools import Source, Tool
 from segue.audio.pcm import Pcm, Samples
-from segue.call.log import Entry
+from segue.call.log import Entry, TransferBegan
 from segue.call.ports import FieldReader, Providers, Router
 
 MAX_DRAFTS = 3
@@ -99,11 +99,14 @@ class RecordingSink(Protocol):
 
 
 class Carrier(Protocol):
-    async def transfer(self, transfer: Transfer) -> None:
+    async def transfer(self, transfer: TransferBegan) -> None:
         """Return once a person has the caller. After `SegueError`, the call still has them.
 
         A carrier that ends the stream to dial moves the call instead: see `log.transfers`.
         """
+
+    async def press_keys(self, keys: str) -> None:
+        """Return once the other side has heard their tones."""
 
 
 @dataclass(frozen=True)
@@ -127,3 +130,5 @@ class Services:
     """False while guesses would take CPU or a rate limit from real answers."""
     early_start: bool = True
     keypad_pause_s: float = 2.5
+    allowed_prefixes: tuple[str, ...] = ()
+    """How a transfer's number must start, unless it is written in the definition."""

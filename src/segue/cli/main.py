@@ -22,6 +22,7 @@ COMMANDS = {
     "test": "Run scenarios against an agent.",
     "doctor": "Try each provider, and say what is wrong with any that fails.",
     "serve": "Serve the stored agents.",
+    "call": "Have an agent ring a phone number.",
     "calls": "List, show, export and delete stored calls.",
     "keys": "Create, list and revoke API keys.",
     "models": "Show or fetch the models in use.",

@@ -30,6 +30,9 @@ class Lines(_Table):
     unavailable: str
     limit_reached: str
     not_put_through: str
+    caller_waiting: str
+    press_to_accept: str
+    try_later: str
     not_understood: str
     needed: str
     take_your_time: str
@@ -117,6 +120,8 @@ class LanguageData(_Table):
     """The first of each is how the agent says it."""
     murmurs: Phrases
     """What a listener says to show that they are following."""
+    voicemail: Phrases
+    """What an answering machine says, and a person who picks up does not."""
     lines: Lines
     detection: Detection
     endings: Endings

@@ -9,6 +9,7 @@ from typing import Any
 
 from segue.agent.templates import as_text
 from segue.call.log import Position
+from segue.call.log.end_reasons import EndReason
 from segue.languages.tags import code_of
 from segue.scenarios.schema import Turn
 
@@ -26,6 +27,9 @@ class Happened:
     handoffs: list[Position] = field(default_factory=list)
     tools: list[tuple[str, Mapping[str, Any]]] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    rung: list[str] = field(default_factory=list)
+    briefs: list[str] = field(default_factory=list)
+    keys: str = ""
 
 
 def misses(
@@ -55,6 +59,22 @@ def misses(
             yield f"expected userdata.{name} to be {json.dumps(value)}, not {json.dumps(actual)}"
     if turn.ended not in (None, ended):
         yield "expected the call to go on, but it ended" if ended else "expected the call to end"
+
+
+def phone_misses(turn: Turn, happened: Happened, end_reason: str | None) -> Iterator[str]:
+    if turn.transfer is not None and list(turn.transfer) != happened.rung:
+        yield f"expected {_transfers(turn.transfer)}, but there was {_transfers(happened.rung)}"
+    briefs = " ".join(happened.briefs)
+    for phrase in (phrase for phrase in turn.brief if not _contains(briefs, phrase)):
+        yield f"expected '{phrase}' in the brief: {briefs or '(nothing)'}"
+    if turn.send_dtmf is not None and (keys := turn.send_dtmf or "") != happened.keys:
+        yield f"expected the keys {keys or '(none)'}, but they were {happened.keys or '(none)'}"
+    if turn.voicemail not in (None, end_reason == EndReason.VOICEMAIL):
+        yield f"expected the call {'' if turn.voicemail else 'not '}to end as voicemail"
+
+
+def _transfers(numbers: Sequence[str]) -> str:
+    return "a transfer to " + ", then ".join(numbers) if numbers else "no transfer"
 
 
 def language_misses(expected: str | None, actual: str | None) -> Iterator[str]:

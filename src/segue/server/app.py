@@ -3,7 +3,7 @@
 from fastapi import FastAPI
 
 from segue import __version__
-from segue.server.api import agents, analytics, calls, health, keys, tools
+from segue.server.api import agents, analytics, calls, health, keys, outbound, tools
 from segue.server.api import talkifai as subagents
 from segue.server.api.chats import routes as chats
 from segue.server.api.foundry import agents as foundry_agents
@@ -12,8 +12,9 @@ from segue.server.errors import HANDLED, Reply
 from segue.server.http.middleware import RequestGuard, refuse
 from segue.server.runtime import Runtime
 from segue.server.studio import routes as studio
+from segue.server.transports.carriers import CARRIERS
+from segue.server.transports.phone import routes as phone
 from segue.server.transports.realtime import routes as realtime
-from segue.server.transports.twilio import routes as phone
 from segue.server.transports.webrtc import routes as webrtc
 
 ROUTERS = (
@@ -22,6 +23,7 @@ ROUTERS = (
     webrtc.router,
     agents.router,
     calls.router,
+    outbound.router,
     analytics.router,
     keys.router,
     foundry_agents.router,
@@ -31,7 +33,7 @@ ROUTERS = (
     chats.router,
     subagents.router,
     studio.router,
-    phone.router,
+    *map(phone.router_for, CARRIERS.values()),
 )
 
 

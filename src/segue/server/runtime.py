@@ -21,6 +21,7 @@ from segue.server.calls.learning import learn
 from segue.server.calls.manager import CallManager
 from segue.server.calls.orphans import close_orphans
 from segue.server.calls.shared_services import SharedServices
+from segue.server.calls.unanswered import close_unreported
 from segue.server.chats.manager import ChatManager
 from segue.server.telemetry import Telemetry
 from segue.server.webhooks.dispatcher import Dispatcher
@@ -37,6 +38,7 @@ Job = Callable[[], Awaitable[None]]
 
 SUMMARIZE_EVERY_S = 5
 CLOSE_ORPHANS_EVERY_S = 300
+CLOSE_UNREPORTED_EVERY_S = 10
 EXPIRE_EVERY_S = 600
 BACKLOG_EVERY_S = 10
 LEARN_EVERY_S = 10
@@ -146,6 +148,9 @@ def _periodic_jobs(runtime: Runtime) -> Iterator[tuple[float, str, Job]]:
     yield SUMMARIZE_EVERY_S, "Calls could not be summarized", runtime.analytics.indexer.work_off
     close = partial(close_orphans, settings, store, runtime.calls)
     yield CLOSE_ORPHANS_EVERY_S, "Calls could not be closed", close
+    if settings.phone.account_sid:
+        unreported = partial(close_unreported, store, runtime.registry, runtime.calls)
+        yield CLOSE_UNREPORTED_EVERY_S, "Outbound calls could not be closed", unreported
     yield 0, "The event loop's lag could not be measured", shared.lag.sample
     if settings.webhooks.url:
         yield BACKLOG_EVERY_S, "Webhooks could not be counted", runtime.webhooks.limit_backlog

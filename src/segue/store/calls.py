@@ -12,6 +12,7 @@ from segue.call.log import Entry
 from segue.call.log.storage import from_record
 from segue.store.columns import now
 from segue.store.database import Database, insert_new
+from segue.store.dials import Dials
 from segue.store.errors import Conflict, NotFound
 from segue.store.tables import calls, entries, tokens
 
@@ -66,6 +67,7 @@ class Calls:
 
     def __init__(self, database: Database) -> None:
         self._db = database
+        self.dials = Dials(database)
 
     async def add(self, call: CallRow) -> None:
         def work(db: Connection) -> None:

@@ -26,7 +26,7 @@ from segue.call.services import AgentVersion, Services
 from segue.errors import SegueError
 from segue.languages.tags import code_of
 from segue.scenarios import collected
-from segue.scenarios.expectations import Happened, language_misses, misses
+from segue.scenarios.expectations import Happened, language_misses, misses, phone_misses
 from segue.scenarios.files import Scenario
 from segue.testing.stubs import ReaderOnDay, Stubs
 
@@ -67,7 +67,9 @@ class ScenarioRun(Client):
         self._services = replace(
             services, tools=stubs, fields=fields, predict=False, early_start=False
         )
-        self.carrier = stubs
+        self.carrier, stubs.on_line = stubs, self._on_line
+        self._picking_up = scenario.script.direction == "outbound"
+        """The agent has yet to speak to its callee, whose words get an answer unasked."""
         self._result, self._happened = Result(scenario), Happened()
         self._unanswered: list[ToolUse] = []
         self._heard = False
@@ -96,7 +98,7 @@ class ScenarioRun(Client):
         values: dict[str, Mapping[str, Any]] = {
             "vars": script.vars,
             "userdata": script.userdata,
-            "system_vars": self._clock,
+            "system_vars": self._clock | self._line(),
         }
         self._runner = runner = await start_call(
             "sess_scenario", version, self._services, self, values, stage=stage
@@ -111,6 +113,7 @@ class ScenarioRun(Client):
                 status = runner.status()
                 userdata, ended = status.userdata, bool(status.end_reason)
                 found = list(misses(turn, self._happened, self._at, userdata, ended))
+                found += phone_misses(turn, self._happened, status.end_reason)
                 found += collected.misses(turn.collected, status.collected)
                 found += language_misses(turn.language, runner.session().language)
                 if found:
@@ -118,6 +121,27 @@ class ScenarioRun(Client):
                         f"{self._scenario.path}:{line}: {each}" for each in found
                     ]
                     return
+
+    def _line(self) -> dict[str, str]:
+        """What a carrier would say of the call."""
+        script = self._scenario.script
+        verdict = "machine_end_beep" if script.answered_by == "machine" else script.answered_by
+        facts = {
+            "direction": script.direction,
+            "human_phone_number": script.caller_number,
+            "answered_by": verdict,
+        }
+        return {name: value for name, value in facts.items() if value}
+
+    def _on_line(self, done: log.TransferBegan | str) -> None:
+        happened, lines = self._happened, self._result.transcript
+        if isinstance(done, str):
+            happened.keys += done
+            lines.append(f"  keys: {done}")
+        else:
+            happened.rung.append(done.to)
+            happened.briefs.append(done.text)
+            lines.append(f"  transfer: {done.to}" + (f" ({done.text})" if done.text else ""))
 
     async def _say(self, runner: Runner, words: str, language: str | None) -> None:
         if runner.status().end_reason:
@@ -127,8 +151,10 @@ class ScenarioRun(Client):
         if self._audio:
             await self._speak(runner, words, language or runner.session().language)
         else:
+            unasked = self._picking_up
             runner.send(inputs.AddMessage("user", words))
-            runner.send(inputs.CreateResponse())
+            if not unasked:
+                runner.send(inputs.CreateResponse())
         await self._settle(runner)
 
     async def _speak(self, runner: Runner, words: str, language: str | None) -> None:
@@ -180,6 +206,7 @@ class ScenarioRun(Client):
                 lines.append(f"  heard as: {event.text}")
                 happened.errors += [event.error] if event.error else []
             case events.MessageEnded(turn) if turn.text:
+                self._picking_up = False
                 happened.said.append(turn.text)
                 lines.append(f"{self._at.stage}: {turn.text}")
             case SessionUpdated():

@@ -1,12 +1,13 @@
 """Stand-ins for a scenario's tools, its date, and the agents around it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from segue.agent.model import Agent
-from segue.agent.steps import Python, Transfer
+from segue.agent.steps import Python
 from segue.agent.tools import Source, Tool
+from segue.call.log import TransferBegan
 from segue.call.ports import FieldQuery, FieldReader, FieldReading
 from segue.call.services import AgentVersion, Invocation, Outcome, Toolbox
 from segue.errors import SegueError
@@ -18,6 +19,8 @@ class Stubs:
 
     def __init__(self, script: Script, real: Toolbox) -> None:
         self.missing: list[str] = []
+        self.on_line: Callable[[TransferBegan | str], None] = lambda _: None
+        """Is told of each number that is rung, and of the keys that are pressed."""
         self._script, self._real = script, real
         self._uses: Counter[str] = Counter()
 
@@ -35,9 +38,13 @@ class Stubs:
             return await self._real.run(invocation)
         return self.answer(name)
 
-    async def transfer(self, transfer: Transfer) -> None:
+    async def transfer(self, transfer: TransferBegan) -> None:
+        self.on_line(transfer)
         if "transfer" in self._script.stubs:
             self.answer("transfer")
+
+    async def press_keys(self, keys: str) -> None:
+        self.on_line(keys)
 
     def answer(self, name: str) -> Outcome:
         """The name's next stub. The last one is used again and again."""

@@ -60,6 +60,8 @@ class Agenda:
     """
 
     def __init__(self) -> None:
+        self.listening = False
+        """The callee of an outbound call has the first word, so nothing is said yet."""
         self._lines: deque[QueuedLine] = deque()
         self._reply: PendingReply | None = None
         self._carried = PendingReply()
@@ -176,6 +178,8 @@ class Agenda:
         self._unrouted.append(item_id)
         self._for_turn_hook.append(item_id)
         self._tool_rounds, self._turns = 0, self._turns + 1
+        if self.listening:
+            return  # The greeting is still due.
         if self._reply and self._reply.protected:
             self.request_reply(news=True)  # So that a reply follows the greeting.
         elif self._reply:
@@ -230,7 +234,9 @@ class Agenda:
         """`opening` is the target's first reply, or None if it is to wait for the caller."""
         carried, since = self._carried, self._reply or PendingReply()
         request, news = carried.request or since.request, carried.news or since.news
-        if self._reply and self._for_turn_hook and opening and opening.protected:
+        if self.listening and opening:
+            self._reply = replace(opening, request=request, news=news)
+        elif self._reply and self._for_turn_hook and opening and opening.protected:
             self._reply = replace(opening, request=request, news=True)
         elif self._reply and self._for_turn_hook:
             # The caller has spoken again, and one reply serves both.

@@ -13,6 +13,7 @@ Everything else is in flight, belongs to one part, and is lost in a crash:
 
     TurnDetector, Keypad   the utterance or key presses in progress
     Turns                  the caller's sounds that are not yet finished turns
+    Pickup                 whether a person or a machine has answered an outbound call
     Agenda                 lines that wait to be said, and the one reply that is due
     Responder              the one response that is being sent
     Drafts, Speculation    generations begun ahead of need
@@ -49,8 +50,8 @@ An earlier part can forbid or change what a later one would do, and never the ot
 3. The response: it must end, and dispatch its tool calls, before anything else can be said.
 4. Failures: the apology is queued before the next reply can start.
 5. The handoff: it commits before a reply starts, so that the target gives it.
-6. The next line, or else the reply. The turn hook, the routes by language, the collector and the
-   router see the caller's turn first, in that order.
+6. The next line, or else the reply. The pickup, the turn hook, the routes by language, the
+   collector and the router see the caller's turn first, in that order.
 7. Tool timers: a holding line is wanted only if nothing above had anything to say.
 8. Delegates: their progress is reported only on an idle call.
 9. Silence: it counts only when nothing else is happening at all.
@@ -71,6 +72,7 @@ from segue.call.engine.ending import Ending
 from segue.call.engine.handoff.router import RouterDecisions
 from segue.call.engine.handoff.transaction import Handoffs
 from segue.call.engine.input.keypad import Keypad
+from segue.call.engine.input.pickup import Pickup
 from segue.call.engine.input.turn_detector import TurnDetector
 from segue.call.engine.input.turns import Turns
 from segue.call.engine.output.drafts import Drafts
@@ -85,6 +87,7 @@ from segue.call.engine.tools.client import ClientTools
 from segue.call.engine.tools.delegates import Delegates
 from segue.call.engine.tools.dispatch import ToolCalls
 from segue.call.engine.tools.server import ServerTools
+from segue.call.log.end_reasons import EndReason
 from segue.call.log.state import replay
 from segue.call.meter import Use
 from segue.call.services import MAX_DRAFTS
@@ -145,6 +148,9 @@ class Engine:
         self.turn_detector = TurnDetector(call, self._note, collector, early_start=early_start)
         self._keypad = Keypad(call, self._note, collector.awaited_length)
         self._turns = Turns(call, agenda, self._responder, self._interrupt, collector.wordless_turn)
+        self._pickup = Pickup(
+            call, agenda, interpreter, self._hooks, collector, lambda: self._interrupt(True)
+        )
         self._silence = Silence(call, agenda, self._hooks)
         self._ending = Ending(call, agenda, interpreter, self._hooks)
         self._commands = Commands(call, agenda, self._responder, client, handoffs, self._turns)
@@ -195,6 +201,7 @@ class Engine:
     def _open(self, *, enter: bool) -> list[Effect]:
         call = self.call
         self._routing.watch_guards()
+        self._pickup.open()
         if enter:
             self._hooks.enter(with_agent=True)
         speaks_first = self._agenda.reply or self._interpreter.running or self._collector.collecting
@@ -213,6 +220,8 @@ class Engine:
                 call.record(log.DelegateActing(happened.id))
             case inputs.KeyPressed():
                 self._keypad.press(happened)
+            case inputs.Beeped():
+                self._pickup.beep()
             case inputs.InterimTranscript():
                 self.turn_detector.add_interim(happened)
                 if self._early_start:
@@ -262,7 +271,7 @@ class Engine:
             free = not (
                 self._agenda.lines or self._interpreter.blocking or self._collector.collecting
             )
-            likely = self._turns.likely_turn if free else None
+            likely = self._turns.likely_turn if free and not self._agenda.listening else None
             self._speculation.advance(self._responder.response, self._handoffs.pending, likely)
             idle = self._is_idle()
             if idle and not self.idle:
@@ -277,16 +286,20 @@ class Engine:
             return self._wind_down()
         turns, speaking = self._turns, self._responder.response is not None
         quiet = not (speaking or self._handoffs.pending or turns.caller_has_turn)
+        quiet &= not self._agenda.listening
         return (
             self._advance_input()
             or self._interpreter.advance(speaking=speaking)
             or self._responder.advance(paused=turns.unconfirmed)
             or self._hooks.advance()
             or self._advance_handoff()
+            or self._pickup.advance(
+                callee_speaking=turns.caller_has_turn, handing_off=bool(self._handoffs.pending)
+            )
             or self._start_response()
             or self._tools.advance(quiet=quiet)
             or self._delegates.advance(idle=self._is_idle())
-            or self._silence.advance(idle=self._is_idle())
+            or self._silence.advance(idle=self._is_idle() and not self._agenda.listening)
         )
 
     def _advance_input(self) -> bool:
@@ -319,6 +332,8 @@ class Engine:
         call, agenda, responder = self.call, self._agenda, self._responder
         if responder.response or self._turns.caller_has_turn or not call.reached(agenda.not_before):
             return False
+        if agenda.listening:
+            return False
         if agenda.lines:
             responder.say(agenda.next_line())
             return True
@@ -344,6 +359,11 @@ class Engine:
         return response is not None
 
     def _is_idle(self) -> bool:
+        if self._agenda.listening:  # What it has to say is waiting for the callee.
+            preparing = self._interpreter.acting or (
+                self._handoffs.pending and not self._agenda.lines
+            )
+            return self._pickup.waiting and not (preparing or self._turns.caller_has_turn)
         busy = self._responder.response or self._handoffs.pending or self.call.state.open_calls
         waiting = self._agenda.reply or self._agenda.lines or self._interpreter.running
         return not (busy or waiting or self._turns.caller_has_turn or self._collector.busy)
@@ -362,6 +382,7 @@ class Engine:
 
     def _wind_down(self) -> bool:
         ending = self._ending
+        self._pickup.close(hung_up=ending.hang_up_reason == EndReason.HUNG_UP)
         self._turns.close(hung_up=bool(ending.hang_up_reason))
         if not ending.suspended:
             self.turn_detector.end_utterance()

@@ -150,7 +150,7 @@ class Responder:
 
     def hold_for_transcript(self, since: float) -> bool:
         """Say the holding line if a turn that ended then has waited long enough for its words."""
-        if self.response or not self._call.audio.speak:
+        if self.response or self._agenda.listening or not self._call.audio.speak:
             return False
         # The agenda counts a turn only once it has its words.
         if text := self._take_holding_line(self._agenda.turns + 1, since):

@@ -6,6 +6,7 @@ from segue.call import events, log
 from segue.call.engine.agenda import Agenda
 from segue.call.engine.collect.questions import report_failure
 from segue.call.engine.context import EngineContext
+from segue.call.engine.steps.hooks import report_not_put_through
 from segue.call.log.state import ToolUse, Turn
 from segue.call.log.transfers import NOTE_PREFIX
 from segue.call.prompt.context_policy import visible
@@ -59,8 +60,8 @@ def recover(call: EngineContext, agenda: Agenda, *, afresh: bool) -> None:
 def _request_unfinished_reply(call: EngineContext, agenda: Agenda, turns: list[Turn]) -> None:
     state = call.state
     collecting = call.active.stage.collect and state.collection.status == "open"
-    if turns and turns[-1].id.startswith(NOTE_PREFIX):
-        agenda.request_reply()
+    if turns and turns[-1].id.startswith(NOTE_PREFIX) and state.transfer:
+        report_not_put_through(call, agenda, state.transfer.hook)
         return
     spoken = [turn for turn in turns if turn.role != "system" and not turn.aside]
     said = [turn for turn in spoken if turn.role == "user" or turn.text is not None]

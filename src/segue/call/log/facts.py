@@ -79,6 +79,8 @@ class CallResumed:
 @dataclass(frozen=True, slots=True)
 class UserdataSet:
     values: Mapping[str, Any]
+    trusted: tuple[str, ...] = field(default=(), compare=False)
+    """The names whose values came from a server or from `vars`, so a transfer may ring them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -241,6 +243,13 @@ class TransferBegan:
     on_failure: Literal["continue", "end_call"]
     run: str
     """The id of the hook's run, or of the tool call's item."""
+    hook: str | None = None
+    then: tuple[str, ...] = ()
+    """The numbers to ring next, if this one fails."""
+    warm: bool = False
+    text: str = ""
+    """The brief for a warm transfer. If it is empty, a stock line is said."""
+    language: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

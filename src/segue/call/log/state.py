@@ -89,6 +89,10 @@ class CallState:
     at_ms: int = 0
     """When the newest entry was made."""
     private_userdata: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    trusted: frozenset[tuple[str | None, str]] = frozenset()
+    """The `userdata` names that a transfer may ring, each with its private stage."""
+    transfer: log.TransferBegan | None = None
+    """The latest one."""
     delegations: Mapping[str, log.DelegateStarted] = field(default_factory=dict)
     collections: Mapping[tuple[str, str], Collection] = field(default_factory=dict)
     """By agent and stage, with the one that changed last at the end."""
@@ -136,6 +140,9 @@ class CallState:
         self.seq = seq = entry.seq
         self.at_ms = max(self.at_ms, entry.at_ms)
         self.size += size_of(entry.fact)
+        if isinstance(written := entry.fact, log.UserdataSet):
+            self.trusted -= {(entry.private, name) for name in written.values}
+            self.trusted |= {(entry.private, name) for name in written.trusted}
         match fact := entry.fact:
             case log.CallStarted():
                 self.position, self.vars = fact.position, fact.vars
@@ -233,6 +240,8 @@ class CallState:
                 self.fields_seq = seq
             case log.HookRan(name="on_collected") if self.collection.status == "confirmed":
                 self._set_collection(replace(self.collection, status="done"))
+            case log.TransferBegan():
+                self.transfer = fact
             case log.CallEnded():
                 self.ended = fact.reason
 

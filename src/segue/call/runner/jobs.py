@@ -15,7 +15,7 @@ from segue.call import effects, inputs
 from segue.call.log import Position
 from segue.call.ports import Finish, Providers, Word
 from segue.call.runner.languages import load_language
-from segue.call.services import AgentVersion, Carrier, Services, Toolbox
+from segue.call.services import AgentVersion, Carrier, Outcome, Services, Toolbox
 from segue.call.stage import ActiveStage
 from segue.errors import ProviderError, SegueError
 
@@ -84,6 +84,15 @@ async def perform(
             async with asyncio.timeout(ROUTER_TIMEOUT_S):
                 passages = await services.tools.search(job.sources, job.text)
             send(inputs.JobDone(job.id, passages=passages))
+        case effects.CheckNumbers():
+            refused = [n for n in job.numbers if not n.startswith(services.allowed_prefixes)]
+            send(inputs.JobDone(job.id, Outcome(refused)))
+        case effects.PressKeys():
+            if carrier is None:
+                raise SegueError("Keys can be pressed only on a phone call.")
+            await wait_until_logged(services, only_reads=False)
+            await carrier.press_keys(job.keys)
+            send(inputs.JobDone(job.id))
         case effects.Dial():
             if carrier is None:
                 raise SegueError("Only a phone call can be transferred.")

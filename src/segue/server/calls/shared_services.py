@@ -66,6 +66,7 @@ class SharedServices:
             may_guess=lambda: not (self.short_of_cpu or self.catalog.rate_limited),
             early_start=self.settings.early_start,
             keypad_pause_s=self.settings.phone.keypad_pause_s,
+            allowed_prefixes=self.settings.phone.allowed_prefixes,
         )
 
     async def warm(self, agents: Sequence[Agent], progress: Progress = SILENT) -> None:

@@ -107,6 +107,10 @@ class Collector:
             self._turns_seen = self._agenda.turns
             self._partly_heard = {item_id: heard()} if item_id else {}
 
+    def skip_turns(self) -> None:
+        """What has been said so far answers no question."""
+        self._read_seq = self._call.state.seq
+
     def model_replying(self) -> None:
         self._model_due, self._questions.hook_spoke = False, None
         self._ask_due = self.collecting

@@ -11,13 +11,19 @@ from segue.call import events, log
 from segue.call.engine.agenda import Agenda
 from segue.call.engine.context import EngineContext
 from segue.call.engine.steps.interpreter import StepInterpreter, StepRun
+from segue.call.log import transfers
 from segue.call.log.state import Turn
 from segue.call.stage import ActiveStage
 
 TIMEOUT_MS = 120_000
-NOT_PUT_THROUGH_NOTE = (
-    "The caller could not be put through, and you still have the call. Help them."
-)
+
+
+def report_not_put_through(call: EngineContext, agenda: Agenda, hook: str | None) -> None:
+    """A tool's failure is left to the model, which has its result."""
+    if hook:
+        agenda.say(call.lines.not_put_through)
+    if hook != "on_failure":  # There, the model may be what has failed.
+        agenda.request_reply(news=bool(hook))
 
 
 class Hooks:
@@ -115,18 +121,11 @@ class Hooks:
         if run.error:
             self._call.emit(events.Notice("hook_failed", f"{run.hook}: {run.error}"))
         if run.not_put_through and not self._agenda.end_reason:
-            self._report_not_put_through(run)
+            call = self._call
+            call.record_as(None, transfers.note(call.new_id("item"), run.not_put_through))
+            report_not_put_through(call, self._agenda, run.hook)
         if run.answered and run.hook != "on_exit":
             self._agenda.hook_answered()
         finished(run)
         if not (run.error or self._call.state.handoff or self._agenda.end_reason):
             self.start(run.hook or "", then)
-
-    def _report_not_put_through(self, run: StepRun) -> None:
-        """A hook has no result in which the model would learn of it."""
-        call = self._call
-        note = log.TurnAdded(call.new_id("item"), "system", NOT_PUT_THROUGH_NOTE)
-        call.record_as(None, note)
-        self._agenda.say(call.lines.not_put_through)
-        if run.hook != "on_failure":  # There, the model may be what has failed.
-            self._agenda.request_reply(news=True)

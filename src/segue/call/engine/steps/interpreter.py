@@ -1,29 +1,46 @@
 """Runs step lists, one step at a time, for tools and hooks alike."""
 
+import re
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from segue.agent import expressions, templates
-from segue.agent.steps import Check, Handoff, Http, Mcp, Python, Step, Transfer
-from segue.call import log
-from segue.call.effects import Dial, Invoke
+from segue.agent.lines import PerLanguage
+from segue.agent.steps import (
+    DTMF,
+    DTMF_FORM,
+    MAX_NUMBERS,
+    Check,
+    Handoff,
+    Http,
+    Mcp,
+    Python,
+    Step,
+    Transfer,
+)
+from segue.agent.transfer_rules import Name
+from segue.call import events, log
+from segue.call.effects import CheckNumbers, Dial, Invoke, PressKeys
 from segue.call.engine.agenda import Agenda, ToolBatch
 from segue.call.engine.context import EngineContext
 from segue.call.engine.steps.language import set_language
 from segue.call.inputs import Failed, JobDone
 from segue.call.log.end_reasons import EndReason
-from segue.call.log.transfers import failure
+from segue.call.log.transfers import failure, next_number
+from segue.call.prompt import numbers
 from segue.call.prompt.token_budget import CUT
 from segue.call.prompt.variables import scope_of, with_value, worded
 from segue.call.services import Invocation
 from segue.call.stage import ActiveStage
 
 NO_RESULT = "it gave no result in time. Whether it ran is unknown."
+NOT_ALLOWED = "The number is outside the server's phone.allowed_prefixes."
 REPLY = "Say what comes next, briefly."
 MAX_RESULT_CHARACTERS = 16_000
+MAX_BRIEF_CHARACTERS = 2000
 MAX_VALUE_CHARACTERS = 1_000_000
 
 StartHandoff = Callable[[Handoff, ToolBatch, Mapping[str, Any]], str | None]
@@ -45,16 +62,20 @@ class StepRun:
     batch: ToolBatch = field(default_factory=ToolBatch)
     """For a tool, the calls that were made together with it."""
     tooldata: dict[str, Any] = field(default_factory=dict)
+    trusted: set[Name] = field(default_factory=set)
+    """The `tooldata` names that a transfer may ring."""
     shown: list[Any] = field(default_factory=list)
     status: log.ToolStatus = "ok"
     error: str | None = None
     answered: bool = False
     """Its last step has made a reply needless, by speaking, handing off or ending."""
     spoke: bool = False
-    not_put_through: bool = False
-    """A transfer failed, or a handoff that it had spoken of was refused."""
+    not_put_through: str | None = None
+    """Why a transfer failed, or a handoff that it had spoken of was refused."""
     job: str | None = None
     dialling: bool = False
+    on_the_line: bool = False
+    """It is pressing keys, or is about to dial."""
     actions: int = 0
 
     @property
@@ -74,12 +95,18 @@ class StepInterpreter:
 
     def __init__(self, call: EngineContext, agenda: Agenda, start_handoff: StartHandoff) -> None:
         self.running: list[StepRun] = []
+        self.presses = 0
+        """How many `send_dtmf` steps have finished."""
         self._call, self._agenda, self._start_handoff = call, agenda, start_handoff
 
     @property
     def blocking(self) -> bool:
-        """No reply may start while a hook runs or a transfer rings."""
-        return any(run.hook or run.dialling for run in self.running)
+        """No reply may start while a hook runs, a transfer rings or keys are pressed."""
+        return any(run.hook or run.dialling or run.on_the_line for run in self.running)
+
+    @property
+    def acting(self) -> bool:
+        return any(run.job for run in self.running)
 
     def advance(self, *, speaking: bool) -> bool:
         hooked = False
@@ -114,7 +141,8 @@ class StepInterpreter:
 
     def _step(self, run: StepRun, speaking: bool) -> bool:
         step = run.todo[0]
-        if isinstance(step, Step) and step.transfer and speaking:
+        needs_line = isinstance(step, Step) and (step.transfer or step.send_dtmf)
+        if needs_line and (speaking or self._agenda.listening):
             return False
         run.todo.popleft()
         scope = {
@@ -131,7 +159,9 @@ class StepInterpreter:
                 reversed(step.then if _passes(step.check, scope) else step.otherwise)
             )
         elif step.set_variable is not None:
-            self._assign(run, templates.fill(step.set_variable, scope))
+            known = self._trusted(run)
+            trusted = [n for n, v in step.set_variable.items() if numbers.is_trusted(v, known)]
+            self._assign(run, templates.fill(step.set_variable, scope), trusted)
         elif step.set_language:
             if why := set_language(self._call, templates.render(step.set_language, scope)):
                 self._fail(run, why, step.on_error)
@@ -140,7 +170,9 @@ class StepInterpreter:
         elif step.handoff:
             self._hand_off(run, step.handoff, scope, step.on_error)
         elif step.transfer:
-            self._dial(run, step.transfer)
+            self._transfer(run, step.transfer, scope)
+        elif step.send_dtmf:
+            self._press(run, templates.render(step.send_dtmf, scope), step.on_error)
         elif step.end_call:
             self._end_call(run, EndReason.SILENCE if run.hook == "on_silence" else EndReason.ENDED)
         else:
@@ -190,8 +222,17 @@ class StepInterpreter:
                 self._fail(run, answer.error, on_error)
                 return
             value = answer.outcome.value
-            self._assign(run, {to: templates.lookup(value, at) for to, at in action.save.items()})
-            self._write(run, answer.outcome.userdata)
+            saved = {to: templates.lookup(value, at) for to, at in action.save.items()}
+            self._assign(run, saved, saved)
+            # A function may have changed only one part of a value that the caller supplied.
+            old, known = scope["userdata"], self._trusted(run)
+            changed = answer.outcome.userdata
+            whole = [
+                name
+                for name in changed
+                if ("userdata", name) in known or not isinstance(old.get(name), dict | list)
+            ]
+            self._write(run, changed, whole)
             if not action.silent:
                 run.shown.append(value)
 
@@ -200,31 +241,40 @@ class StepInterpreter:
     def _fail(self, run: StepRun, error: str, on_error: str) -> None:
         if on_error == "continue":
             run.tooldata = {**run.tooldata, "error": error}
+            run.trusted.discard(("tooldata", "error"))
             run.shown.append({"error": error})
         else:
             run.status, run.error = "error" if run.status == "ok" else run.status, error
             run.todo.clear()
 
-    def _assign(self, run: StepRun, values: Mapping[str, Any]) -> None:
+    def _trusted(self, run: StepRun) -> set[Name]:
+        return run.trusted | numbers.trusted_userdata(self._call.state, run.active.privacy)
+
+    def _assign(self, run: StepRun, values: Mapping[str, Any], trusted: Collection[str]) -> None:
         if len(templates.as_text(values)) > MAX_VALUE_CHARACTERS:
             self._fail(run, f"a value is over {MAX_VALUE_CHARACTERS:,} characters.", "abort")
             return
         for name, value in values.items():
             root, key, *rest = name.split(".")
-            if root == "tooldata":
+            local = root == "tooldata"
+            old = (run.tooldata if local else scope_of(self._call.state, run.active)[root]).get(key)
+            keeps_parts = bool(rest) and isinstance(old, dict)
+            sound = name in trusted and (not keeps_parts or (root, key) in self._trusted(run))
+            if local:
                 run.tooldata = with_value(run.tooldata, [key, *rest], value)
+                (run.trusted.add if sound else run.trusted.discard)((root, key))
             else:
-                old = scope_of(self._call.state, run.active)["userdata"].get(key)
-                self._write(run, {key: with_value(old, rest, value)})
+                self._write(run, {key: with_value(old, rest, value)}, [key] if sound else [])
 
-    def _write(self, run: StepRun, values: Mapping[str, Any]) -> None:
+    def _write(self, run: StepRun, values: Mapping[str, Any], trusted: Collection[str]) -> None:
         active = run.active
         exported = {name.removeprefix("userdata.") for name in active.stage.exports}
         kept = {name: v for name, v in values.items() if active.privacy and name not in exported}
         shared = {name: value for name, value in values.items() if name not in kept}
         for private, part in ((active.privacy, kept), (None, shared)):
             if part:
-                self._call.record_as(private, log.UserdataSet(part))
+                names = tuple(name for name in part if name in trusted)
+                self._call.record_as(private, log.UserdataSet(part, names))
 
     def _hand_off(
         self, run: StepRun, handoff: Handoff, scope: templates.Scope, on_error: str
@@ -238,26 +288,94 @@ class StepInterpreter:
         )
         if why:
             self._fail(run, why, on_error)
-            run.not_put_through = bool(run.spoke and run.error and not self._call.state.handoff)
+            if run.spoke and run.error and not self._call.state.handoff:
+                run.not_put_through = why
         else:
             run.answered = True
             run.todo.clear()
 
-    def _dial(self, run: StepRun, transfer: Transfer) -> None:
+    def _press(self, run: StepRun, keys: str, on_error: str) -> None:
+        if not re.fullmatch(DTMF, keys := re.sub(r"[\s()-]", "", keys)):
+            self._fail(run, f"send_dtmf needs {DTMF_FORM}.", on_error)
+            return
+
+        def pressed(answer: JobDone | Failed) -> None:
+            run.job, run.on_the_line = None, False
+            if isinstance(answer, Failed):
+                self._fail(run, answer.error, on_error)
+            else:  # It is the menu's turn to speak.
+                run.answered, self.presses = True, self.presses + 1
+
+        run.job, run.on_the_line = self._call.new_id("keys"), True
+        self._call.start(PressKeys(run.job, keys), pressed)
+
+    def _transfer(self, run: StepRun, transfer: Transfer, scope: templates.Scope) -> None:
+        call = self._call
+        found = numbers.resolve(transfer, scope, self._trusted(run), call.state.vars)
+
+        def checked(answer: JobDone | Failed) -> None:
+            run.job, run.on_the_line = None, False
+            refused = found.unwritten if isinstance(answer, Failed) else answer.outcome.value or ()
+            allowed = [number for number in found.to_ring if number not in refused][:MAX_NUMBERS]
+            error = NOT_ALLOWED if refused else found.fault
+            if allowed:
+                if error:
+                    call.emit(events.Notice("transfer_number_skipped", error))
+                self._dial(run, self._describe(run, transfer, allowed, scope))
+            else:
+                call.record(log.TransferTried("", error))
+                self._not_transferred(run, error or "", transfer.on_failure)
+
+        if found.unwritten:
+            run.job, run.on_the_line = call.new_id("check"), True
+            call.start(CheckNumbers(run.job, tuple(found.unwritten)), checked)
+        else:
+            checked(JobDone(""))
+
+    def _describe(
+        self, run: StepRun, transfer: Transfer, to: Sequence[str], scope: templates.Scope
+    ) -> log.TransferBegan:
+        call, brief, text = self._call, transfer.brief, ""
+        # The person is one of the agent's staff, who need not speak the caller's language.
+        language = (
+            call.language if isinstance(brief, PerLanguage) else run.active.agent.first_language
+        )
+        if brief and not run.active.privacy:
+            text = templates.render(brief, worded(scope, call.state, run.active, aloud=True))
+        return log.TransferBegan(
+            to[0],
+            transfer.timeout_s,
+            transfer.on_failure,
+            run.id,
+            run.hook,
+            tuple(to[1:]),
+            transfer.warm or bool(brief),
+            text[:MAX_BRIEF_CHARACTERS],
+            language,
+        )
+
+    def _dial(self, run: StepRun, began: log.TransferBegan) -> None:
         call = self._call
         run.job, run.dialling = call.new_id("dial"), True
-        call.record(log.TransferBegan(transfer.to, transfer.timeout_s, transfer.on_failure, run.id))
-        call.start(Dial(run.job, transfer), partial(self._dialled, run, transfer))
+        call.record(began)
+        call.start(Dial(run.job, began), partial(self._dialled, run, began))
 
-    def _dialled(self, run: StepRun, transfer: Transfer, answer: JobDone | Failed) -> None:
+    def _dialled(self, run: StepRun, began: log.TransferBegan, answer: JobDone | Failed) -> None:
         run.job, run.dialling = None, False
         error = answer.error if isinstance(answer, Failed) else None
-        self._call.record(log.TransferTried(transfer.to, error))
-        if error:
-            self._fail(run, failure(error), "abort")
-            run.not_put_through = True
-        if not error or transfer.on_failure == "end_call":
-            self._end_call(run, EndReason.ENDED if error else EndReason.TRANSFERRED)
+        self._call.record(log.TransferTried(began.to, error))
+        if not error:
+            self._end_call(run, EndReason.TRANSFERRED)
+        elif following := next_number(began):
+            self._dial(run, following)
+        else:
+            self._not_transferred(run, error, began.on_failure)
+
+    def _not_transferred(self, run: StepRun, error: str, on_failure: str) -> None:
+        run.not_put_through = failure(error)
+        self._fail(run, run.not_put_through, "abort")
+        if on_failure == "end_call":
+            self._end_call(run, EndReason.ENDED)
 
     def _end_call(self, run: StepRun, reason: str) -> None:
         self._agenda.end_call(reason)

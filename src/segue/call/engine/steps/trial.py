@@ -91,7 +91,7 @@ class _Trial:
         self.interpreter.advance(speaking=False)
         if self.agenda.lines:
             detail["text"] = self.agenda.next_line().text
-        for effect in list(call.effects):
+        for effect in call.effects:  # One job's answer may add another.
             if isinstance(effect, effects.Invoke):
                 try:
                     outcome = await tools.run(effect.invocation)
@@ -101,6 +101,11 @@ class _Trial:
                 else:
                     detail["response"] = outcome.value
                     call.deliver(inputs.JobDone(effect.id, outcome))
+            elif isinstance(effect, effects.CheckNumbers):
+                call.deliver(inputs.JobDone(effect.id))
+            elif isinstance(effect, effects.PressKeys):
+                detail["digits"] = effect.keys
+                call.deliver(inputs.JobDone(effect.id))
             elif isinstance(effect, effects.Dial):
                 detail["destination"] = effect.transfer.to
                 call.deliver(inputs.JobDone(effect.id))

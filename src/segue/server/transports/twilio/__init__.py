@@ -1,1 +1,1 @@
-"""Phone calls, over Twilio's webhooks and bidirectional Media Streams."""
+"""Twilio: its signatures, the messages of its Media Streams, and its Calls API."""

@@ -6,10 +6,10 @@ import pytest
 
 from segue.audio import codec
 from segue.call import log
-from segue.server.transports.twilio import playout, routes
+from segue.server.transports.phone import playout, routes
 from tests.providers.fake_service import calls, hears, says, tone
-from tests.server.twilio.carrier import CALLER, LINE, PERSON, VOICE
-from tests.server.twilio.helpers import (
+from tests.server.phone.carrier import CALLER, LINE, PERSON, VOICE
+from tests.server.phone.helpers import (
     at_rest,
     bank,
     entries,

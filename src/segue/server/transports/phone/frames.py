@@ -1,7 +1,5 @@
 """The messages that the carrier sends on a stream. What Segue does not use is ignored."""
 
-from typing import Literal
-
 from pydantic import Base64Bytes, BaseModel, Field, ValidationError
 
 from segue.errors import SegueError
@@ -9,16 +7,12 @@ from segue.errors import SegueError
 MAX_CHARACTERS = 64 << 10
 
 
-class Format(BaseModel):
-    encoding: Literal["audio/x-mulaw"]
-    rate: Literal[8000] = Field(alias="sampleRate")
-
-
 class Start(BaseModel):
-    stream: str = Field(alias="streamSid", max_length=64)
-    call: str = Field(alias="callSid")
-    format: Format = Field(alias="mediaFormat")
-    parameters: dict[str, str] = Field(default_factory=dict, alias="customParameters")
+    """Each carrier has a subclass, with its own names and its check of the audio format."""
+
+    stream: str = ""
+    call: str | None = None
+    parameters: dict[str, str] = Field(default_factory=dict)
 
 
 class Media(BaseModel):
@@ -41,11 +35,11 @@ class Frame(BaseModel):
     dtmf: Dtmf | None = None
 
 
-def parse(text: str | None) -> Frame:
+def parse(kind: type[Frame], text: str | None) -> Frame:
     if text is None or len(text) > MAX_CHARACTERS:
         raise SegueError(f"A message must be text of at most {MAX_CHARACTERS:,} characters.")
     try:
-        return Frame.model_validate_json(text)
+        return kind.model_validate_json(text)
     except ValidationError as error:
         # The input is left out, since it may be what a caller said or keyed in private.
         fault = error.errors()[0]

@@ -7,7 +7,7 @@ from collections import deque
 
 from openai import OpenAI
 
-from tests.server.twilio.carrier import until
+from tests.server.phone.carrier import until
 
 SECRET = "whsec_" + base64.b64encode(b"0123456789abcdef01234567").decode()
 

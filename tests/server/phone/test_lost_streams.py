@@ -9,11 +9,11 @@ import pytest
 
 from segue.call import log
 from segue.server.calls.drain import drain
-from segue.server.transports.twilio import between_streams, routes
+from segue.server.transports.phone import between_streams, routes
 from segue.store.errors import Unavailable
 from tests.providers.fake_service import calls, says
-from tests.server.twilio.carrier import PERSON, PUBLIC, TOKEN, VOICE
-from tests.server.twilio.helpers import (
+from tests.server.phone.carrier import PERSON, PUBLIC, TOKEN, VOICE
+from tests.server.phone.helpers import (
     at_rest,
     bank,
     facts,

@@ -3,9 +3,9 @@ import json
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from segue.server.transports.twilio import signing
-from tests.server.twilio.carrier import PUBLIC, VOICE, Carrier, sign
-from tests.server.twilio.helpers import at_rest
+from segue.server.transports.phone import carrier as shared
+from tests.server.phone.carrier import PUBLIC, VOICE, Carrier, sign
+from tests.server.phone.helpers import at_rest
 
 
 async def offer(carrier):
@@ -77,7 +77,7 @@ async def test_a_stream_needs_the_signature_and_its_own_ticket_once(exchange, mo
     assert not line.closed.is_set(), "a refused stream leaves the live one alone"
     stream.drop()
 
-    monkeypatch.setattr(signing, "TICKET_S", -1)
+    monkeypatch.setattr(shared, "TICKET_S", -1)
     late = Carrier(server)
     assert await refused(await late.open(*await offer(late)))
 

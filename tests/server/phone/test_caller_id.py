@@ -1,9 +1,9 @@
 import pytest
 
-from segue.server.transports.twilio import caller_id
+from segue.server.transports.phone import caller_id
 from segue.settings.phone import Phone
-from tests.server.twilio.carrier import PERSON
-from tests.server.twilio.helpers import bank, in_billing, transferred
+from tests.server.phone.carrier import PERSON
+from tests.server.phone.helpers import bank, in_billing, transferred
 
 LINE, OFFICE = "+15550100001", "+15550100002"
 

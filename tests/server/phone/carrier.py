@@ -11,6 +11,7 @@ import uuid
 from collections import deque
 from contextlib import suppress
 from itertools import count
+from urllib.parse import urlencode
 from xml.etree import ElementTree
 
 import httpx2
@@ -41,6 +42,8 @@ async def until(condition):
 
 
 class Carrier:
+    voice = VOICE
+
     def __init__(self, server, **form):
         self.server = server
         self.form = {
@@ -58,11 +61,13 @@ class Carrier:
         self.said, self.dialled, self.caller_ids = [], [], []
         self.outcomes = asyncio.Queue()
         """What becomes of each number that it rings. `completed` ends an answered one."""
+        self.briefs, self.keys = [], asyncio.Queue()
+        """What a person who is rung has heard, and the key that they press, or None, each time."""
         self.stream = self.task = self.id = None
         self.stall_at_ms = None
 
-    def dial_in(self, url=VOICE):
-        self.task = asyncio.create_task(self._run(url))
+    def dial_in(self, url=None):
+        self.task = asyncio.create_task(self._run(url or self.voice))
         return self
 
     async def until(self, condition):
@@ -93,8 +98,12 @@ class Carrier:
     async def post(self, url, headers=None, **more):
         url, form = url.partition("#")[0], self.form | more
         async with httpx2.AsyncClient(trust_env=False, verify=False, timeout=60) as client:
-            headers = sign(url, form) if headers is None else headers
-            return await client.post(self.local(url), data=form, headers=headers)
+            headers = self.sign(url, form) if headers is None else headers
+            headers = {"Content-Type": "application/x-www-form-urlencoded", **headers}
+            return await client.post(self.local(url), content=urlencode(form), headers=headers)
+
+    def sign(self, url, form):
+        return sign(url, form)
 
     async def fetch(self, url, **more):
         reply = await self.post(url, **more)
@@ -155,13 +164,30 @@ class Carrier:
         self.dialled.append((number.text, int(verb.get("timeout"))))
         outcome = await self.outcomes.get()
         if outcome == "answered":
+            child = {"ParentCallSid": self.form["CallSid"], "CallSid": f"CA{uuid.uuid4().hex}"}
             if "answered" in number.get("statusCallbackEvent", ""):
-                child = {"ParentCallSid": self.form["CallSid"], "CallSid": f"CA{uuid.uuid4().hex}"}
                 assert (await self.post(number.get("statusCallback"), **child)).is_success
-            outcome = await self.outcomes.get()
+            if number.get("url") and not await self._screen(number.get("url"), child):
+                outcome = "completed"
+            else:
+                self.done += ["bridged"] * bool(number.get("url"))
+                outcome = await self.outcomes.get()
         if action := verb.get("action"):
             return await self.fetch(action, DialCallStatus=outcome)
         return rest
+
+    async def _screen(self, url, child):
+        """Runs the person's own TwiML. They are joined to the caller unless it hangs up."""
+        verbs = await self.fetch(url, **child)
+        while verbs:
+            verb = verbs.popleft()
+            if verb.tag == "Hangup":
+                return False
+            assert (verb.tag, verb.get("numDigits")) == ("Gather", "1")
+            self.briefs.append((verb.find("Say").text, verb.find("Say").get("language")))
+            if key := await self.keys.get():
+                verbs = await self.fetch(verb.get("action"), Digits=key, **child)
+        return True
 
 
 class Stream:
@@ -179,7 +205,9 @@ class Stream:
             await self.socket.send(json.dumps(frame | {event: fields}))
 
     async def speak(self):
-        samples = np.concatenate([SPEECH.at(8000).samples, np.zeros(8000, np.int16)])
+        await self.play(np.concatenate([SPEECH.at(8000).samples, np.zeros(8000, np.int16)]))
+
+    async def play(self, samples):
         data = codec.encode(samples, "pcmu")
         for n, start in enumerate(range(0, len(data), 160)):
             payload = base64.b64encode(data[start : start + 160]).decode()
@@ -203,8 +231,11 @@ class Stream:
             playing.cancel()
             self.drop()
 
-    async def _take(self, frame):
+    def check(self, frame):
         assert frame["streamSid"] == self.sid
+
+    async def _take(self, frame):
+        self.check(frame)
         if frame["event"] == "media":
             audio = base64.b64decode(frame["media"]["payload"], validate=True)
             self.audio += audio

@@ -6,12 +6,14 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
+from segue.agent.model import Agent
 from segue.call import log
 from segue.call.log import transfers
 from segue.call.log.end_reasons import EndReason, is_resumable
 from segue.call.runner.client import NoClient
 from segue.errors import SegueError
 from segue.registry.call_setup import Booked, CallRequest, book
+from segue.server.calls.unanswered import end_unanswered
 from segue.server.errors import ApiError
 from segue.server.runtime import Runtime
 from segue.store.calls import CallRow
@@ -40,7 +42,24 @@ def facts_of(form: Mapping[str, str]) -> dict[str, str]:
         "direction": "outbound" if outbound else "inbound",
         "human_phone_number": form.get(human, "")[:200],
         "agent_phone_number": form.get(agent, "")[:200],
+        **(report_of(form) if outbound else {}),
     }
+
+
+def report_of(form: Mapping[str, str]) -> dict[str, str]:
+    """What only the carrier knows of a call that it has placed."""
+    names = {"call_sid": "CallSid", "answered_by": "AnsweredBy"}
+    return {name: form[key][:200] for name, key in names.items() if form.get(key)}
+
+
+async def note_report(runtime: Runtime, id: str, form: Mapping[str, str]) -> CallRow:
+    """Store the carrier's first word of a placed call. The call's clock starts then."""
+
+    def edit(call: CallRow) -> dict[str, object]:
+        first = {"metadata": call.metadata | report_of(form), "started_at": now()}
+        return first if is_open(call) and "call_sid" not in call.metadata else {}
+
+    return await runtime.store.calls.change(id, edit)
 
 
 def is_open(call: CallRow) -> bool:
@@ -58,19 +77,29 @@ async def choose(runtime: Runtime, name: str | None, facts: Mapping[str, str]) -
     if not (name := name or phone.numbers.get(number) or phone.agent):
         raise SegueError(f"No agent answers {number}: set phone.agent or phone.numbers.")
     booked = await book(runtime.registry, CallRequest(agent_id=name))
-    if booked.agent.channel != "voice" or not booked.agent.audio.speak:
-        raise SegueError(f"The agent '{name}' is not a voice agent that answers aloud.")
+    check_speaks(booked.agent)
     return booked
 
 
-async def settle(runtime: Runtime, id: str, seq: int, error: str | None) -> bool:
+def check_speaks(agent: Agent) -> None:
+    if agent.channel != "voice" or not agent.audio.speak:
+        raise ApiError(400, f"The agent '{agent.name}' is not a voice agent that answers aloud.")
+
+
+async def settle(
+    runtime: Runtime, id: str, seq: int, error: str | None, *, caller_left: bool = False
+) -> bool:
     """Log how the transfer at `seq` came out. False if that is known already."""
     call = await runtime.store.calls.get(id)
     ringing = transfers.ringing(await runtime.calls.entries(id))
     if not (ringing and ringing[0] == seq and is_open(call)):
         return False
     try:
-        return await _append(runtime, call, lambda so_far, ms: transfers.outcome(so_far, error, ms))
+        return await _append(
+            runtime,
+            call,
+            lambda so_far, ms: transfers.outcome(so_far, error, ms, caller_left=caller_left),
+        )
     except Conflict:
         return False
 
@@ -79,10 +108,13 @@ async def finish(runtime: Runtime, id: str, reason: str) -> None:
     """End the call. It is resumed with no client, so that `on_exit` runs."""
     calls = runtime.store.calls
     try:
-        if not is_open(await calls.get(id)):
+        if not is_open(call := await calls.get(id)):
             return
         if not await calls.entries(id):
-            await calls.change(id, lambda _: {"ended_at": now(), "end_reason": reason})
+            if call.metadata.get("direction") == "outbound":
+                await end_unanswered(runtime.store, runtime.registry, runtime.calls, id, reason)
+            else:
+                await calls.change(id, lambda _: {"ended_at": now(), "end_reason": reason})
             return
         try:
             async with runtime.calls.resume(id, NoClient(), check=check_open) as live_call:

@@ -5,7 +5,7 @@ from segue.call.log.state import Turn, replay
 from segue.call.prompt.view import INSTRUCTIONS
 from tests.call.sim import desk
 from tests.providers.fake_service import calls, says
-from tests.server.twilio.carrier import PERSON
+from tests.server.phone.carrier import PERSON
 
 
 def bank(transfer=(), billing=(), **top):

@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import json
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +11,8 @@ from typing import NamedTuple
 from segue.call.inputs import Truncate
 
 BYTES_PER_MS = 8
+MIN_CHUNK_BYTES = 20 * BYTES_PER_MS
+"""Telnyx takes no less, so a shorter chunk is filled out with silence."""
 MAX_MARKS = 600
 """About a minute of audio. Older ones are taken as played."""
 PLAYED_TIMEOUT_S = 5
@@ -27,8 +28,9 @@ class _Mark(NamedTuple):
 class Playout:
     """Holds a mark for each chunk that is sent but not yet played. The carrier returns them."""
 
-    def __init__(self, stream: str, send: Callable[[str], None]) -> None:
-        self._stream, self._send = stream, send
+    def __init__(self, put: Callable[..., None]) -> None:
+        """`put` sends an event with its fields."""
+        self._put = put
         self._marks: deque[_Mark] = deque(maxlen=MAX_MARKS)
         self._names = count(1)
         self._item, self._bytes = "", 0
@@ -43,6 +45,7 @@ class Playout:
         self._bytes += len(audio)
         self._marks.append(mark)
         self._played.clear()
+        audio = audio.ljust(MIN_CHUNK_BYTES, b"\xff")
         self._put("media", media={"payload": base64.b64encode(audio).decode()})
         self._put("mark", mark={"name": mark.name})
 
@@ -61,9 +64,6 @@ class Playout:
         self._put("clear")
         return [Truncate(item_id, ms) for item_id, ms in heard.items()]
 
-    async def played(self) -> None:
+    async def played(self, length_s: float = 0) -> None:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._played.wait(), PLAYED_TIMEOUT_S)
-
-    def _put(self, event: str, **fields: object) -> None:
-        self._send(json.dumps({"event": event, "streamSid": self._stream, **fields}))
+            await asyncio.wait_for(self._played.wait(), length_s + PLAYED_TIMEOUT_S)

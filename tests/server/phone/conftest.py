@@ -4,10 +4,11 @@ import json
 import pytest
 
 from segue.call.prompt.view import INSTRUCTIONS
-from segue.server.transports.twilio import playout
+from segue.server.transports.phone import playout
 from tests.providers.fake_service import says
-from tests.server.twilio.carrier import PUBLIC, TOKEN, Carrier
-from tests.server.twilio.receiver import Receiver
+from tests.server.phone.calls_api import CallsApi
+from tests.server.phone.carrier import PUBLIC, TOKEN, Carrier
+from tests.server.phone.receiver import Receiver
 
 
 @pytest.fixture
@@ -37,11 +38,17 @@ async def exchange(receiver, serve, monkeypatch):
 
 
 @pytest.fixture
+async def api():
+    async with CallsApi() as api:
+        yield api
+
+
+@pytest.fixture
 async def ring(exchange):
     carriers = []
 
-    def ring(server, *url, **form):
-        carriers.append(Carrier(server, **form).dial_in(*url))
+    def ring(server, *url, kind=Carrier, **form):
+        carriers.append(kind(server, **form).dial_in(*url))
         return carriers[-1]
 
     yield ring

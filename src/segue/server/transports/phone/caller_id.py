@@ -3,14 +3,15 @@
 import re
 from collections.abc import Mapping
 
-from segue.settings.phone import E164, Phone
+from segue.agent.steps import E164
+from segue.settings.phone import Phone
 
 # Twilio sends these for a withheld number. Each spells a word on a keypad, such as ANONYMOUS.
 _WITHHELD = ("+266696687", "+7378742833", "+2562533", "+8656696", "+86282452253")
 
 
 def for_transfer(phone: Phone, facts: Mapping[str, str]) -> str | None:
-    """None leaves it to Twilio, which passes the caller's own on, even one that cannot be used."""
+    """None leaves it to the carrier, which passes the caller's own on, usable or not."""
     if facts.get("direction") != "outbound" and _is_number(facts.get("human_phone_number", "")):
         return None
     own = facts.get("agent_phone_number", "")

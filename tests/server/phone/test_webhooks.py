@@ -13,8 +13,8 @@ from segue.store.columns import now
 from segue.store.errors import Unavailable
 from segue.store.tables import deliveries
 from tests.providers.fake_service import STALL, Answer, calls, fails, says
-from tests.server.twilio.carrier import PERSON, until
-from tests.server.twilio.helpers import bank, in_billing, prompts, transferred
+from tests.server.phone.carrier import PERSON, until
+from tests.server.phone.helpers import bank, in_billing, prompts, transferred
 
 
 async def talk(server):

@@ -1,0 +1,1 @@
+"""Phone calls, whichever carrier brings them. Each carrier has a folder beside this one."""

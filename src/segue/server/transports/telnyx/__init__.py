@@ -1,0 +1,1 @@
+"""Telnyx, through TeXML: its signatures, its stream's messages, and its calls API."""
