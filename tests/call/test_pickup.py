@@ -134,3 +134,13 @@ def test_after_a_menu_the_greeting_waits_for_the_person():
     sim.speak("Parts, hello?")
     sim.wait(3000)
     assert sim.said() == ["Hi, it is the boiler firm."]
+
+
+def test_a_menu_does_not_become_a_machine_in_the_next_stage():
+    hooks = {"on_voicemail": False, "on_user_turn_completed": [{"handoff": "talk"}]}
+    sim = outbound(
+        {"greeting": None, "stages": {"menu": {"hooks": hooks}, "talk": {"greeting": "Hi."}}}
+    )
+    sim.speak("Hold for parts, or press one to record your message.")
+    sim.wait(9000)
+    assert (sim.said(), sim.state.ended) == (["Hi."], None)

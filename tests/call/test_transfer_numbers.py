@@ -66,6 +66,10 @@ def test_only_what_the_definition_does_not_hold_is_held_to_the_prefixes():
 
 
 def test_userdata_that_no_server_gave_is_not_rung():
+    _, [warning] = read_native(
+        {"name": "a", "tools": {"t": {"description": "T.", "steps": [RING]}}}
+    )
+    assert "no step here saves userdata.to" in warning.message
     sim = run(RING, userdata={"to": NUMBER})
     assert not rung(sim)
     assert "not a server's answer" in sim.facts(log.ToolReturned)[0].output
@@ -92,7 +96,9 @@ def test_a_private_stages_brief_is_not_stored():
 
 def test_a_failed_transfer_from_on_collected_resumes_as_a_failed_transfer():
     hooks = {"on_collected": [{"transfer": NUMBER}]}
-    sim = Sim({"stages": {"main": {"collect": {"ok": {"type": "yes_no"}}, "hooks": hooks}}})
+    sim = Sim(
+        {"stages": {"main": {"collect": {"ok": {"type": "yes_no", "ask": "Now?"}}, "hooks": hooks}}}
+    )
     sim.wait(3000)
     sim.speak("Yes.")
     sim.wait(3000)

@@ -27,9 +27,15 @@ def names_in(value: Any) -> set[Name]:
 
 def check_transfers(agent: Agent) -> Iterator[Problem]:
     transfers = [(place, step.transfer) for place, step in agent.all_steps() if step.transfer]
-    copies = _copies_of_callers_words(agent) if transfers else {}
+    if not transfers:
+        return
+    copies, written = _copies_of_callers_words(agent), _written(agent)
     for place, transfer in transfers:
         yield from _numbers(transfer, copies, (*place, "transfer"))
+        for name in sorted(names_in(list(transfer.numbers))):
+            if name[:1] == ("userdata",) and written is not None and name not in written:
+                message = f"no step here saves {'.'.join(name)}, and {SOURCES}"
+                yield Problem((*place, "transfer"), message, "warning")
         stage = agent.stages.get(str(place[1])) if place[0] == "stages" else None
         stages = [stage] if stage else [s for s in agent.stages.values() if place[1] in s.tools]
         if transfer.brief and any(each.private for each in stages):
@@ -57,6 +63,16 @@ def _numbers(transfer: Transfer, copies: dict[Name, str], place: Place) -> Itera
             yield Problem(place, f"{message}controls; {SOURCES}")
         elif path.default is not None and not re.fullmatch(E164, str(path.default)):
             yield Problem(place, "its default needs to be a number in E.164 form")
+
+
+def _written(agent: Agent) -> set[Name] | None:
+    """The names that the agent writes. None if it has a function, which may write any."""
+    steps = [step for _, step in agent.all_steps()]
+    if any(step.python for step in steps):
+        return None
+    actions = [*(step.http for step in steps), *(tool.mcp for tool in agent.tools.values())]
+    saved = [action.save for action in actions if action]
+    return {name_of(n) for each in (*saved, *(s.set_variable or {} for s in steps)) for n in each}
 
 
 def _copies_of_callers_words(agent: Agent) -> dict[Name, str]:

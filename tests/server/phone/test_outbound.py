@@ -106,7 +106,7 @@ async def test_keys_reach_a_menu_as_tones(exchange, ring, api, fake):
 
 
 async def test_what_may_not_be_dialled_is_refused_with_its_cause(exchange, api):
-    never = {"hours": {"never": {"mon": "closed"}}, "calling_hours": "never"}
+    never = {"hours": {"never": {"weekly": {"mon": "closed"}}}, "calling_hours": "never"}
     agents = reminder(), reminder(name="shut", **never), {"name": "typed", "channel": "text"}
     server = await exchange(*agents, phone=api.settings | {"calls_per_minute": 1})
     for status, cause, changes in (
@@ -141,13 +141,14 @@ async def test_one_key_dials_once_across_workers_and_a_deletion(exchange, api, d
 async def test_a_carriers_fault_never_dials_again(exchange, ring, api, receiver, monkeypatch):
     monkeypatch.setattr(outbound, "REPORT_WAIT_S", -60)
     monkeypatch.setattr("segue.server.runtime.CLOSE_UNREPORTED_EVERY_S", 600)
-    server = await exchange(reminder(), phone=api.settings | {"api_timeout_s": 2})
+    server = await exchange(reminder(), phone=api.settings)
     runtime, ids = server.hosted.runtime, []
     for count, (answer, code, status, cause) in enumerate(
         [(429, 502, "failed", "429"), (500, 504, "unknown", "500"), (None, 504, "unknown", "2 s")],
         1,
     ):
         api.statuses.append(answer)
+        monkeypatch.setitem(vars(runtime.settings.phone), "api_timeout_s", 60 if answer else 2)
         key = {"Idempotency-Key": str(answer)}
         first = await place(server, code, key)
         assert first["status"] == status and cause in first["detail"]["message"]

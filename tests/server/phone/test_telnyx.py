@@ -1,4 +1,3 @@
-import json
 from urllib.parse import urlencode
 
 import pytest
@@ -58,7 +57,9 @@ async def test_only_signed_requests_and_ticketed_streams_get_in(exchange):
 @pytest.mark.services
 async def test_the_simulator_and_the_request_agree_with_telnyxs_library(exchange, api):
     from telnyx import AsyncTelnyx
+    from telnyx._utils import async_maybe_transform
     from telnyx.lib.webhook_verification import verify_webhook_signature
+    from telnyx.types.texml.accounts.call_calls_params import BodyWithURL
 
     form = {"CallSid": "v3:1", "From": CALLER}
     verify_webhook_signature(urlencode(form), sign(form), PUBLIC_KEY)
@@ -66,8 +67,7 @@ async def test_the_simulator_and_the_request_agree_with_telnyxs_library(exchange
     await server.api("POST", "/v1/calls", {"agent_id": "desk", "to": CALLER})
     own = api.requests[0]
     async with AsyncTelnyx(api_key=API_KEY, base_url=api.url, max_retries=0) as library:
-        await library.texml.accounts.calls.calls(
-            ACCOUNT,
+        body = BodyWithURL(
             application_sid=own["ApplicationSid"],
             to=CALLER,
             from_=own["From"],
@@ -75,7 +75,9 @@ async def test_the_simulator_and_the_request_agree_with_telnyxs_library(exchange
             url_method="POST",
             status_callback=own["StatusCallback"],
             status_callback_method="POST",
-            timeout_seconds=30,
+            timeout=30,
             machine_detection="Disable",
         )
-    assert json.dumps(api.requests[1], sort_keys=True) == json.dumps(own, sort_keys=True)
+        body = await async_maybe_transform(body, BodyWithURL)  # Its names, as they are sent.
+        await library.texml.accounts.calls.calls(ACCOUNT, body=body)
+    assert api.requests[1] == own

@@ -6,6 +6,7 @@ It logs nothing of its own. A resumed call reaches the same verdict from the sam
 import re
 from collections.abc import Callable
 from enum import Enum, auto
+from itertools import pairwise
 
 from segue.agent.steps import OnVoicemail, Step
 from segue.call.engine.agenda import Agenda
@@ -53,15 +54,18 @@ class Pickup:
         self._phase = _Phase.OVER
         self._since = self._quiet_since = 0.0
         self._turns_before = self._presses = 0
-        self._beeped = False
+        self._beeped, self._detect = False, True
 
     @property
     def waiting(self) -> bool:
         return self._phase is _Phase.WAITING
 
     def open(self) -> None:
-        if self._call.state.system_vars.get("direction") == "outbound":
-            self._enter(_Phase.TALKING if self._turns() else _Phase.WAITING)
+        turns = self._turns()
+        # A resumed conversation is not judged again, by what may be another stage's hook.
+        conversing = any(_is_whole_line(a) and b.role == "user" for a, b in pairwise(turns))
+        if self._call.state.system_vars.get("direction") == "outbound" and not conversing:
+            self._enter(_Phase.TALKING if turns else _Phase.WAITING)
             self._beeped = self._verdict.startswith("machine_end")
 
     def beep(self) -> None:
@@ -171,7 +175,8 @@ class Pickup:
         return str(self._call.state.system_vars.get("answered_by", ""))
 
     def _is_machine(self) -> bool:
-        if not self._hook.detect or self._verdict == "human":
+        self._detect &= self._hook.detect  # A menu's words stay in the history after a handoff.
+        if not self._detect or self._verdict == "human":
             return False
         if self._verdict.startswith("machine"):
             return True
@@ -196,9 +201,13 @@ class Pickup:
         for turn in self._turns():
             if turn.role == "user":
                 found.append(turn)
-            elif turn.text is not None and not turn.cut and (allowed := allowed - 1) < 0:
+            elif _is_whole_line(turn) and (allowed := allowed - 1) < 0:
                 break
         return found[:MAX_FIRST_TURNS]
+
+
+def _is_whole_line(turn: Turn) -> bool:
+    return turn.role == "assistant" and turn.text is not None and not turn.cut
 
 
 def _words(text: str) -> str:

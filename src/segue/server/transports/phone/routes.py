@@ -263,7 +263,7 @@ async def _after_dialling(
         later.add_task(between_streams.finish, runtime, leg.call, reason)
     if reason == EndReason.ENDED:
         state = replay(await runtime.calls.entries(leg.call))
-        began = state.transfer and state.transfer.language
+        began = state.transfer.language if state.transfer else None
         language = state.language.language if state.language else began
         return _reject(on_failure.unavailable(carrier, language))
     return twiml.reply(twiml.hang_up()) if reason else None
