@@ -4,13 +4,15 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from segue.audio.codec import decode
 from segue.audio.pcm import SPEECH_RATE, Pcm, Samples
 from segue.call import events
 from segue.call.engine.context import EngineContext
 from segue.call.events import SessionUpdated
 from segue.call.redaction.redactor import Redactor
 from segue.call.services import RecordingSink
+
+LEAD_SAMPLES = SPEECH_RATE * 3 // 10
+"""Under `redact`, this much from before speech was detected is part of the utterance."""
 
 Pieces = list[tuple[Pcm, int]]
 
@@ -25,7 +27,7 @@ class _Held:
 
 
 class Recorder:
-    """Holds whether the stage may be recorded, the response's format, and the open utterance.
+    """Holds whether the stage may be recorded, and the open utterance.
 
     Under `redact` it also holds each utterance and each message until its words are known.
     """
@@ -38,7 +40,6 @@ class Recorder:
         clock: Callable[[], float],
     ) -> None:
         self._call, self._sink, self._redactor, self._clock = call, recording_sink, redactor, clock
-        self._response: events.ResponseStarted | None = None
         self._on = _recordable(call)
         self._open: Pieces = []
         self._closed: deque[_Held] = deque()
@@ -50,8 +51,18 @@ class Recorder:
         if self._sink and _recordable(self._call):
             audio = Pcm(samples, SPEECH_RATE)
             self._open.append((audio, max(0, round(self._clock() - audio.seconds * 1000))))
-        if not in_utterance:
+        if in_utterance:
+            return
+        if self._redactor.enabled:  # No transcript vouches for an echo, a key's tone or a whisper.
+            lead = sum(len(audio.samples) for audio, _ in self._open)
+            while len(self._open) > 1 and lead > LEAD_SAMPLES:
+                lead -= len(self._open.pop(0)[0].samples)
+        else:
             self._close(keep=True)
+
+    def agent(self, audio: Pcm) -> None:
+        if self._sink and self._on:
+            self._message.append((audio, round(self._clock())))
 
     def utterance_closed(self, id: str, *, private: bool) -> None:
         self._close(keep=not private, awaits=id if self._redactor.enabled else None)
@@ -76,14 +87,8 @@ class Recorder:
         match event:
             case SessionUpdated():
                 self._on = _recordable(event)
-            case events.ResponseStarted():
-                self._response = event
             case events.TextSent():
                 self._words += event.text
-            case events.AudioSent() if self._on and self._response and self._response.format:
-                form = self._response.format
-                audio = Pcm(decode(event.audio, form.encoding), form.rate)
-                self._message.append((audio, round(self._clock())))
             case events.MessageEnded():
                 words, self._words = self._words, ""
                 if self._redactor.enabled and self._redactor.hides_agents(words):
