@@ -63,9 +63,7 @@ class Handoffs:
                     self._summarize(pending, call.scope())
         return self.pending is not None
 
-    def by_router(
-        self, route: Route, scores: Mapping[str, float], to_beat: float | None = None
-    ) -> None:
+    def by_router(self, route: Route, scores: Mapping[str, float], to_beat: float) -> None:
         scope = self._call.scope()
         if route.by_language:
             pending = self._start(route, "rule", None, scope)

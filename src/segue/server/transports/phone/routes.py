@@ -46,8 +46,6 @@ ACCEPT_KEY = "1"
 BRIEFINGS = 2
 """The person may miss the start while they lift the phone to their ear."""
 
-router = APIRouter()
-
 
 def router_for(kind: type[Carrier]) -> APIRouter:
     """The routes under `/phone/NAME`, each behind that carrier's signature."""
@@ -57,9 +55,17 @@ def router_for(kind: type[Carrier]) -> APIRouter:
         await carrier.verify(connection)
         connection.state.carrier = carrier
 
-    own = APIRouter(include_in_schema=False)
-    own.include_router(router, prefix=f"/phone/{kind.name}", dependencies=[Depends(verify)])
-    return own
+    router = APIRouter(
+        prefix=f"/phone/{kind.name}", dependencies=[Depends(verify)], include_in_schema=False
+    )
+    router.post("/voice")(voice)
+    router.websocket("/stream/{call}")(media)
+    router.post("/next")(go_on)
+    router.post("/answered", status_code=204)(answered)
+    router.post("/brief")(brief)
+    router.post("/accept")(accept)
+    router.post("/status", status_code=204)(status)
+    return router
 
 
 async def _verified(connection: HTTPConnection) -> Carrier:
@@ -90,7 +96,6 @@ class Leg:
         return {name: value for name, value in asdict(after).items() if value}
 
 
-@router.post("/voice")
 async def voice(
     runtime: TheRuntime, carrier: Verified, agent: str | None = None, call: str | None = None
 ) -> Response:
@@ -114,12 +119,10 @@ async def voice(
     return _connect(carrier, row, Leg(id))
 
 
-@router.websocket("/stream/{call}")
 async def media(socket: WebSocket, runtime: TheRuntime, carrier: Verified, call: str) -> None:
     await stream.serve(socket, runtime, carrier, call)
 
 
-@router.post("/next")
 async def go_on(
     runtime: TheRuntime, carrier: Verified, leg: Annotated[Leg, Depends()], later: BackgroundTasks
 ) -> Response:
@@ -152,7 +155,6 @@ async def go_on(
         return twiml.reply(*twiml.pause(2), twiml.redirect(carrier.url("next", leg.onward())))
 
 
-@router.post("/answered", status_code=204)
 async def answered(
     runtime: TheRuntime, _: Verified, call: str, transfer: int, later: BackgroundTasks
 ) -> None:
@@ -162,7 +164,6 @@ async def answered(
             later.add_task(between_streams.finish, runtime, call, EndReason.TRANSFERRED)
 
 
-@router.post("/brief")
 async def brief(runtime: TheRuntime, carrier: Verified, call: str, transfer: int) -> Response:
     """Someone has picked up a warm transfer, and the caller cannot hear them yet."""
     ringing = transfers.ringing(await runtime.calls.entries(call))
@@ -175,7 +176,6 @@ async def brief(runtime: TheRuntime, carrier: Verified, call: str, transfer: int
     return twiml.reply(*[asking] * BRIEFINGS, twiml.hang_up())
 
 
-@router.post("/accept")
 async def accept(
     runtime: TheRuntime, carrier: Verified, call: str, transfer: int, later: BackgroundTasks
 ) -> Response:
@@ -187,7 +187,6 @@ async def accept(
     return twiml.reply(twiml.hang_up())
 
 
-@router.post("/status", status_code=204)
 async def status(
     runtime: TheRuntime, carrier: Verified, later: BackgroundTasks, call: str | None = None
 ) -> None:
