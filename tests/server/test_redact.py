@@ -15,7 +15,7 @@ from segue.call.redaction.mask import REDACTED
 from segue.call.redaction.redactor import Redactor
 from segue.call.runner.recorder import Recorder
 from tests.providers.fake_service import Answer, calls, fails, hears, says
-from tests.server.twilio.receiver import Receiver
+from tests.server.phone.receiver import Receiver
 
 CARD = "4539 1488 0343 6467"
 CARDS = {"card_numbers": True}
