@@ -34,6 +34,8 @@ def fault(text: str, roots: Collection[str]) -> str | None:
     except ValueError as error:
         return str(error)
     for root, *rest in found:
+        if root == "remembered" and root not in roots:
+            return "a guard cannot read what is remembered, since a caller's number can be forged"
         if root not in roots:
             hint = near_miss(root, [*roots, *_CONSTANTS]) or f"; use {', '.join(roots)}"
             return f"'{root}' cannot be read here{hint}"

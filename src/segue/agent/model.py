@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, JsonValue
 
+from segue.agent.after_call import Analysis, Memory
 from segue.agent.fields import CollectedField
 from segue.agent.handoff_options import HandoffOptions
 from segue.agent.hours import Hours
@@ -204,10 +205,23 @@ class Limits(Schema):
     on_limit: Literal["hide", "relay"] = "hide"
     max_steps: Whole = Field(8, ge=1, le=100)
     """Rounds of tool calls that one caller turn may cause."""
+    max_duration_s: Annotated[Whole, Field(ge=1, le=10**9)] | None = None
+    """It can shorten the server's own limit. A chat has neither."""
 
     @property
     def attempts(self) -> int:
         return self.max_attempts or self.max_transfers
+
+
+class KeypadInput(Schema):
+    enabled: bool = True
+    terminator: Literal["#", "*", ""] = "#"
+    pause_s: Annotated[Number, Field(gt=0, le=3600)] | None = None
+    """In place of the server's `phone.keypad_pause_s`."""
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        return {"enabled": data} if isinstance(data, bool) else data
 
 
 class Redact(Schema):
@@ -239,6 +253,9 @@ class Agent(Behaviour):
     stages: dict[str, Stage] = Field(default_factory=dict, max_length=256)
     handoff_tool: Literal["per_route", "single"] = "per_route"
     limits: Limits = Limits()
+    keypad: KeypadInput = KeypadInput()
+    analysis: Analysis | None = None
+    memory: Memory | None = None
 
     @property
     def stage_names(self) -> list[str]:

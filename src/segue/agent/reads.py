@@ -9,7 +9,7 @@ from segue.agent.model import Agent
 from segue.agent.problems import Place
 from segue.agent.schema import Schema
 
-_NOT_TEMPLATES = ("knowledge", "parameters", "vars", "examples")
+_NOT_TEMPLATES = ("knowledge", "parameters", "vars", "examples", "analysis")
 
 
 def all_reads(agent: Agent) -> Iterator[tuple[Place, expressions.Path]]:

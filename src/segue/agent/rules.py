@@ -7,6 +7,7 @@ from typing import Any
 from zoneinfo import available_timezones
 
 from segue.agent import expressions, templates
+from segue.agent.after_call_rules import check_after_call
 from segue.agent.comparison_rules import check_comparisons
 from segue.agent.field_rules import check_fields
 from segue.agent.fields import RECORD_TOOL
@@ -46,6 +47,7 @@ def _problems(agent: Agent) -> Iterator[Problem]:
     yield from check_languages(agent)
     yield from check_comparisons(agent)
     yield from check_hours(agent)
+    yield from check_after_call(agent)
 
 
 def schema_fault(schema: Mapping[str, Any]) -> str | None:

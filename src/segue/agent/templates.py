@@ -8,7 +8,7 @@ from typing import Any
 from segue.agent.lines import in_language, versions
 from segue.agent.problems import near_miss
 
-PROMPT_ROOTS = ("userdata", "vars", "system_vars", "collected", "hours")
+PROMPT_ROOTS = ("userdata", "vars", "system_vars", "collected", "hours", "remembered")
 STEP_ROOTS = (*PROMPT_ROOTS, "args", "tooldata")
 REQUEST_ROOTS = (*STEP_ROOTS, "secrets")
 SYSTEM_VARS = (

@@ -10,13 +10,15 @@ from sqlalchemy import ColumnElement, Table, and_, or_, select
 
 from segue.analytics.field_marks import FieldMark
 from segue.analytics.outcome import Outcome
+from segue.analytics.results import comparable
 from segue.analytics.summary_rows import searchable
 from segue.analytics.timeline_events import Shown
-from segue.store.summary_tables import marks, summaries, visits, wordings
+from segue.store.summary_tables import marks, results, summaries, visits, wordings
 from segue.store.tables import MAX_NUMBER, calls
 
 MAX_TERMS = 16
 _QUOTES = re.compile("[“”„‟«»]")
+_RESULT = re.compile(r"(status|outcome|fields\.[^:]+)(:|$)")
 _END_OF_AN_ID = re.compile("[0-9a-f]{8,}")
 
 CellName = Literal[
@@ -58,6 +60,12 @@ def _in_utc(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def _names_a_result(text: str) -> str:
+    if not _RESULT.match(text):
+        raise ValueError("should start with status, outcome or fields.NAME")
+    return text
+
+
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
 Name = Annotated[str, Field(max_length=2000)]
 
@@ -92,7 +100,7 @@ class Cohort(Shown):
 
 class Filter(Cohort):
     q: str | None = Field(None, max_length=500)
-    """Words that must all be in the transcript, in any case. "Quotes" make a phrase. Or an id."""
+    """Words that must all be in the transcript or analysis. "Quotes" make a phrase. Or an id."""
     outcome: Outcome | None = None
     end_reason: Name | None = None
     contact_key: Name | None = None
@@ -102,6 +110,8 @@ class Filter(Cohort):
     """What happened in `stage`, or in any stage without one. `reached` by default."""
     name: Name | None = None
     """Narrows `cell` to a tool, route or field, or the id of an edge's or a loop's other stage."""
+    result: Annotated[Name, AfterValidator(_names_a_result)] | None = None
+    """In the analysis: `outcome:success`, `fields.job:repair`, or `fields.job` for any value."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -128,6 +138,10 @@ class Filter(Cohort):
         if self.stage is not None or self.cell:
             table = marks if self.cell in MARKS else visits
             wanted.append(id.in_(select(table.c.call_id).where(*self._in_cell(table))))
+        if self.result is not None:
+            name, colon, value = self.result.partition(":")
+            found = select(results.c.call_id).filter_by(name=name).where(*self.on(results))
+            wanted.append(id.in_(found.filter_by(value=comparable(value)) if colon else found))
         if terms := self.terms:
             said = (wordings.c.words.contains(term, autoescape=True) for term in terms)
             call, whole = wordings.c.call_id, (self.q or "").strip()

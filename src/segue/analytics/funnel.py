@@ -21,6 +21,7 @@ from segue.store.summary_tables import (
     UNITS,
     USE_KEYS,
     marks,
+    results,
     summaries,
     uses,
     visits,
@@ -105,6 +106,17 @@ class FunnelStage(Shown):
     tokens: Tokens
 
 
+class FunnelResult(Cell):
+    """The calls whose analysis has this value."""
+
+    name: str
+    """`status`, `outcome` or `fields.NAME`."""
+    values: dict[str, Cell]
+    """For those two, a choice and a yes or no. The commonest comes first."""
+    mean: float | None
+    """For a number."""
+
+
 class Funnel(Shown):
     calls: Cell
     completed: Cell
@@ -115,6 +127,7 @@ class Funnel(Shown):
     stages: list[FunnelStage]
     """The agent's own in their order, reached or not, and then any others by reach."""
     edges: list[Edge]
+    results: list[FunnelResult]
     bill: Bill
     handoffs: Handoffs
     pending: int = 0
@@ -154,9 +167,27 @@ def count(db: Connection, cohort: Cohort, agent: Agent | None, settings: Setting
             for node in (*own, *others)
             for each in named[node, "edge"]
         ],
+        results=_results(db, cohort),
         bill=bill_for(_uses(db, cohort), settings, outcomes.total()),
         handoffs=Handoffs.of(*(sum(row[name] for row in rows.values()) for name in HANDOFF_COUNTS)),
     )
+
+
+def _results(db: Connection, cohort: Cohort) -> list[FunnelResult]:
+    keys = results.c.name, results.c.choice
+    query = select(*keys, func.count(), func.avg(results.c.number)).where(*cohort.on(results))
+    found: dict[str, FunnelResult] = {}
+    for name, choice, calls, mean in sorted(db.execute(query.group_by(*keys)), key=lambda r: -r[2]):
+        empty = FunnelResult(
+            name=name, calls=0, query=cohort.query(result=name), values={}, mean=None
+        )
+        result = found.setdefault(name, empty)
+        result.calls += calls
+        if choice is None:
+            result.mean = mean
+        else:
+            result.values[choice] = Cell(calls=calls, query=cohort.query(result=f"{name}:{choice}"))
+    return sorted(found.values(), key=lambda each: (each.name.startswith("fields."), each.name))
 
 
 def _uses(db: Connection, cohort: Cohort) -> Amounts:

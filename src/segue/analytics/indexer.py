@@ -36,6 +36,7 @@ from segue.call.log.storage import UnreadableFact
 from segue.registry.agents import Registry
 from segue.settings import Settings
 from segue.store import Store
+from segue.store.analyses import analyses_of
 from segue.store.calls import CallRow, entry_of
 from segue.store.summary_tables import DERIVED, summaries, visits
 from segue.store.tables import calls, entries
@@ -186,6 +187,8 @@ def read_timelines(ids: Sequence[str], db: Connection) -> list[tuple[CallRow, Ti
         except (UnreadableFact, ValueError, LookupError):
             # One damaged log must not stop every list and funnel.
             logger.error("Call %s: only part of its log can be read, and is summarized", id)
+    for id, analysed in analyses_of(db, ids).items():
+        builder[id].add_analyses(analysed)
     return [(CallRow(**row._asdict()), builder[row.id]) for row in rows]
 
 

@@ -76,6 +76,7 @@ class Analytics:
             await asyncio.to_thread(TimelineBuilder, entries),
             CallAgents(self._registry, call),
         )
+        builder.add_analyses(await self._store.analyses.of(call.id))
         await timeline.explain(builder, agents)
         visit_infos = await self.indexer.visit_infos(agents, builder.stays)
         reason = end_reason(call, given_up_before(self._settings))
@@ -85,6 +86,7 @@ class Analytics:
             stages=builder.stays,
             events=builder.events,
             collected=values_held(await asyncio.to_thread(replay, entries)),
+            analysis=builder.result.shown() if builder.result else None,
             tokens=timeline.total(builder.stays),
             bill=bill_for(builder.usage.amounts, self._settings),
             handoffs=handoffs_in(builder.events),

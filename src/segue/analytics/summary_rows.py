@@ -13,6 +13,7 @@ from segue.analytics.call_agents import node_id
 from segue.analytics.field_marks import FieldMark, field_marks
 from segue.analytics.hidden_handoffs import handoff_kind
 from segue.analytics.outcome import gave_up, judge
+from segue.analytics.results import result_rows, texts_of
 from segue.analytics.timeline_builder import TimelineBuilder
 from segue.analytics.usage import MAX_COUNT, CallUsage
 from segue.call.log.end_reasons import EndReason
@@ -39,9 +40,10 @@ def searchable(text: str) -> str:
 
 
 def said_in(builder: TimelineBuilder) -> Iterator[str]:
-    """The turns that a search reads."""
+    """What a search reads: the turns, and then the analysis."""
     turns = (each for each in builder.events if isinstance(each, timeline_events.TurnEvent))
-    return filter(None, ((t.text or "") + (t.unheard or "") for t in turns if t.role != "system"))
+    said = ((t.text or "") + (t.unheard or "") for t in turns if t.role != "system")
+    return filter(None, (*said, *(texts_of(builder.result) if builder.result else ())))
 
 
 def summarize(
@@ -103,6 +105,7 @@ def summarize(
         "turns": sum(visit["turns"] for visit in visits.values()),
         "tokens": _bounded(sum(s.tokens.input + s.tokens.output + s.tokens.wasted for s in stays)),
     }
+    results = result_rows(builder.result) if builder.result else ()
     said = "\n".join(said_in(builder))
     return {
         summary_tables.summaries: [cohort | summary],
@@ -115,6 +118,7 @@ def summarize(
             for (node, kind, name), times in marks.items()
         ],
         summary_tables.uses: [cohort | row for row in _use_rows(builder.usage)],
+        summary_tables.results: [cohort | row for row in results],
     }
 
 

@@ -11,6 +11,7 @@ from segue.analytics.bill import Bill
 from segue.analytics.call_agents import CallAgents
 from segue.analytics.hidden_handoffs import Handoffs
 from segue.analytics.listing import CallLine
+from segue.analytics.results import AnalysisResult
 from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call import log
 from segue.call.log.state import replay
@@ -27,6 +28,7 @@ class Timeline(timeline_events.Shown):
     """In the log's order. A response is logged when it ends, so it follows its turn."""
     collected: dict[str, Value]
     """The fields' values, confirmed or not, apart from a private stage's."""
+    analysis: AnalysisResult | None = None
     tokens: timeline_events.Tokens
     bill: Bill
     handoffs: Handoffs

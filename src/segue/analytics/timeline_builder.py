@@ -1,15 +1,17 @@
 """Folds a log into stage visits and events, for timelines, summaries, metrics and spans."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypeVar
 
 from segue.analytics import timeline_events
 from segue.analytics.collected import progress_after
 from segue.analytics.hidden_handoffs import HiddenHandoffs
+from segue.analytics.results import USES, StoredResult, latest
 from segue.analytics.usage import CallUsage
 from segue.call import log
 from segue.call.log.collection import FieldFact
+from segue.store.analyses import AnalysisRow
 
 E = TypeVar("E", bound=timeline_events.TimelineEvent)
 
@@ -35,6 +37,7 @@ class TimelineBuilder:
         self.events: list[timeline_events.Event] = []
         self.turns: dict[str, timeline_events.TurnEvent] = {}
         self.usage = CallUsage()
+        self.result: StoredResult | None = None
         self._hidden = HiddenHandoffs()
         self._tools: dict[str, timeline_events.ToolEvent] = {}
         self._handoffs: dict[str, timeline_events.HandoffEvent] = {}
@@ -42,6 +45,12 @@ class TimelineBuilder:
         self._waiting: deque[timeline_events.TurnEvent] = deque(maxlen=RECENT_TURNS)
         for entry in entries:
             self.add(entry)
+
+    def add_analyses(self, rows: Sequence[AnalysisRow]) -> None:
+        """The last is the call's result, and all of them are on its bill."""
+        self.result = latest(rows)
+        for row in rows:
+            self.usage.add_uses(USES.validate_python(row.used))
 
     def add(self, entry: log.Entry) -> timeline_events.Event | None:
         """Take the next entry, and give the event that it has finished, if any."""

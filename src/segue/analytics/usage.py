@@ -1,6 +1,7 @@
 """Adds up what a call's log says that it used of each model."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from segue.call import log
@@ -34,14 +35,17 @@ class CallUsage:
         if isinstance(fact, log.TurnAdded) and fact.spoken:
             self._audio_roles.add("stt" if fact.role == "user" else "tts")
         elif isinstance(fact, log.AudioTranscribed):
-            for use in fact.used:
-                self._count(use, wasted=False)
+            self.add_uses(fact.used)
         elif isinstance(fact, log.ResponseLogged | log.TokensSpent | log.DraftWasted):
             wasted = isinstance(fact, log.DraftWasted)
             if fact.used is None:
                 self._count_unnamed(fact, wasted=wasted)
             for use in fact.used or ():
                 self._count(use, wasted=wasted)
+
+    def add_uses(self, used: Iterable[Use]) -> None:
+        for use in used:
+            self._count(use, wasted=False)
 
     def _count_unnamed(
         self, fact: log.ResponseLogged | log.TokensSpent | log.DraftWasted, *, wasted: bool

@@ -40,6 +40,9 @@ Outcome = Annotated[str | None, typer.Option(help="completed, dropped, failed or
 Stage = Annotated[str | None, typer.Option(help="Calls that reached this stage.")]
 Cell = Annotated[str | None, typer.Option(help="What happened there: dropped, failed_tool, ...")]
 Contact = Annotated[str | None, typer.Option(help="The call's contact_key.")]
+Result = Annotated[
+    str | None, typer.Option(help="In the analysis: outcome:success, fields.job:repair, ...")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, as the API gives it.")]
 
 _OPTIONS = {"q": "search", "contact_key": "contact"}
@@ -56,13 +59,14 @@ def list_calls(
     stage: Stage = None,
     cell: Cell = None,
     contact: Contact = None,
+    result: Result = None,
     limit: Annotated[int, typer.Option(min=1, max=10_000, help="How many to show.")] = 20,
     offset: Annotated[int, typer.Option(min=0, max=MAX_NUMBER, help="How many to skip.")] = 0,
     json: Json = False,
     data_dir: DataDirOption = None,
 ) -> None:
     """Show the newest calls, each with its outcome and its path through the stages."""
-    wanted = _filter(agent, version, start, end, search, outcome, stage, cell, contact)
+    wanted = _filter(agent, version, start, end, search, outcome, stage, cell, contact, result)
 
     async def work(stored: StoredCalls) -> None:
         found = await stored.analytics.calls(wanted, limit, offset)
@@ -109,10 +113,11 @@ def export(
     stage: Stage = None,
     cell: Cell = None,
     contact: Contact = None,
+    result: Result = None,
     data_dir: DataDirOption = None,
 ) -> None:
     """Write calls out, newest first: a timeline on each line, or a CSV row with the transcript."""
-    wanted = _filter(agent, version, start, end, search, outcome, stage, cell, contact)
+    wanted = _filter(agent, version, start, end, search, outcome, stage, cell, contact, result)
     as_csv = form == Form.csv if form else bool(output and output.suffix.lower() == ".csv")
 
     async def write(timelines: AsyncIterator[Timeline], file: TextIO) -> None:
@@ -192,6 +197,19 @@ def delete(
 
 
 @app.command()
+def forget(
+    contact: Annotated[str, typer.Argument(help="The contact_key, such as a caller's number.")],
+    data_dir: DataDirOption = None,
+) -> None:
+    """Erase what every agent remembers of a contact. The calls themselves stay."""
+
+    async def work(stored: StoredCalls) -> None:
+        typer.echo(f"Forgot {counted(await stored.store.memories.erase(contact), 'call')}.")
+
+    with_stored_calls(data_dir, work, summarized=False)
+
+
+@app.command()
 def scenario(
     id: Annotated[str, typer.Argument(help="The call's id.")], data_dir: DataDirOption = None
 ) -> None:
@@ -219,7 +237,7 @@ def _filter(*wanted: Any, contact: str | None = None) -> Filter:
     names = ("agent", "version", "start", "end", "q", "outcome", "stage", "cell", "contact_key")
     try:
         return Filter.model_validate(
-            {"contact_key": contact} | dict(zip(names, wanted, strict=False))
+            {"contact_key": contact} | dict(zip((*names, "result"), wanted, strict=False))
         )
     except ValidationError as error:
         first = error.errors()[0]

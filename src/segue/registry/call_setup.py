@@ -59,6 +59,9 @@ class CallSetup(BaseModel):
     """The call's agents. The first one answers."""
     vars: dict[str, Any] = Field(default_factory=dict)
     userdata: dict[str, Any] = Field(default_factory=dict)
+    after_call: bool = False
+    """The opening agent has an `analysis` or a `memory`, so each ending is queued for them."""
+    max_duration_s: int | None = None
 
 
 @dataclass(frozen=True)
@@ -91,8 +94,15 @@ async def book(registry: Registry, request: CallRequest) -> Booked:
         problems += await asyncio.to_thread(lambda: dict.fromkeys(_vars(agents, request.vars)))
     if errors_in(problems):
         raise Invalid("The call cannot start", problems)
-    setup = CallSetup(seats=tuple(members), vars=request.vars, userdata=request.userdata)
-    return Booked(setup, agents[members[0].name], problems)
+    opening = agents[members[0].name]
+    setup = CallSetup(
+        seats=tuple(members),
+        vars=request.vars,
+        userdata=request.userdata,
+        after_call=bool(opening.analysis or opening.memory),
+        max_duration_s=opening.limits.max_duration_s,
+    )
+    return Booked(setup, opening, problems)
 
 
 async def _pin(

@@ -16,6 +16,7 @@ from pydantic_settings import (
 )
 
 from segue.errors import SegueError
+from segue.settings.analysis import AnalysisSettings
 from segue.settings.limits import Limits
 from segue.settings.operations import Retention, Traces
 from segue.settings.phone import Phone
@@ -84,6 +85,7 @@ class Settings(BaseSettings):
     avatars: dict[str, AvatarService] = Field(default_factory=dict)
     phone: Phone = Phone()
     webhooks: Webhooks = Webhooks()
+    analysis: AnalysisSettings = AnalysisSettings()
 
     tools: Tools = Tools()
     secrets: dict[str, SecretStr] = Field(default_factory=dict)

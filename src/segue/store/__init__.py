@@ -5,12 +5,14 @@ from contextlib import aclosing, asynccontextmanager
 
 from segue.errors import SegueError
 from segue.settings import Settings
+from segue.store.analyses import Analyses
 from segue.store.calls import Calls
 from segue.store.database import FILE_NAME, Database
 from segue.store.definitions import DefinitionStore
 from segue.store.deliveries import Deliveries
 from segue.store.keys import Keys
 from segue.store.log_writer import LogWriter
+from segue.store.memories import Memories
 from segue.store.public_keys import PublicKeys
 from segue.store.recordings import Recordings
 
@@ -24,6 +26,8 @@ class Store:
         self.tools = DefinitionStore(database, "tool")
         self.calls = Calls(database)
         self.deliveries = Deliveries(database)
+        self.analyses = Analyses(database)
+        self.memories = Memories(database)
         self.keys = Keys(database)
         self.public_keys = PublicKeys(database)
         self.log_writer = LogWriter(database)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, delete, func, select, tuple_, update
+from sqlalchemy import Connection, delete, exists, func, select, tuple_, update
 
 from segue.call import log
 from segue.call.log.end_reasons import is_suspended
+from segue.store.after_call_tables import analyses
 from segue.store.columns import now
 from segue.store.database import Database, insert_new
 from segue.store.tables import deliveries
@@ -16,6 +17,12 @@ TRANSFER_CLAIM_S = 60
 """Reserves a transfer's first attempt for the worker that makes the transfer and waits for it."""
 
 _KEY = (deliveries.c.call_id, deliveries.c.seq)
+_READY = ~exists().where(
+    analyses.c.call_id == deliveries.c.call_id,
+    analyses.c.seq == deliveries.c.seq,
+    analyses.c.due_at.is_not(None),
+)
+"""An ending is reported with its analysis, so it waits for that."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ class Deliveries:
         self._db = database
 
     async def next_due(self) -> datetime | None:
-        query = select(func.min(deliveries.c.due_at))
+        query = select(deliveries.c.due_at).where(_READY).order_by(deliveries.c.due_at).limit(1)
         due: datetime | None = await self._db.read(lambda db: db.scalar(query))
         return due
 
@@ -63,6 +70,7 @@ class Deliveries:
 
         def work(db: Connection) -> list[Delivery]:
             due = select(*_KEY).where(deliveries.c.due_at <= now()).order_by(deliveries.c.due_at)
+            due = due.where(_READY)
             found = db.execute(due.limit(limit).with_for_update(skip_locked=True)).all()
             change = (
                 update(deliveries).where(tuple_(*_KEY).in_(found)).values(due_at=after(seconds))

@@ -10,8 +10,10 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, update
 
 from segue.call import log
+from segue.call.log.end_reasons import is_suspended
 from segue.call.log.storage import to_record
 from segue.errors import SegueError
+from segue.store.analyses import enqueue_analyses
 from segue.store.columns import dumps, now
 from segue.store.database import Database, insert_new
 from segue.store.deliveries import Delivery, deliveries_for, enqueue
@@ -38,6 +40,8 @@ class _Batch:
     size: int = 0
     ending: dict[str, Any] = field(default_factory=dict)
     deliveries: list[Delivery] = field(default_factory=list)
+    ended_seq: int | None = None
+    """The entry that ends the call, which may then be due for analysis."""
 
 
 class CallJournal:
@@ -79,6 +83,8 @@ class CallJournal:
         batch.size += len(text) + ROW_BYTES
         self._log_writer.buffered += len(text) + ROW_BYTES
         self._unstored += 1
+        if isinstance(entry.fact, log.CallEnded) and not is_suspended(entry.fact.reason):
+            batch.ended_seq = entry.seq
         if self._log_writer.on_delivery:
             batch.deliveries += deliveries_for(self.call_id, entry)
 
@@ -115,6 +121,8 @@ class LogWriter:
         self.failing = False
         self.on_delivery: Callable[[], None] | None = None
         """If set, an end or a transfer is committed with its delivery, and this is then called."""
+        self.on_analysis: Callable[[], None] = lambda: None
+        """Called once an end is committed with its place in the queue of analyses."""
         self._db = database
         self._waiting: dict[CallJournal, _Batch] = {}
         self._task: asyncio.Task[None] | None = None
@@ -168,7 +176,7 @@ class LogWriter:
         wait = 0.05
         while True:
             try:
-                fenced = await self._db.write(lambda db: _write(db, batches))
+                fenced, queued = await self._db.write(lambda db: _write(db, batches))
             except Unavailable as error:
                 if not self.failing:
                     logger.error("%s Call logs wait in memory. (%s)", error, error.__cause__)
@@ -176,10 +184,13 @@ class LogWriter:
                 await asyncio.sleep(wait := min(wait * 2, MAX_RETRY_S))
             else:
                 self.failing = False
+                if queued:
+                    self.on_analysis()
                 return fenced
 
 
-def _write(db: Connection, batches: dict[CallJournal, _Batch]) -> set[CallJournal]:
+def _write(db: Connection, batches: dict[CallJournal, _Batch]) -> tuple[set[CallJournal], bool]:
+    """Gives the journals that have lost their calls, and whether an analysis was queued."""
     fenced, rows, deliveries, at = set(), [], [], now()
     # In one order, so that two workers cannot each hold a row that the other needs.
     for journal in sorted(batches, key=lambda each: each.call_id):
@@ -194,4 +205,7 @@ def _write(db: Connection, batches: dict[CallJournal, _Batch]) -> set[CallJourna
         db.execute(insert_new(db, entries), rows)
     if deliveries:
         enqueue(db, deliveries)
-    return fenced
+    ended = [
+        (j.call_id, b.ended_seq) for j, b in batches.items() if b.ended_seq and j not in fenced
+    ]
+    return fenced, bool(ended) and enqueue_analyses(db, ended)

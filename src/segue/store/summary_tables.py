@@ -2,7 +2,7 @@
 
 from typing import Any, get_args
 
-from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Table
+from sqlalchemy import BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, Table
 
 from segue.call.meter import Unit
 from segue.store.columns import AnyText, Json, Moment
@@ -82,4 +82,15 @@ uses = Table(
 )
 """What a call used of each model. It holds no prices, so a change of price needs no rebuild."""
 
-DERIVED = (summaries, wordings, visits, marks, uses)
+results = Table(
+    "results",
+    metadata,
+    *_of_a_call(),
+    *required(name=AnyText, value=AnyText),
+    *optional(choice=AnyText, number=Double),
+    Index("results_call", "call_id"),
+    Index("results_funnel", "opener", "name", "choice", "version", "started_at"),
+)
+"""Each value of a call's analysis. A filter reads `value`, and a funnel the other two."""
+
+DERIVED = (summaries, wordings, visits, marks, uses, results)

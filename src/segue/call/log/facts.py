@@ -67,6 +67,7 @@ class CallStarted:
     system_vars: Mapping[str, Any] = field(default_factory=dict)
     second: int = 0
     """Of the minute in `system_vars.now`."""
+    remembered: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

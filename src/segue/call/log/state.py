@@ -85,6 +85,7 @@ class CallState:
     vars: Mapping[str, Any] = field(default_factory=dict)
     userdata: Mapping[str, Any] = field(default_factory=dict)
     system_vars: Mapping[str, Any] = field(default_factory=dict)
+    remembered: Mapping[str, Any] = field(default_factory=dict)
     start_second: int = 0
     at_ms: int = 0
     """When the newest entry was made."""
@@ -140,7 +141,7 @@ class CallState:
             case log.CallStarted():
                 self.position, self.vars = fact.position, fact.vars
                 self.userdata, self.system_vars = fact.userdata, fact.system_vars
-                self.start_second = fact.second
+                self.start_second, self.remembered = fact.second, fact.remembered
             case log.CallResumed():
                 moved, self.position, self.ended = (
                     fact.position != self.position,

@@ -26,6 +26,14 @@ def scope_of(state: CallState, active: ActiveStage) -> dict[str, Any]:
     }
 
 
+def with_remembered(scope: Scope, state: CallState, active: ActiveStage) -> dict[str, Any]:
+    """For templates and steps, and never for a guard: a caller's number can be forged."""
+    if (memory := active.agent.memory) is None:
+        return dict(scope)
+    prefilled = state.remembered.get("userdata", {}) if memory.prefill else {}
+    return {**scope, "remembered": state.remembered, "userdata": prefilled | scope["userdata"]}
+
+
 def worded_scope(state: CallState, active: ActiveStage, *, aloud: bool = False) -> dict[str, Any]:
     """For what a caller or a model is told, where a field's value reads as a person says it."""
     return worded(scope_of(state, active), state, active, aloud=aloud)
@@ -45,6 +53,7 @@ def worded(scope: Scope, state: CallState, active: ActiveStage, *, aloud: bool) 
         }
         for name, status in scope["hours"].items()
     }
+    scope = with_remembered(scope, state, active)
     return {**scope, "system_vars": system, "collected": values, "hours": hours}
 
 

@@ -45,8 +45,8 @@ async def start_call(
 ) -> Runner:
     """Begin a call, in the agent's first stage unless another is named.
 
-    `values` may hold `vars`, `userdata`, and `system_vars` to add to the clock's. With `private`,
-    errors are logged without their text.
+    `values` may hold `vars`, `userdata`, `remembered`, and `system_vars` to add to the clock's.
+    With `private`, errors are logged without their text.
     """
     agent = opening.agent
     async with _closing_on_failure(services):
@@ -58,6 +58,7 @@ async def start_call(
             values.get("userdata", {}),
             {**system_vars(agent, now), **given},
             0 if "now" in given else now.second,
+            values.get("remembered", {}),
         )
         return _run(engine, agent, engine.begin(started), services, client, private=private)
 

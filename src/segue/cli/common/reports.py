@@ -10,9 +10,10 @@ from segue.analytics import timeline_events
 from segue.analytics.bill import Bill, BillLine, Charge
 from segue.analytics.collected import collections_of
 from segue.analytics.export import escaped, marked_words, path_of
-from segue.analytics.funnel import Funnel
+from segue.analytics.funnel import Funnel, FunnelResult
 from segue.analytics.hidden_handoffs import Handoffs
 from segue.analytics.listing import CallList
+from segue.analytics.results import AnalysisResult
 from segue.analytics.timeline import SentView, Timeline
 from segue.display import counted
 
@@ -44,6 +45,7 @@ def timeline(call_timeline: Timeline) -> str:
             f"Fields of {each.stage}: {each.status}" + (f" at {each.field}" if each.field else "")
             for each in collections_of(call_timeline.stages)
         ),
+        *(_analysis(call_timeline.analysis) if call_timeline.analysis else ()),
         f"Tokens: {tokens.input:,} in, {tokens.output:,} out, {tokens.wasted:,} wasted",
         *_cost(call_timeline.bill, call_timeline.handoffs),
         *(
@@ -58,6 +60,14 @@ def timeline(call_timeline: Timeline) -> str:
         for label, text in _describe(event)
     ]
     return "\n".join([*map(escaped, head), "", _table(rows)])
+
+
+def _analysis(result: AnalysisResult) -> Iterator[str]:
+    yield _with(f"Analysis {result.status}", result.summary or result.skip_reason or result.error)
+    if result.outcome:
+        yield _with(f"Judged as {result.outcome}", result.outcome_rationale)
+    if found := {name: value for name, value in result.fields.items() if value is not None}:
+        yield f"Results: {_values(found)}"
 
 
 def view(sent: SentView) -> str:
@@ -102,9 +112,19 @@ def funnel(found: Funnel) -> str:
         [head.split(), *rows],
         [("HANDOFF", "CALLS"), *edges],
         [("STAGE", "FIELD", "ASKED", "ANSWERED", "REASKED", "GAVE_UP"), *fields],
+        [("RESULT", "CALLS", "VALUES"), *map(_result_line, found.results)],
         [("FOR", "MODEL", "COST", "USED"), *map(_bill_line, found.bill.lines)],
     )
     return "\n\n".join([totals, *(_table(each) for each in tables if len(each) > 1)])
+
+
+def _result_line(result: FunnelResult) -> tuple[object, ...]:
+    counts = ", ".join(f"{value} {cell.calls:,}" for value, cell in result.values.items())
+    return (
+        result.name,
+        result.calls,
+        counts or ("-" if result.mean is None else f"mean {result.mean:g}"),
+    )
 
 
 def _cost(bill: Bill, handoffs: Handoffs) -> list[str]:

@@ -14,6 +14,7 @@ from segue.analytics.collected import StageProgress, collections_of, values_held
 from segue.analytics.filters import Moment
 from segue.analytics.hidden_handoffs import Handoffs, handoffs_in
 from segue.analytics.record import transcript_of
+from segue.analytics.results import AnalysisResult
 from segue.analytics.timeline_builder import TimelineBuilder
 from segue.call.log import Entry
 from segue.call.log.state import replay
@@ -100,6 +101,7 @@ class CallDetail(BaseModel):
     userdata: dict[str, Any]
     collected: dict[str, Value]
     collections: list[StageProgress]
+    analysis: AnalysisResult | None = None
     bill: Bill
     handoffs: Handoffs
     transcript: list[dict[str, Any]]
@@ -184,12 +186,14 @@ async def list_calls(
 async def get_call(_: Reader, runtime: TheRuntime, call_id: str) -> CallDetail:
     call, entries = await runtime.store.calls.get(call_id), await runtime.calls.entries(call_id)
     state, builder = replay(entries), TimelineBuilder(entries)
+    builder.add_analyses(await runtime.store.analyses.of(call.id))
     return CallDetail(
         session=_summary(call),
         vars=dict(state.vars),
         userdata=dict(state.userdata),
         collected=values_held(state),
         collections=collections_of(builder.stays),
+        analysis=builder.result.shown() if builder.result else None,
         bill=bill_for(builder.usage.amounts, runtime.settings),
         handoffs=handoffs_in(builder.events),
         transcript=transcript_of(state, builder.events),

@@ -8,7 +8,8 @@ from datetime import timedelta
 from typing import Any
 
 from segue.analytics.collected import collections_of, values_held
-from segue.analytics.record import for_summary
+from segue.analytics.record import for_summary, transcript_of
+from segue.analytics.results import shown_result
 from segue.analytics.timeline_builder import TimelineBuilder
 from segue.analytics.timeline_events import Stay
 from segue.call import log
@@ -21,7 +22,8 @@ from segue.registry.agents import Registry
 from segue.registry.call_setup import CallSetup
 from segue.registry.directory import CallDirectory
 from segue.settings.webhooks import Webhooks
-from segue.store.calls import CallRow, Calls
+from segue.store import Store
+from segue.store.calls import CallRow
 from segue.store.columns import dumps
 from segue.store.deliveries import Delivery
 
@@ -37,29 +39,36 @@ class PayloadWriter:
     """Writes a webhook's body from the stored log, with a model's summary if that is wanted."""
 
     def __init__(
-        self, settings: Webhooks, calls: Calls, registry: Registry, catalog: Catalog
+        self, settings: Webhooks, store: Store, registry: Registry, catalog: Catalog
     ) -> None:
-        self._settings, self._calls = settings, calls
+        self._settings, self._calls, self._analyses = settings, store.calls, store.analyses
         self._registry, self._catalog = registry, catalog
 
     async def write(self, delivery: Delivery) -> str | None:
         """The body, or None if nothing is to be sent. Raises `NotFound` if the call is deleted."""
         entries = (await self._calls.entries(delivery.call_id))[: delivery.seq]
         call = await self._calls.get(delivery.call_id)
-        state, summary = replay(entries), None
+        state = replay(entries)
         urgent = isinstance(entries[-1].fact, log.TransferBegan)
         if urgent and call.kind != "phone":  # Only a phone call can be transferred.
             return None
         timeline = TimelineBuilder(entries)
         timeout = self._settings.transfer_wait_s * SUMMARY_SHARE if urgent else SUMMARY_TIMEOUT_S
-        if self._settings.summary:
+        rows = [] if urgent else await self._analyses.of(call.id)
+        analysis = shown_result([row for row in rows if row.seq == delivery.seq])
+        summary = analysis.summary if analysis else None
+        if self._settings.summary and not summary:
             try:
                 async with asyncio.timeout(timeout):
                     summary = await self._summarize(call, for_summary(state, timeline.events))
             except (SegueError, TimeoutError) as error:
                 cause = str(error) or "too slow"
                 logger.warning("Webhook %s has no summary: %s", delivery.id, cause)
-        return dumps(report(call, entries[-1], state, timeline.stays, summary))
+        body = report(call, entries[-1], state, timeline.stays, summary)
+        if body["type"] == "call.ended":
+            body["data"]["transcript"] = transcript_of(state, timeline.events)
+            body["data"]["analysis"] = analysis.model_dump() if analysis else None
+        return dumps(body)
 
     async def _summarize(self, call: CallRow, state: CallState) -> str | None:
         """A summary by the last stage's model, or None if no words of the caller's are stored."""

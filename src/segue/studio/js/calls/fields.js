@@ -15,7 +15,8 @@ const MISSES = {
 };
 const TONES = { confirmed: "good", open: "warn", failed: "bad" };
 
-const shown = (value) => (value === true ? "yes" : value === false ? "no" : String(value));
+export const shown = (value) =>
+  value === true ? "yes" : value === false ? "no" : String(value);
 
 function change([name, value], hidden) {
   if (hidden) return `${name} changed, and its value was never stored`;

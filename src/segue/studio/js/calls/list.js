@@ -44,7 +44,7 @@ const excerpt = (match) =>
   match && h("p.match.muted", match.before, h("mark", match.words), match.after);
 
 /** The filters that a funnel's number brings, as [label, the keys that removing it clears]. */
-function narrowings({ stage, cell, name, version, start, end, end_reason }) {
+function narrowings({ stage, cell, name, version, start, end, end_reason, result }) {
   const what = [
     cell === "edge" ? "Handed off" : capital(words(cell || "reached")),
     name && `(${question(stageOf(name))})`,
@@ -58,6 +58,7 @@ function narrowings({ stage, cell, name, version, start, end, end_reason }) {
     start && [`From ${moment(start)}`, ["start"]],
     end && [`Before ${moment(end)}`, ["end"]],
     end_reason && [`Ended by: ${words(end_reason)}`, ["end_reason"]],
+    result && [`Analysis: ${result.replace(/^fields\./, "").replace(":", " is ")}`, ["result"]],
   ].filter(Boolean);
 }
 

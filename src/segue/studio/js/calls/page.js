@@ -10,6 +10,7 @@ import { billCard, hiddenShare } from "./bill.js";
 import { narrator } from "./events.js";
 import { collectedCard } from "./fields.js";
 import { lastList, outcomeBadge } from "./list.js";
+import { resultCard } from "./results.js";
 
 async function saveAsTest({ id, agent }) {
   const name = `${agent}-${id.slice(-8)}.test.yaml`;
@@ -109,6 +110,7 @@ export async function callPage({ params, agent, reload }) {
       h(".stack", sections),
       h(
         "aside.stack",
+        resultCard(timeline),
         collectedCard(timeline),
         recording,
         billCard(timeline.bill),

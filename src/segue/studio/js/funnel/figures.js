@@ -122,6 +122,18 @@ export function troubleTable({ stages }, nameOf) {
   );
 }
 
+export function resultTable({ results }) {
+  const rows = results.map((result) => {
+    const name = result.name.replace(/^fields\./, "");
+    const values = Object.entries(result.values).map(([value, cell]) =>
+      h("a.button.chip", { href: callsOf(cell) }, `${value}: ${number(cell.calls)}`),
+    );
+    const mean = result.mean !== null && `Mean ${Number(result.mean.toPrecision(4))}`;
+    return [h("strong.clip", name), h(".row.wrap", values, mean), figure(result, `With ${name}`)];
+  });
+  return rows.length > 0 && table("Analysis", [["Result"], ["Values"], ["Calls", "number"]], rows);
+}
+
 export function endings({ end_reasons }) {
   const links = Object.entries(end_reasons).map(([reason, cell]) =>
     h("a.button.chip", { href: callsOf(cell) }, `${words(reason)}: ${number(cell.calls)}`),

@@ -5,7 +5,15 @@ import { h } from "../ui/dom.js";
 import { count, percent } from "../ui/format.js";
 import { billSection } from "../calls/bill.js";
 import { pendingNotice } from "../calls/list.js";
-import { endings, fieldTable, figure, stageTable, totals, troubleTable } from "./figures.js";
+import {
+  endings,
+  fieldTable,
+  figure,
+  resultTable,
+  stageTable,
+  totals,
+  troubleTable,
+} from "./figures.js";
 
 const SIZE = { width: 196, height: 96, gapX: 64, gapY: 96, labelled: true, grows: true };
 /** With a line for failed and live calls. */
@@ -127,6 +135,7 @@ export async function funnelPage({ agent, params }) {
     ["0", "Drafts"],
   ];
   const [fields, trouble] = [fieldTable(funnel, nameOf), troubleTable(funnel, nameOf)];
+  const results = resultTable(funnel);
   return h(
     ".page.stack.funnel",
     h(
@@ -155,6 +164,7 @@ export async function funnelPage({ agent, params }) {
               "A caller gives up at a field by leaving while it is the open question, or by using up its attempts.",
             ),
           ],
+          results && [h("h2", "Analysis"), results],
           billSection(funnel),
           trouble && [h("h2", "Trouble"), trouble],
           endings(funnel),
