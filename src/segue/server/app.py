@@ -3,7 +3,7 @@
 from fastapi import FastAPI
 
 from segue import __version__
-from segue.server.api import agents, analytics, calls, health, keys, tools
+from segue.server.api import agents, analytics, calls, contacts, health, keys, tools
 from segue.server.api import talkifai as subagents
 from segue.server.api.chats import routes as chats
 from segue.server.api.foundry import agents as foundry_agents
@@ -23,6 +23,7 @@ ROUTERS = (
     agents.router,
     calls.router,
     analytics.router,
+    contacts.router,
     keys.router,
     foundry_agents.router,
     conversations.router,

@@ -16,6 +16,8 @@ from segue.formats import AgentFile
 from segue.providers.progress import SILENT, Progress
 from segue.registry.agents import Registry
 from segue.registry.files import publish_files
+from segue.server.after_call.attempt import Analyst
+from segue.server.after_call.worker import AnalysisWorker
 from segue.server.calls.detached import DetachedCalls
 from segue.server.calls.learning import learn
 from segue.server.calls.manager import CallManager
@@ -61,9 +63,11 @@ class Runtime:
         self.calls.observer_factories.append(self.telemetry.observe)
         self.analytics = Analytics(settings, store, self.registry)
         self.chats = ChatManager(store.calls, self.calls, settings.chat_idle_s)
-        payloads = PayloadWriter(settings.webhooks, store.calls, self.registry, self.catalog)
+        payloads = PayloadWriter(settings.webhooks, store, self.registry, self.catalog)
         self.webhooks = Dispatcher(settings.webhooks, store, payloads)
         self.telemetry.metrics.webhook_backlog.set_function(lambda: self.webhooks.backlog)
+        analyst = Analyst(settings.analysis, store, self.registry, self.catalog)
+        self.analyses = AnalysisWorker(settings.analysis, store, analyst)
         self.served: list[Agent] = []
         """The agents that it was started with."""
         self.ready = False
@@ -77,6 +81,7 @@ class Runtime:
         await self.shared.warm(self.served, progress)
         self.ready = True
         self.webhooks.start()
+        self.analyses.start()
         served = {agent.name for agent in self.served}
         for record in reversed(await self.store.agents.page(MAX_TO_WARM)):
             if record.published_version and record.name not in served:
@@ -87,6 +92,7 @@ class Runtime:
         await self.detached.aclose()
         await self.chats.aclose()
         await self.telemetry.aclose()
+        await self.analyses.aclose()
         await self.webhooks.aclose()
         if self._warming:
             self._warming.cancel()
@@ -146,6 +152,7 @@ def _periodic_jobs(runtime: Runtime) -> Iterator[tuple[float, str, Job]]:
     yield SUMMARIZE_EVERY_S, "Calls could not be summarized", runtime.analytics.indexer.work_off
     close = partial(close_orphans, settings, store, runtime.calls)
     yield CLOSE_ORPHANS_EVERY_S, "Calls could not be closed", close
+    yield EXPIRE_EVERY_S, "Memories could not be expired", store.memories.expire
     yield 0, "The event loop's lag could not be measured", shared.lag.sample
     if settings.webhooks.url:
         yield BACKLOG_EVERY_S, "Webhooks could not be counted", runtime.webhooks.limit_backlog

@@ -85,8 +85,10 @@ class Runner:
         await self._listener.clear()
 
     def press_key(self, key: str) -> None:
-        pause_ms = self._services.keypad_pause_s * 1000
-        self.send(inputs.KeyPressed(key, self._listener.audio_ms, pause_ms))
+        keypad = self._call.active.agent.keypad
+        pause_ms = (keypad.pause_s or self._services.keypad_pause_s) * 1000
+        if keypad.enabled:
+            self.send(inputs.KeyPressed(key, self._listener.audio_ms, pause_ms))
 
     def session(self) -> SessionUpdated:
         return self._call.session()

@@ -15,6 +15,7 @@ from segue.errors import SegueError
 from segue.registry.agents import Registry
 from segue.registry.call_setup import CallSetup
 from segue.registry.directory import CallDirectory
+from segue.server.after_call.memory import recall
 from segue.server.calls.admission import Admission
 from segue.server.calls.live_call import LiveCall, Observer
 from segue.server.calls.shared_services import SharedServices
@@ -209,6 +210,7 @@ class CallManager:
             runner = await resume_call(*common, entries, elapsed_ms=elapsed_ms, afresh=afresh)
         else:
             values = {"vars": setup.vars, "userdata": setup.userdata, "system_vars": system_vars}
+            values["remembered"] = await recall(self._store.memories, call, opening.agent.memory)
             runner = await start_call(*common, values)
         stack.push_async_callback(lambda: runner.aclose(live_call.reason))
         live_call.open(runner)

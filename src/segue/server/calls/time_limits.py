@@ -25,7 +25,8 @@ def keep_time(limits: Limits, live_call: LiveCall) -> Iterator[Observer]:
             end_in(limits.idle_s, EndReason.IDLE)
 
     if live_call.call.kind != "chat":  # A chat has its own idle window, and lasts for days.
-        end_in(limits.call_s - live_call.call.elapsed_ms() / 1000, EndReason.TIME_LIMIT)
+        longest = min(limits.call_s, live_call.call.booking.get("max_duration_s") or limits.call_s)
+        end_in(longest - live_call.call.elapsed_ms() / 1000, EndReason.TIME_LIMIT)
         end_in(limits.idle_s, EndReason.IDLE)
     try:
         yield Observer(on_entry=on_entry)

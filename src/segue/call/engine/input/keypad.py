@@ -12,7 +12,7 @@ MAX_KEYS = 64
 
 
 class Keypad:
-    """Holds the keys pressed so far. `#`, a pause or the awaited length makes them a turn."""
+    """Holds the keys pressed so far. The terminator, a pause or a length makes them a turn."""
 
     def __init__(
         self,
@@ -26,8 +26,8 @@ class Keypad:
         self._started_at = self._enter_at = 0.0
 
     def press(self, pressed: inputs.KeyPressed) -> None:
-        call = self._call
-        if pressed.key == "#" and self._entered_by_length:
+        call, terminator = self._call, self._call.active.agent.keypad.terminator
+        if pressed.key == terminator and self._entered_by_length:
             self._entered_by_length = False  # It closes the answer that was already whole.
             return
         if not self._keys:
@@ -39,8 +39,8 @@ class Keypad:
             self._report(inputs.SoundStarted(self._id, self._started_ms))
             self._report(inputs.SoundSustained(self._id))
         self._keys += pressed.key
-        last = pressed.key == "#" or len(self._keys) >= (self._awaited_length() or MAX_KEYS)
-        self._entered_by_length = last and pressed.key != "#"
+        last = pressed.key == terminator or len(self._keys) >= (self._awaited_length() or MAX_KEYS)
+        self._entered_by_length = last and pressed.key != terminator
         self._enter_at = call.now + (0 if last else pressed.pause_ms)
 
     def advance(self) -> bool:
@@ -51,7 +51,8 @@ class Keypad:
     def enter(self) -> None:
         if not self._keys:
             return
-        text, self._keys = f"[keypad] {self._keys.removesuffix('#') or '#'}", ""
+        terminator = self._call.active.agent.keypad.terminator
+        text, self._keys = f"[keypad] {self._keys.removesuffix(terminator) or terminator}", ""
         duration_ms = round(self._call.now - self._started_at)
         self._report(inputs.Transcribed(self._id, text))
         self._report(inputs.SoundEnded(self._id, self._started_ms + duration_ms, duration_ms))

@@ -17,7 +17,7 @@ from segue.call.inputs import Failed, JobDone
 from segue.call.log.end_reasons import EndReason
 from segue.call.log.transfers import failure
 from segue.call.prompt.token_budget import CUT
-from segue.call.prompt.variables import scope_of, with_value, worded
+from segue.call.prompt.variables import scope_of, with_remembered, with_value, worded
 from segue.call.services import Invocation
 from segue.call.stage import ActiveStage
 
@@ -118,7 +118,7 @@ class StepInterpreter:
             return False
         run.todo.popleft()
         scope = {
-            **scope_of(self._call.state, run.active),
+            **with_remembered(scope_of(self._call.state, run.active), self._call.state, run.active),
             "args": run.args,
             "tooldata": run.tooldata,
         }
