@@ -92,8 +92,63 @@ def test_rules_that_span_fields(changes, place, cause):
 def test_a_feature_that_segue_lacks_is_named_only_when_it_is_on():
     off = {"analysis": {"enabled": False, "summary": True}, "conversation.context": "none"}
     assert desk(off | {"vision_input.screenshare.enabled": False})[1] == []
-    on = {"analysis.enabled": True, "vision_input.screenshare.enabled": True, "tts.stability": 0.4}
-    assert set(by_place(desk(on)[1], "warning")) == {"analysis", "vision_input", "tts.stability"}
+    on = {"elapsed_time": True, "vision_input.screenshare.enabled": True, "tts.stability": 0.4}
+    assert set(by_place(desk(on)[1], "warning")) == {
+        "elapsed_time",
+        "vision_input",
+        "tts.stability",
+    }
+
+
+def test_the_keys_of_a_phone_line_have_their_meaning():
+    fields = [{"name": "job", "description": "It."}, {"name": "paid", "type": "boolean"}]
+    warm = {"kind": "transfer", "config": TRANSFER["config"] | {"mode": "warm"}}
+    agent, problems = desk(
+        {
+            "analysis": {"fields": fields, "outcome": {"prompt": "Booked."}, "summary": False},
+            "conversation": {"context": "summary", "summary_limit": 3, "initialize_userdata": True},
+            "keypad_input": {"enabled": True, "terminator": "*", "timeout": 4},
+            "max_duration_seconds": 300,
+            "voicemail_detection": {"enabled": True, "message": "Call us, {{userdata.name}}."},
+            OPERATIONS: [{"kind": "send_dtmf", "config": {"digits": "1w{{args.number}}"}}, warm],
+        }
+    )
+    assert by_place(problems) == {}
+    analysis, memory = agent.analysis, agent.memory
+    assert (analysis.success, analysis.summary) == ("Booked.", False)
+    assert {name: f.type for name, f in analysis.fields.items()} == {
+        "job": "text",
+        "paid": "yes_no",
+    }
+    assert (memory.summaries, memory.userdata, memory.prefill) == (3, "all", True)
+    assert "{{remembered.summary" in agent.instructions
+    assert (agent.keypad.terminator, agent.keypad.pause_s) == ("*", 4)
+    assert agent.limits.max_duration_s == 300
+    assert agent.hooks.on_voicemail.say == "Call us, {{userdata.name}}."
+    keys, person = agent.tools["find_account"].steps
+    assert (keys.send_dtmf, person.transfer.warm) == ("1w{{args.number}}", True)
+
+
+def test_they_can_be_switched_off():
+    blocks = ("analysis", "keypad_input", "voicemail_detection")
+    agent, problems = desk({key: {"enabled": False} for key in blocks})
+    assert (problems, agent.analysis, agent.memory) == ([], None, None)
+    assert (agent.keypad.enabled, agent.hooks.on_voicemail.detect) == (False, False)
+
+
+def test_their_faults_are_placed_in_the_config():
+    _, problems = desk(
+        {
+            "analysis.fields": [{"name": "a b"}, {"name": "c"}, {"name": "c"}],
+            "max_duration_seconds": 0,
+            "voicemail_detection.message": "{{args.x}}",
+            OPERATIONS: [{"kind": "send_dtmf", "config": {"digits": "x"}}],
+        }
+    )
+    assert set(by_place(problems)) == {
+        *("analysis.fields.0", "analysis.fields.2.name", "max_duration_seconds"),
+        *("voicemail_detection.message", f"{OPERATIONS}.0.config.digits"),
+    }
 
 
 def test_stored_tools_are_written_in():

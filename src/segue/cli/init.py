@@ -20,10 +20,12 @@ class Example(StrEnum):
     restaurant = "restaurant"
     orders = "orders"
     northside = "northside"
+    heating = "heating"
 
 
 IN_FOLDER = {
     Example.orders: ("segue check agent.yaml", "segue chat agent.yaml"),
+    Example.heating: ("segue test", "python backend.py &", "segue serve agent.yaml reminder.yaml"),
     Example.northside: (
         "python backend.py &",
         "# Name a model that is good with tools in segue.toml. Then:",
@@ -35,7 +37,7 @@ IN_FOLDER = {
 def init(
     path: Annotated[
         Path | None,
-        typer.Argument(help="The file to create, or the folder for orders and northside."),
+        typer.Argument(help="The file to create, or the folder for an example that has several."),
     ] = None,
     example: Annotated[Example, typer.Option(help="The example to start from.")] = Example.clinic,
 ) -> None:

@@ -3,6 +3,7 @@ import pytest
 from tests.analytics.shop import COMPLAINTS, SHOP, Caller, dial, obey, whole_call
 from tests.call.sim import desk
 from tests.providers.fake_service import calls, says
+from tests.server.twilio import test_after_call as after_call
 
 pytestmark = pytest.mark.services
 
@@ -57,6 +58,23 @@ async def test_the_bill_is_shown_and_names_what_has_no_price(serve, fake, studio
     await studio.sees("Total0.009+ unpricedPer call0.0045+ unpriced", ".bill")
     await studio.sees(f"llm/{MARKUP}10 input, 5 outputUnpriced", "[aria-label=Models]")
     await studio.sees(f"The settings lack input, output for llm/{MARKUP}.")
+
+
+async def test_an_analysis_is_shown_and_its_counts_open_their_calls(serve, fake, studio):
+    server = await serve(after_call.AGENT, predict=False)
+    other = after_call.REPORT | {"fields": {"job": "Service", "rooms": 6}}
+    after_call.analyst(fake, after_call.REPORT | {"summary": MARKUP}, other)
+    id = await after_call.chat(server)
+    await after_call.finished(server)
+    await after_call.chat(server)
+    await after_call.finished(server)
+    await studio.enter(server, f"call?id={id}")
+    await studio.sees(f"Success{MARKUP}It was booked.jobRepairurgentno", "[aria-label=Analysis]")
+    await studio.go("funnel?agent=desk")
+    await studio.sees("roomsMean 4.5", "[aria-label=Analysis]")
+    await studio.page.click("text=Repair: 1")
+    await studio.sees("Analysis: job is Repair")
+    await studio.expect(studio.page.locator("tbody tr")).to_have_count(1)
 
 
 async def test_markup_stays_text_on_every_page(serve, fake, studio):

@@ -6,7 +6,8 @@ from segue.agent.provider_choice import ProviderChoice
 from segue.formats.talqing import schema
 from segue.formats.translation import Native, Translation
 
-_SWITCHED = ("analysis", "background_audio", "keypad_input", "noise_cancellation")
+_SWITCHED = ("background_audio", "noise_cancellation", "vision_input")
+_LONGEST_PAUSE_S = 3600
 _GOODBYE = "The caller has gone quiet. Say a brief goodbye."
 
 
@@ -30,13 +31,13 @@ def media(config: schema.Config, out: Translation) -> Native:
     pause = config.turn_handling.endpointing.min_silence_duration
     return {
         "pipeline": "realtime" if realtime else "cascade",
-        "model": (realtime.model.strip() or None) if realtime else _model(config.llm),
+        "model": (realtime.model.strip() or None) if realtime else config.llm.choice,
         "reasoning_effort": config.llm.reasoning_effort,
         "language": config.language or None,
         "voice": {"name": voice, "speed": voiced.speed},
         "avatar": avatar and {key: value for key, value in avatar if value},
         "audio": {
-            "transcriber": _model(config.stt),
+            "transcriber": config.stt.choice,
             "synthesizer": f"{tts.provider}/{tts.model}".strip("/ ") if tts.expressive else None,
             "expressive": tts.expressive,
             "turn_detection": {
@@ -47,8 +48,13 @@ def media(config: schema.Config, out: Translation) -> Native:
     }
 
 
-def _model(spec: schema.Model) -> str | None:
-    return ProviderChoice(spec.model.strip() or None, spec.provider.strip()).text
+def keypad(config: schema.Config, out: Translation) -> Native | None:
+    if (source := config.keypad_input) is None:
+        return None
+    out.map(("keypad",), ("keypad_input",), {"pause_s": "timeout"})
+    # With 0, Talqing waits for the terminator however long that takes.
+    pause = _LONGEST_PAUSE_S if source.timeout == 0 else source.timeout
+    return {"enabled": source.enabled, "terminator": source.terminator, "pause_s": pause}
 
 
 def on_silence(config: schema.Config, out: Translation) -> Native | None:
@@ -64,8 +70,8 @@ def on_silence(config: schema.Config, out: Translation) -> Native | None:
 
 
 def _unsupported(config: schema.Config, out: Translation) -> None:
-    out.ignore(config, (), ("max_duration_seconds", "elapsed_time", "inbound_webhook"))
-    out.ignore(config.llm, ("llm",), ("builtin_tools", "fallback", "hosts", "priority"))
+    out.ignore(config, (), ("elapsed_time", "inbound_webhook"))
+    out.ignore(config.llm, ("llm",), schema.LLM_EXTRAS)
     out.ignore(config.stt, ("stt",), ("fallback",))
     out.ignore(config.tts, ("tts",), ("fallback", "similarity_boost", "stability"))
     turns, at = config.turn_handling, "turn_handling"
@@ -74,10 +80,7 @@ def _unsupported(config: schema.Config, out: Translation) -> None:
     out.ignore(turns.interruption, (at, "interruption"), tuning)
     if _is_on(turns.preemptive_generation):
         out.ignore(turns, (at,), ("preemptive_generation",))
-    blocks = (*_SWITCHED, "vision_input", "voicemail_detection")
-    out.ignore(config, (), [key for key in blocks if _is_on(getattr(config, key))])
-    if (config.conversation or {}).get("context", "none") != "none":
-        out.warn(("conversation", "context"), "has no effect: each call starts with no memory")
+    out.ignore(config, (), [key for key in _SWITCHED if _is_on(getattr(config, key))])
     message = "the server's settings choose the service for this {}, not the agent"
     if config.realtime and config.realtime.provider:
         out.warn(("realtime", "provider"), message.format("model"))

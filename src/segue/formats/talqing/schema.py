@@ -5,11 +5,13 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, JsonValue
 
 from segue.agent.handoff_options import Context
+from segue.agent.provider_choice import ProviderChoice
 from segue.agent.schema import Number, Schema, Text, Whole
 
 Store = Literal["userdata", "tooldata"]
 Block = dict[str, JsonValue]
 """Settings of a feature that Segue lacks. They are read only to see whether it is on."""
+LLM_EXTRAS = ("builtin_tools", "fallback", "hosts", "priority")
 
 
 class Published(Schema):
@@ -85,6 +87,10 @@ class Transfer(Schema):
     on_failure: Literal["continue", "end_call"] = "continue"
 
 
+class SendDtmf(Schema):
+    digits: Text
+
+
 class Tool(Schema):
     name: Text
     description: str = ""
@@ -111,6 +117,10 @@ class Destination(HandoffKeys):
 class Model(Schema):
     provider: str = ""
     model: str = ""
+
+    @property
+    def choice(self) -> str | None:
+        return ProviderChoice(self.model.strip() or None, self.provider.strip()).text
 
 
 class Builtin(Schema):
@@ -216,6 +226,41 @@ class McpSelection(Schema):
     mcp: Mcp | None = None
 
 
+class AnalysisField(Schema):
+    name: Text
+    description: str = ""
+    type: Literal["string", "boolean", "integer", "number"] = "string"
+
+
+class Outcome(Schema):
+    prompt: Text
+
+
+class Analysis(Schema):
+    enabled: bool = True
+    summary: bool = True
+    outcome: Outcome | None = None
+    fields: tuple[AnalysisField, ...] = ()
+    model: Llm | None = None
+
+
+class Conversation(Schema):
+    context: Context = "none"
+    initialize_userdata: bool = False
+    summary_limit: Annotated[Whole, Field(ge=1)] | None = None
+
+
+class KeypadInput(Schema):
+    enabled: bool = True
+    terminator: Literal["#", "*", ""] = "#"
+    timeout: Annotated[Number, Field(ge=0)] | None = None
+
+
+class VoicemailDetection(Schema):
+    enabled: bool = True
+    message: str | None = None
+
+
 class Config(Schema):
     name: Text
     channel: Literal["voice", "video", "text"] = "voice"
@@ -245,10 +290,10 @@ class Config(Schema):
     elapsed_time: bool = False
     inbound_webhook: bool = False
     tasks: tuple[Block, ...] = ()
-    conversation: Block | None = None
-    analysis: Block | None = None
+    conversation: Conversation | None = None
+    analysis: Analysis | None = None
     background_audio: Block | None = None
-    keypad_input: Block | None = None
+    keypad_input: KeypadInput | None = None
     noise_cancellation: Block | None = None
     vision_input: Block | None = None
-    voicemail_detection: Block | None = None
+    voicemail_detection: VoicemailDetection | None = None

@@ -20,12 +20,12 @@ _CONFIGS: dict[str, type[Schema]] = {
     "add_message": schema.AddMessage,
     "handoff": schema.Handoff,
     "transfer": schema.Transfer,
+    "send_dtmf": schema.SendDtmf,
     "end_call": Schema,
 }
 _REFUSED = {
     "code": "Segue runs no TypeScript; use an http operation, or a Python tool",
     "frontend_rpc": "there is no LiveKit room to call into",
-    "send_dtmf": "Segue sends no keypad tones",
 }
 
 
@@ -131,15 +131,16 @@ def _body(
                 out.error((*at, "summary"), "is required under context summary")
             made = handoff_options(config, config.target_agent_id, config.agent_name)
             return made | {"summary": config.summary or None}
+        case schema.SendDtmf():
+            out.map(native, (*at, "digits"))
+            return config.digits
         case schema.Transfer():
-            if config.mode == "warm":
-                out.error((*at, "mode"), "a warm transfer is not supported; use cold")
             out.map(native, (*at, "destination"))
             return {
                 "to": config.destination,
                 "timeout_s": round(config.ringing_timeout),
                 "on_failure": config.on_failure,
-            }
+            } | ({"warm": True} if config.mode == "warm" else {})
     return True
 
 

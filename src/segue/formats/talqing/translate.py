@@ -7,7 +7,7 @@ from typing import Any
 from segue.agent import templates
 from segue.agent.model import Agent, slug
 from segue.agent.problems import Place, Problem
-from segue.formats.talqing import media, schema
+from segue.formats.talqing import after_call, media, schema
 from segue.formats.talqing.tools import (
     HANDOFF_KEYS,
     handoff_options,
@@ -56,6 +56,8 @@ class _Translator:
 
     def __init__(self, config: schema.Config, out: Translation, stored: StoredTools) -> None:
         self.config, self.out, self.stored = config, out, stored
+        recording = config.recording
+        self.notice = recording.notice if recording and recording.enabled else ""
         self.reserved = {tool.type: "a built-in tool" for tool in config.llm.builtin_tools}
 
     def agent(self) -> Native:
@@ -65,11 +67,14 @@ class _Translator:
         out.map(("instructions",), ("prompt",))
         out.map(("limits", "max_steps"), ("max_steps",))
         out.map(("knowledge",), ("faqs",))
+        out.map(("limits", "max_duration_s"), ("max_duration_seconds",))
+        memory = after_call.memory(config, out)
+        prompts = (config.prompt, after_call.EARLIER_CALLS if memory else "")
         steps = 25 if config.channel == "text" else 4
         native = media.media(config, out) | {
             "name": config.name.strip(),
             "channel": config.channel,
-            "instructions": config.prompt,
+            "instructions": "\n\n".join(filter(None, prompts)),
             "greeting": self.greeting(),
             "timezone": config.timezone or None,
             "recording": bool(config.recording and config.recording.enabled)
@@ -87,6 +92,14 @@ class _Translator:
                 "max_steps": steps if config.max_steps is None else config.max_steps,
             },
         }
+        if config.max_duration_seconds is not None:
+            native["limits"]["max_duration_s"] = config.max_duration_seconds
+        optional = {
+            "keypad": media.keypad(config, out),
+            "analysis": after_call.analysis(config, out),
+            "memory": memory,
+        }
+        native |= {key: value for key, value in optional.items() if value}
         read = {path for text in templates.texts_in(native) for path in templates.paths(text)}
         if (clock := read & _CLOCK) and not config.timezone:
             out.error(("timezone",), f"is required, because the agent reads {min(clock)}")
@@ -94,16 +107,18 @@ class _Translator:
 
     def greeting(self) -> Native | str | None:
         config = self.config
-        notice = config.recording.notice if config.recording and config.recording.enabled else ""
         if config.greeting.strip() and config.channel == "text":
             self.out.error(("greeting",), "a text agent cannot have a greeting")
-        if notice and not _NOTICE.search(config.greeting):
+        if self.notice and not _NOTICE.search(config.greeting):
             message = "is never spoken: put {{recording.notice}} in the greeting"
             self.out.warn(("recording", "notice"), message)
-        text = _NOTICE.sub(lambda _: notice, config.greeting).strip()
+        text = self.with_notice(config.greeting)
         if text and not config.greeting_interruptible:
             return {"text": text, "interruptible": False}
         return text or None
+
+    def with_notice(self, line: str) -> str:
+        return _NOTICE.sub(lambda _: self.notice, line).strip()
 
     def variables(self) -> Native:
         declared: Native = {}
@@ -144,6 +159,10 @@ class _Translator:
 
     def hooks(self) -> Native:
         hooks: Native = {"on_silence": media.on_silence(self.config, self.out)}
+        if voicemail := self.config.voicemail_detection:
+            self.out.map(("hooks", "on_voicemail"), ("voicemail_detection",), {"say": "message"})
+            message = self.with_notice(voicemail.message or "") if voicemail.enabled else ""
+            hooks["on_voicemail"] = {"detect": voicemail.enabled, "say": message or None}
         for hook in HOOKS:
             for source, at in self.chosen(getattr(self.config, hook), (hook,)):
                 self.reserved[source.name] = f"the {hook} hook's tool"

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Field
 
 from segue.agent.schema import Schema, Text
+from segue.analytics.results import shown_result
 from segue.formats import FORMATS
 from segue.registry.call_setup import CallRequest, book
 from segue.registry.definition import Definition, Invalid
@@ -114,12 +115,16 @@ async def list_chats(
 ) -> Page[Shape]:
     equal = {"agent_id": agent_id, "contact": contact_key, "owner": _only(who)}
     rows = [] if metadata else await _rows(runtime, window, status, **equal)  # No chat has any.
-    return window.page([(await ChatView(runtime.chats, row).refresh()).chat() for row in rows])
+    return window.page([await _shown(runtime, ChatView(runtime.chats, row)) for row in rows])
 
 
 @router.get("/chats/{chat_id}")
-async def get_chat(chat: Chat) -> Shape:
-    return (await chat.refresh()).chat()
+async def get_chat(runtime: TheRuntime, chat: Chat) -> Shape:
+    return await _shown(runtime, chat)
+
+
+async def _shown(runtime: Runtime, chat: ChatView) -> Shape:
+    return (await chat.refresh()).chat(shown_result(await runtime.store.analyses.of(chat.row.id)))
 
 
 @router.get("/chats/{chat_id}/items")
@@ -154,7 +159,7 @@ async def send_message(_: Caller, runtime: TheRuntime, chat: Chat, body: Message
 @router.post("/chats/{chat_id}/end", status_code=202)
 async def end_chat(_: Caller, runtime: TheRuntime, chat: Chat) -> Shape:
     await runtime.chats.end(chat.row.id, "ended_by_client")
-    return await get_chat(chat)
+    return await _shown(runtime, chat)
 
 
 @router.delete("/chats/{chat_id}", status_code=204)

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from segue.agent.handoff_options import AGENT_PREFIX
+from segue.analytics.results import AnalysisResult
 from segue.server.chats import status as chat_status
 from segue.server.chats.manager import ChatManager
 from segue.server.chats.status import ChatStatusRecord, Status
@@ -111,7 +112,7 @@ class ChatView:
             "updated_at": at,
         }
 
-    def chat(self) -> Shape:
+    def chat(self, analysis: AnalysisResult | None = None) -> Shape:
         row, ended = self.row, chat_status.ending(self.row)
         return self._common() | {
             "id": row.id,
@@ -121,7 +122,7 @@ class ChatView:
             "close_reason": ended and ended[0],
             "started_at": row.started_at.isoformat() if self.transcript.seq else None,
             "ended_at": ended and _iso(ended[1]),
-            "analysis": None,
+            "analysis": analysis.model_dump() if analysis else None,
             "cost": None,
         }
 
