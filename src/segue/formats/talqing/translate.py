@@ -71,7 +71,7 @@ class _Translator:
         memory = after_call.memory(config, out)
         prompts = (config.prompt, after_call.EARLIER_CALLS if memory else "")
         steps = 25 if config.channel == "text" else 4
-        native = media.media(config, out) | {
+        native: Native = media.media(config, out) | {
             "name": config.name.strip(),
             "channel": config.channel,
             "instructions": "\n\n".join(filter(None, prompts)),
