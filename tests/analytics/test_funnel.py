@@ -1,3 +1,6 @@
+import pytest
+
+from segue.analytics.outcome import caller_left, judge
 from tests.analytics.shop import dial, get, listed, whole_call
 
 
@@ -75,3 +78,11 @@ async def test_counts_equal_a_known_set_of_calls_and_each_opens_its_calls(any_sh
     for cell in cells(funnel):
         assert len(await listed(shop, cell["query"])) == cell["calls"], cell
     assert (await get(shop, "/v1/analytics/funnel"))["calls"]["calls"] == 9
+
+
+@pytest.mark.parametrize(
+    ("reason", "outcome"),
+    [("busy", "dropped"), ("no_answer", "dropped"), ("voicemail", "dropped"), ("failed", "failed")],
+)
+def test_a_call_that_reached_nobody_is_neither_complete_nor_given_up(reason, outcome):
+    assert (judge(reason, last_stage=True), caller_left(reason)) == (outcome, False)

@@ -163,6 +163,15 @@ def test_an_examples_scenarios_pass_until_a_route_is_broken(agent, right, wrong,
         assert "expected a handoff to" in failures()[0]
 
 
+@pytest.mark.parametrize("file", ["agent.test.yaml", "reminder.test.yaml"])
+def test_the_heating_line_needs_no_model_call(file, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(EXAMPLES, "heating"), "heating"))
+    with FlowTester() as tester:
+        for scenario in load_scenarios(file):
+            model = ScriptedModel(picks_routes=False)
+            assert (tester.run(scenario, model=model).failures, model.views) == ([], [])
+
+
 @pytest.mark.models
 def test_the_restaurants_callers_are_served_in_their_language_with_no_model_call():
     with FlowTester() as tester:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import runpy
 import socket
 from decimal import Decimal
@@ -25,7 +26,7 @@ def written(example, monkeypatch, port=8100):
     init(None, example)
     monkeypatch.chdir(example.value)
     for path in Path().iterdir():
-        path.write_text(path.read_text().replace(":8100", f":{port}"))
+        path.write_text(re.sub(":8[12]00", f":{port}", path.read_text()))
     files = [
         check_file(path) for path in sorted(Path().glob("*.yaml")) if ".test" not in path.suffixes
     ]
@@ -90,6 +91,32 @@ async def bank(monkeypatch, stack):
         reviewed=reviewed,
         url=f"http://127.0.0.1:{port}",
     )
+
+
+async def test_the_heating_line_books_and_cancels_in_its_backend(monkeypatch, stack, serve, fake):
+    listener = socket.create_server(("127.0.0.1", 0))
+    agents, settings = written(Example.heating, monkeypatch, listener.getsockname()[1])
+    backend = runpy.run_path("backend.py")
+    await stack.enter_async_context(hosting(backend["app"], listener=listener))
+    server = await serve(*agents, predict=False, **settings)
+    await server.hosted.runtime.analyses.aclose()  # It would take the calls' scripted answers.
+
+    async def call(stage, *lines):
+        client = await server.call("heating", text=True)
+        assert await client.answer() == "Hearth Heating, how can I help?"
+        fake.chat.append(calls(f"handoff_to_{stage}"))
+        return client, [await turn(client, line) for line in ("I need help.", *lines)][-1]
+
+    client, booked = await call("booking", "Tomorrow", "14 Alder Road", "Dana Whitfield", "Yes")
+    [(reference, visit)] = backend["VISITS"].items()
+    assert (visit.name, visit.address) == ("Dana Whitfield", "14 Alder Road")
+    assert " ".join(reference) in booked
+    await server.hang_up(client)
+    client, found = await call("find_visit", reference)
+    assert f"{visit.day:%B} {visit.day.day}" in found
+    fake.chat.append(calls("handoff_to_cancel"))
+    assert "is cancelled" in await turn(client, "Cancel it")
+    assert backend["VISITS"] == {}
 
 
 async def test_the_bank_from_greeting_to_goodbye(bank, serve, fake, tmp_path):

@@ -15,7 +15,8 @@ Outcome = Literal["live", "completed", "dropped", "failed"]
 MIN_PATIENCE_S = 600
 
 _BY_THE_AGENT = (EndReason.ENDED, EndReason.TRANSFERRED)
-_BY_THE_SERVER = (EndReason.SERVER_ERROR, EndReason.TIME_LIMIT, EndReason.LOST)
+_BY_THE_SERVER = (EndReason.SERVER_ERROR, EndReason.TIME_LIMIT, EndReason.LOST, EndReason.FAILED)
+_UNREACHED = (EndReason.BUSY, EndReason.NO_ANSWER, EndReason.VOICEMAIL)
 
 
 def given_up_before(settings: Settings) -> datetime:
@@ -34,7 +35,7 @@ def end_reason(call: CallRow, given_up: datetime) -> str | None:
 
 
 def caller_left(reason: str | None) -> bool:
-    return reason is not None and reason not in (*_BY_THE_AGENT, *_BY_THE_SERVER)
+    return reason is not None and reason not in (*_BY_THE_AGENT, *_BY_THE_SERVER, *_UNREACHED)
 
 
 def judge(reason: str | None, *, last_stage: bool) -> Outcome:
@@ -42,6 +43,8 @@ def judge(reason: str | None, *, last_stage: bool) -> Outcome:
         return "live"
     if reason in _BY_THE_SERVER:
         return "failed"
+    if reason in _UNREACHED:
+        return "dropped"
     return "completed" if last_stage or reason in _BY_THE_AGENT else "dropped"
 
 

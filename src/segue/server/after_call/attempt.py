@@ -10,6 +10,7 @@ from segue.agent.after_call import Analysis
 from segue.agent.model import Agent
 from segue.analytics.results import USES, StoredResult
 from segue.analytics.timeline_builder import TimelineBuilder
+from segue.call.log.end_reasons import EndReason
 from segue.call.log.state import CallState, Turn, replay
 from segue.call.meter import Meter, Use
 from segue.call.ports import Chunk, Finish, ToolCall, Usage, View
@@ -124,7 +125,7 @@ class Analyst:
 
 
 def _nothing_to_read(state: CallState) -> str | None:
-    if state.ended == "voicemail":
+    if state.ended == EndReason.VOICEMAIL:
         return "The call reached voicemail."
     turns = (item for item in state.history.values() if isinstance(item, Turn))
     if not any(turn.role == "user" and turn.text for turn in turns):
