@@ -3,7 +3,7 @@ import pytest
 from tests.analytics.shop import COMPLAINTS, SHOP, Caller, dial, obey, whole_call
 from tests.call.sim import desk
 from tests.providers.fake_service import calls, says
-from tests.server.twilio import test_after_call as after_call
+from tests.server.phone import test_after_call as after_call
 
 pytestmark = pytest.mark.services
 

@@ -6,7 +6,7 @@ from alembic import op
 from sqlalchemy import Column, DateTime, Double, ForeignKey, Integer, Text
 
 revision = "0009"
-down_revision = "0007"
+down_revision = "0008"
 
 
 def _call(*, primary_key: bool) -> Column[Any]:

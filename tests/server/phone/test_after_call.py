@@ -14,7 +14,7 @@ from segue.server.after_call.question import TOOL
 from segue.store.after_call_tables import analyses, memories
 from segue.store.columns import now
 from tests.providers.fake_service import STALL, Answer, calls, fails, says
-from tests.server.twilio.carrier import until
+from tests.server.phone.carrier import until
 
 pytestmark = pytest.mark.timeout(120)
 
