@@ -52,7 +52,7 @@ def load_scenarios(path: str | Path, agents: Sequence[str | Path] = ()) -> list[
         }
         live = file.live_tools if script.live_tools is None else script.live_tools
         lines = tuple(document.line((*place, "turns", n)) for n in range(len(script.turns)))
-        for key in ("now", "caller_number", "direction", "answered_by"):
+        for key in ("now", "remembered", "caller_number", "direction", "answered_by"):
             shared[key] = getattr(script, key) or getattr(file, key)
         script = script.model_copy(update={**shared, "live_tools": live})
         if script.answered_by and script.direction != "outbound":

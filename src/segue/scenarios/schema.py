@@ -74,11 +74,18 @@ class Turn(Schema):
         return {"caller": data} if isinstance(data, str) else data
 
 
+class Remembered(Schema):
+    summary: Text | None = None
+    userdata: dict[str, JsonValue] = Field(default_factory=dict)
+
+
 class Setting(Schema):
     """What a file may set for all its scenarios, and each for itself."""
 
     vars: dict[str, JsonValue] = Field(default_factory=dict)
     userdata: dict[str, JsonValue] = Field(default_factory=dict)
+    remembered: Remembered | None = None
+    """What the caller's earlier calls have left, for an agent with `memory`."""
     stubs: dict[str, Annotated[tuple[Stub, ...], BeforeValidator(_listed), Field(min_length=1)]] = (
         Field(default_factory=dict)
     )

@@ -98,6 +98,7 @@ class ScenarioRun(Client):
         values: dict[str, Mapping[str, Any]] = {
             "vars": script.vars,
             "userdata": script.userdata,
+            "remembered": script.remembered.model_dump() if script.remembered else {},
             "system_vars": self._clock | self._line(),
         }
         self._runner = runner = await start_call(
