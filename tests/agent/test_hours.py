@@ -2,9 +2,15 @@ from datetime import datetime
 
 import pytest
 
+from segue.agent.expressions import holds
 from segue.agent.hours import Hours, hours_scope
 from segue.agent.model import Agent
 from segue.agent.rules import check
+from segue.call import log
+from segue.call.log.state import CallState
+from segue.call.ports import Traits
+from segue.call.prompt.variables import scope_of, worded_scope
+from segue.call.stage import ActiveStage
 
 ZONE = "America/New_York"
 OFFICE = {
@@ -94,3 +100,20 @@ def test_whatever_reads_hours_must_name_them_and_what_it_reads():
         ("tools", "book", "requires"),
         ("hooks", "on_enter", 0, "if"),
     }
+
+
+def test_a_guard_closes_on_the_second_in_a_call_that_outlasts_the_hours():
+    agent = Agent(name="a", timezone=ZONE, hours={"office": OFFICE})
+    position, state = log.Position("a", 1, "main"), CallState()
+    active = ActiveStage(position, agent, Traits())
+    started = log.CallStarted(position, system_vars={"now": "2027-01-04T17:29-05:00"}, second=50)
+    seen = []
+    for seq, (at_ms, fact) in enumerate(
+        [(0, started), (9_999, log.HookRan("a")), (10_000, log.TurnAdded("t", "user", "Hi"))], 1
+    ):
+        state.apply(log.Entry(seq, at_ms, fact))
+        seen.append(holds("hours.office.open", scope_of(state, active)))
+    assert seen == [True, True, False]
+    assert (
+        worded_scope(state, active)["hours"]["office"]["opens_at"] == "Tuesday, January 5 at 8 AM"
+    )

@@ -26,8 +26,9 @@ def scenario_from(entries: Sequence[log.Entry], title: str) -> str:
     whole = all(builder.note(entry) for entry in entries)
     turns = [turn for turn in builder.turns if turn.keys() - {"stage"}] or builder.turns
     scenario = {"name": title, "vars": dict(started.vars), "userdata": dict(started.userdata)}
-    if state.collections:  # "Tomorrow" must give the same date whenever the scenario runs.
-        scenario["now"] = started.system_vars.get("now", "")
+    # "Tomorrow" and the agent's hours must be the same whenever the scenario runs.
+    scenario["now"] = started.system_vars.get("now", "")
+    scenario["remembered"] = {key: value for key, value in started.remembered.items() if value}
     scenario = {key: value for key, value in {**scenario, "stubs": builder.stubs}.items() if value}
     document = json.loads(json.dumps({"scenarios": [{**scenario, "turns": turns}]}))
     return HEADER + ("" if whole else CUT_SHORT) + as_yaml(document)

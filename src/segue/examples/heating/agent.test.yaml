@@ -71,9 +71,11 @@ scenarios:
         brief: "+13125550142"
         ended: true
 
-  - name: an emergency gets through while the backend is down
+  - name: an emergency gets through in the middle of a booking, while the backend is down
+    stage: booking
     stubs:
       on_enter: {error: The backend is down.}
     turns:
+      - Tomorrow.
       - caller: My carbon monoxide alarm is going off.
         transfer: "+13125550101"
