@@ -24,7 +24,8 @@ scenarios:
   - name: a switchboard gets the extension
     vars: {extension: "204"}
     turns:
-      - send_dtmf: WW204
+      - caller: If you know your party's extension, dial it now.
+        send_dtmf: "204"
         never_says: Hearth Heating
       - caller: Dana speaking.
         says: Will someone be at home

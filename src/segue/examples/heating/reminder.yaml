@@ -33,7 +33,7 @@ stages:
     hooks:
       on_enter:
         - if: vars.extension
-          then: [{send_dtmf: "WW{{vars.extension}}"}]    # Each W gives the menu a second to start.
+          then: [{send_dtmf: "{{vars.extension}}"}]    # It waits for the menu to speak.
       on_collected:
         - http:
             url: http://127.0.0.1:8200/visits/{{vars.reference}}/answer
