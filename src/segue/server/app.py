@@ -3,7 +3,7 @@
 from fastapi import FastAPI
 
 from segue import __version__
-from segue.server.api import agents, analytics, calls, health, keys, outbound, tools
+from segue.server.api import agents, analytics, calls, contacts, health, keys, outbound, tools
 from segue.server.api import talkifai as subagents
 from segue.server.api.chats import routes as chats
 from segue.server.api.foundry import agents as foundry_agents
@@ -25,6 +25,7 @@ ROUTERS = (
     calls.router,
     outbound.router,
     analytics.router,
+    contacts.router,
     keys.router,
     foundry_agents.router,
     conversations.router,
