@@ -72,13 +72,12 @@ def test_a_flow_passes_a_function_a_branch_and_a_spoken_node(call, backend):
             "says": ["Your bike is ready", "Thanks for calling"],
             "ended": True,
         },
-        vars={"call_id": "c1"},
     )
     assert views[1].tool_choice == "find_repair"
     [(path, headers, body)] = backend.requests
     assert (path, headers["Authorization"]) == ("/repairs", "Bearer from-the-settings")
     assert (body["name"], body["args"]) == ("find_repair", {"ticket": "41"})
-    assert body["call"]["call_id"] == "c1"
+    assert body["call"]["call_id"] == "sess_scenario"
     assert body["call"]["retell_llm_dynamic_variables"] == {"shop_name": "Spokes"}
 
 
@@ -89,6 +88,22 @@ def test_a_failed_request_and_a_failed_transfer_follow_their_edges(call, backend
         [*LOOK_UP, ("handoff_to_sorry", {}), "Can I take a message?"],
         {"caller": "Ticket 41?", "handoff": ["look_up", "is_it_ready", "workshop", "sorry"]},
         {"caller": "Ring me back.", "handoff": "goodbye", "ended": True},
+        stubs={"transfer": {"error": "busy"}},
+    )
+
+
+def test_a_failed_transfer_is_answered_after_a_generated_line(call):
+    line, number = (
+        {"type": "prompt", "text": "Say that you will connect."},
+        {"number": "+15550100123"},
+    )
+    dial = node(
+        "dial", "transfer_call", instruction=line, transfer_destination=number, edge=edge("end")
+    )
+    call(
+        flow(node("ask", always_edge=edge("dial")), dial, node("end", "end"), start_speaker="user"),
+        ["One moment.", ("handoff_to_end", {})],
+        {"caller": "A person, please.", "handoff": ["dial", "end"]},
         stubs={"transfer": {"error": "busy"}},
     )
 
@@ -172,7 +187,7 @@ def test_a_squad_hands_off_and_sends_a_tool_calls_message(call, backend):
         "tool-calls",
     )
     assert made["function"] == {"name": "reserve", "arguments": {"nights": 2}}
-    assert made["id"] and body["message"]["toolCalls"] == [made]
+    assert made["id"] == headers["Idempotency-Key"] and body["message"]["toolCalls"] == [made]
 
 
 def test_an_api_request_sends_its_own_body_and_says_its_line(call, backend):

@@ -10,7 +10,8 @@ from segue.agent.problems import near_miss
 
 PROMPT_ROOTS = ("userdata", "vars", "system_vars", "collected", "hours", "remembered")
 STEP_ROOTS = (*PROMPT_ROOTS, "args", "tooldata")
-REQUEST_ROOTS = (*STEP_ROOTS, "secrets")
+REQUEST_ROOTS = (*STEP_ROOTS, "secrets", "request")
+REQUEST_VALUES = ("id", "call_id")
 SYSTEM_VARS = (
     "human_phone_number",
     "agent_phone_number",
@@ -88,10 +89,12 @@ def faults(template: str, roots: Collection[str] = PROMPT_ROOTS) -> Iterator[str
         if root not in roots:
             hint = near_miss(root, roots) or f"; use one of {', '.join(roots)}"
             yield f"{token} has the unknown root '{root}'{hint}"
-        elif not rest or not _PATH.fullmatch(path):
+        elif not (rest or path == "args") or not _PATH.fullmatch(path):
             yield f"{token} should name a value, as in {{{{{root}.name}}}}"
         elif root == "system_vars" and rest not in SYSTEM_VARS:
             yield f"{token} is not a system variable{near_miss(rest, SYSTEM_VARS)}"
+        elif root == "request" and rest not in REQUEST_VALUES:
+            yield f"{token} is not known; use request.id or request.call_id"
         elif path.unread:
             yield (
                 f"{token} cannot take `{path.unread[:60]}`; only a default can follow a name, "

@@ -23,7 +23,8 @@ class HttpTools:
 
     async def run(self, http: Http, invocation: Invocation) -> Any:
         secrets = self._secrets.scope([http.url, http.query, http.headers, http.body])
-        request = requests.build(http, {**invocation.scope, **secrets}, invocation.key)
+        own = {"request": {"id": invocation.key, "call_id": invocation.call_id}}
+        request = requests.build(http, {**invocation.scope, **secrets, **own}, invocation.key)
         followed: list[int] = []
         try:
             return self._value(await self._exchange(request, followed))

@@ -14,7 +14,6 @@ from segue.formats.exports.secrets import has_a_known_key, looks_like_a_key, nam
 from segue.formats.exports.variables import TOKEN, identifier
 from segue.formats.translation import Native
 
-NO_CALL_ID = "its request has a call id only if the call is created with vars.call_id"
 MAX_TIMEOUT_S = 120
 _TOOL_TIMEOUT_S = 60
 
@@ -29,6 +28,8 @@ class Arguments:
 
     def whole(self) -> tuple[list[Native], Any]:
         """Steps to run first, and the arguments as one object, less those that were not given."""
+        if self.values and all(v == f"{{{{args.{n}}}}}" for n, v in self.values.items()):
+            return [], "{{args}}"
         if not self.optional:
             return [], self.values
         certain = {name: each for name, each in self.values.items() if name not in self.optional}

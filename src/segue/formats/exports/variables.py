@@ -78,6 +78,8 @@ class Variables:
                 pieces[index] = escape(piece) + (" " if piece.endswith("\\") else "")
             elif request and identifier(piece) in self.secrets:
                 pieces[index] = self.secrets[identifier(piece)]
+            elif request and piece.strip() in ("call_id", "call.id"):
+                pieces[index] = "{{request.call_id}}"
             else:
                 pieces[index] = self._token(piece.strip(), part, key) or escape(f"{{{{{piece}}}}}")
         return "".join(pieces)

@@ -19,7 +19,6 @@ class Tools:
         """`owners` are the flow and its components, or the LLM."""
         self._builder = builder
         self._servers = [server for owner in owners for server in owner.parts("mcps")]
-        self._told_of_call_id = False
 
     def offer(self, stage: str | None, tools: Iterable[Part]) -> None:
         for part in tools:
@@ -99,18 +98,13 @@ class Tools:
         else:
             steps, args = arguments.whole()
             name = escape(self.name(part))
-            http["body"] = (
-                args if at_root else {"name": name, "args": args, "call": self._call(part)}
-            )
+            http["body"] = args if at_root else {"name": name, "args": args, "call": self._call()}
         return tool | {"steps": [*steps, {"http": http}]}
 
-    def _call(self, part: Part) -> Native:
-        if not self._told_of_call_id:
-            self._told_of_call_id = True
-            part.warn(requests.NO_CALL_ID)
-        given = [name for name in self._builder.given() if name != "call_id"]
+    def _call(self) -> Native:
+        given = self._builder.given()
         return {
-            "call_id": f"{{{{{self._builder.variables.path('call_id')}}}}}",
+            "call_id": "{{request.call_id}}",
             "direction": "{{system_vars.direction}}",
             "from_number": "{{system_vars.human_phone_number}}",
             "to_number": "{{system_vars.agent_phone_number}}",

@@ -41,7 +41,6 @@ def lines(builder: Builder, tool: Part) -> Native:
 class Tools:
     def __init__(self, builder: Builder) -> None:
         self._builder = builder
-        self._told_of_call_id = False
 
     def offer(self, stage: str, part: Part, assistant: Layers) -> None:
         builder, kind = self._builder, part.text("type") or "function"
@@ -161,28 +160,20 @@ class Tools:
                 "has no server in the file, so the connected client must run it; or add `http`"
             )
             return {"parameters": arguments.schema}
-        if not self._told_of_call_id:
-            self._told_of_call_id = True
-            part.warn(f"{requests.NO_CALL_ID}, and its tool call's id is not unique")
         (steps, args), name = arguments.whole(), escape(name_of(part))
-        call_id = f"{{{{{self._builder.variables.path('call_id')}}}}}"
         # Vapi's guide has the name and arguments in the call itself, and its SDK under `function`.
         named = {"name": name, "arguments": args}
-        own_id = f"{name}-{call_id}-{{{{system_vars.now}}}}"
-        call = {"id": own_id, "type": "function", **named, "function": named}
+        call = {"id": "{{request.id}}", "type": "function", **named, "function": named}
         customer = {"number": "{{system_vars.human_phone_number}}"}
         message = {
             "type": "tool-calls",
-            "toolCalls": ["{{tooldata.call}}"],
-            "toolCallList": ["{{tooldata.call}}"],
-            "toolWithToolCallList": [
-                {"type": "function", "name": name, "toolCall": "{{tooldata.call}}"}
-            ],
-            "call": {"id": call_id, "customer": customer},
+            "toolCalls": [call],
+            "toolCallList": [call],
+            "toolWithToolCallList": [{"type": "function", "name": name, "toolCall": call}],
+            "call": {"id": "{{request.call_id}}", "customer": customer},
             "customer": customer,
         }
         http |= {"body": {"message": message}, "save": self._saved(part, "results[0].result.")}
-        steps.append({"set_variable": {"tooldata.call": call}})
         return {"parameters": arguments.schema} | self._spoken(part, steps, http)
 
     def _request(self, part: Part) -> Native:

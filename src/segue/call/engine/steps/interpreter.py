@@ -373,6 +373,7 @@ class StepInterpreter:
 
     def _not_transferred(self, run: StepRun, error: str, on_failure: str) -> None:
         run.not_put_through = failure(error)
+        run.answered = False  # A line that came before the transfer is no answer to this.
         self._fail(run, run.not_put_through, "abort")
         if on_failure == "end_call":
             self._end_call(run, EndReason.ENDED)
