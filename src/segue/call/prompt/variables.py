@@ -46,15 +46,19 @@ def worded(scope: Scope, state: CallState, active: ActiveStage, *, aloud: bool) 
     if language and foreign and (today := fields.start_date(state)):
         system = {**system, "date": full_date(today, language)}
     values = fields.worded_values(state, active, aloud=aloud)
-    hours = {
-        name: {
-            key: day_and_time(v, language, fields.start_date(state)) if isinstance(v, str) else v
-            for key, v in status.items()
-        }
-        for name, status in scope["hours"].items()
-    }
+    hours = worded_hours(scope["hours"], language, fields.start_date(state))
     scope = with_remembered(scope, state, active)
     return {**scope, "system_vars": system, "collected": values, "hours": hours}
+
+
+def worded_hours(hours: Scope, language: str | None, today: str) -> dict[str, Any]:
+    return {
+        name: {
+            key: day_and_time(value, language, today) if isinstance(value, str) else value
+            for key, value in status.items()
+        }
+        for name, status in hours.items()
+    }
 
 
 def with_value(holder: Any, path: list[str], value: Any) -> Any:

@@ -5,6 +5,7 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from segue.agent import templates
+from segue.agent.hours import hours_scope
 from segue.agent.lines import in_language
 from segue.agent.model import Agent
 from segue.agent.steps import Transfer
@@ -12,6 +13,7 @@ from segue.call import log
 from segue.call.log.state import replay
 from segue.call.prompt import numbers
 from segue.call.prompt.language import call_language
+from segue.call.prompt.variables import worded_hours
 from segue.call.runner.start import system_vars
 from segue.languages.stock import stock_lines
 from segue.registry.call_setup import CallSetup
@@ -69,6 +71,8 @@ def _verbs(
         return unavailable(carrier, language)
     defaults = {name: variable.default for name, variable in agent.vars.items()}
     scope = {"vars": {**defaults, **given}, "system_vars": system, "userdata": userdata}
+    hours = hours_scope(agent.hours, agent.timezone, system_vars(agent)["now"])
+    scope["hours"] = worded_hours(hours, system["language"], str(system.get("now", ""))[:10])
     verbs = [twiml.say(carrier, in_language(hook.say, language), language)] if hook.say else []
     for step in hook.steps:
         if step.say:
