@@ -71,8 +71,8 @@ def _written(agent: Agent) -> set[Name] | None:
     if any(step.python for step in steps):
         return None
     actions = [*(step.http for step in steps), *(tool.mcp for tool in agent.tools.values())]
-    saved = [action.save for action in actions if action]
-    return {name_of(n) for each in (*saved, *(s.set_variable or {} for s in steps)) for n in each}
+    saved = {name_of(name) for action in actions if action for name in action.save}
+    return saved | {name_of(name) for step in steps for name in step.set_variable or ()}
 
 
 def _copies_of_callers_words(agent: Agent) -> dict[Name, str]:
