@@ -200,3 +200,18 @@ def test_an_avatar_is_kept_and_its_substitution_is_warned_of():
     agent, problems = desk({"channel": "video", "avatar": avatar})
     assert agent.avatar == avatar
     assert "embedded face" in by_place(problems, "warning")["avatar"]
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        {"analysis": {"enabled": True, "tone": "warm"}},
+        {"analysis": {"fields": [{"name": "urgent", "type": "date"}], "outcome": "solved"}},
+        {"conversation": {"context": "everything"}},
+        {"keypad_input": {"terminator": "9"}},
+        {"voicemail_detection": {"action": "hang_up"}},
+    ],
+)
+def test_what_a_released_config_could_hold_is_warned_of_and_not_refused(block):
+    _, problems = desk(block)
+    assert {each.severity for each in problems if each.place[0] in block} == {"warning"}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from segue.agent import templates
@@ -21,6 +22,8 @@ HOOKS = ("on_enter", "on_exit", "on_user_turn_completed")
 MAX_HANDOFFS = 25
 
 _NOTICE = re.compile(r"\{\{\s*recording\.notice\s*\}\}")
+_OPEN = ("analysis", "conversation", "keypad_input", "voicemail_detection")
+"""Release 0.1.0 took anything inside these, so what cannot be read there is only warned of."""
 _CLOCK = {"system_vars.now", "system_vars.date", "system_vars.time"}
 
 
@@ -38,7 +41,12 @@ def tool_ids(config: Mapping[str, Any]) -> list[str]:
 
 def translate(data: Any, tools: StoredTools) -> tuple[Agent, list[Problem]]:
     out = Translation()
-    return out.finish(_Translator(out.read(schema.Config, data), out, tools).agent())
+    config = out.read(schema.Config, data)
+    out.problems = [
+        replace(each, severity="warning") if each.place[1:] and each.place[0] in _OPEN else each
+        for each in out.problems
+    ]
+    return out.finish(_Translator(config, out, tools).agent())
 
 
 def translate_tool(data: Any) -> tuple[Agent, list[Problem]]:

@@ -82,7 +82,7 @@ async def choose(runtime: Runtime, name: str | None, facts: Mapping[str, str]) -
 
 
 def check_speaks(agent: Agent) -> None:
-    if agent.channel != "voice" or not agent.audio.speak:
+    if agent.channel == "text" or not agent.audio.speak:
         raise ApiError(400, f"The agent '{agent.name}' is not a voice agent that answers aloud.")
 
 
