@@ -214,4 +214,4 @@ def test_an_avatar_is_kept_and_its_substitution_is_warned_of():
 )
 def test_what_a_released_config_could_hold_is_warned_of_and_not_refused(block):
     _, problems = desk(block)
-    assert {each.severity for each in problems if each.place[0] in block} == {"warning"}
+    assert {each.level for each in problems if each.place[0] in block} == {"warning"}

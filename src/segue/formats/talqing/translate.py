@@ -43,7 +43,7 @@ def translate(data: Any, tools: StoredTools) -> tuple[Agent, list[Problem]]:
     out = Translation()
     config = out.read(schema.Config, data)
     out.problems = [
-        replace(each, severity="warning") if each.place[1:] and each.place[0] in _OPEN else each
+        replace(each, level="warning") if each.place[1:] and each.place[0] in _OPEN else each
         for each in out.problems
     ]
     return out.finish(_Translator(config, out, tools).agent())
