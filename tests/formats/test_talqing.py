@@ -140,15 +140,16 @@ def test_their_faults_are_placed_in_the_config():
     _, problems = desk(
         {
             "analysis.fields": [{"name": "a b"}, {"name": "c"}, {"name": "c"}],
-            "max_duration_seconds": 0,
+            "max_duration_seconds": -1,
             "voicemail_detection.message": "{{args.x}}",
             OPERATIONS: [{"kind": "send_dtmf", "config": {"digits": "x"}}],
         }
     )
     assert set(by_place(problems)) == {
-        *("analysis.fields.0", "analysis.fields.2.name", "max_duration_seconds"),
-        *("voicemail_detection.message", f"{OPERATIONS}.0.config.digits"),
+        *("max_duration_seconds", "voicemail_detection.message"),
+        f"{OPERATIONS}.0.config.digits",
     }
+    assert {"analysis.fields.0", "analysis.fields.2.name"} <= set(by_place(problems, "warning"))
 
 
 def test_stored_tools_are_written_in():
@@ -207,6 +208,7 @@ def test_an_avatar_is_kept_and_its_substitution_is_warned_of():
     [
         {"analysis": {"enabled": True, "tone": "warm"}},
         {"analysis": {"fields": [{"name": "urgent", "type": "date"}], "outcome": "solved"}},
+        {"analysis": {"fields": [{"name": "Is it urgent?"}, {"name": "a"}, {"name": "a"}]}},
         {"conversation": {"context": "everything"}},
         {"keypad_input": {"terminator": "9"}},
         {"voicemail_detection": {"action": "hang_up"}},

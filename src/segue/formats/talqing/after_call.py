@@ -1,5 +1,7 @@
 """A Talqing agent's `analysis` and `conversation`, which become `analysis` and `memory`."""
 
+import re
+
 from segue.formats.talqing import schema
 from segue.formats.translation import Native, Translation
 
@@ -21,7 +23,10 @@ def analysis(config: schema.Config, out: Translation) -> Native | None:
     for index, field in enumerate(source.fields):
         place = ("analysis", "fields", index)
         if field.name in fields:
-            out.error((*place, "name"), f"two fields are named '{field.name}'")
+            out.warn((*place, "name"), f"two fields are named '{field.name}'; the last is used")
+        if not re.fullmatch(r"[\w-]{1,64}", field.name):
+            out.warn(place, "is left out: a field's name has 1 to 64 letters, digits, _ or -")
+            continue
         out.map(("analysis", "fields", field.name), place)
         kind = _TYPES.get(field.type, field.type)
         fields[field.name] = {"type": kind, "description": field.description}
@@ -29,7 +34,7 @@ def analysis(config: schema.Config, out: Translation) -> Native | None:
         out.ignore(source.model, ("analysis", "model"), (*schema.LLM_EXTRAS, "reasoning_effort"))
     return {
         "summary": source.summary,
-        "success": source.outcome and source.outcome.prompt,
+        "success": (source.outcome and source.outcome.prompt) or None,
         "fields": fields,
         "model": source.model and source.model.choice,
     }

@@ -100,7 +100,7 @@ class _Translator:
                 "max_steps": steps if config.max_steps is None else config.max_steps,
             },
         }
-        if config.max_duration_seconds is not None:
+        if config.max_duration_seconds:
             native["limits"]["max_duration_s"] = config.max_duration_seconds
         optional = {
             "keypad": media.keypad(config, out),
