@@ -5,6 +5,9 @@ READY := .venv/.ready
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
+# Container images often set it, and then each process that a test starts compiles every import.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: setup demo test test-all lint lock bench
 
 setup: $(READY)
