@@ -29,8 +29,9 @@ async def main(calls: int, times: int, seed: int) -> None:
         )
         async with speaking_crowd(server.url, world, calls) as callers:
             for number in range(times):
-                await asyncio.sleep(chance.uniform(0, 3))
+                await asyncio.sleep(chance.uniform(0, 2))
                 await server.kill_worker(1 + number % 2)
+                print(f"{number + 1} kills", end="\r", file=sys.stderr)
         faults = [fault for caller in callers for fault in await caller.audit()]
         await asyncio.sleep(3)  # For the last webhooks and spans.
         marks = await asyncio.to_thread(world.marks, [folder, postgres.folder], server.output)

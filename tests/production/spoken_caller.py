@@ -31,6 +31,8 @@ class SpokenCaller:
         self._chance, self._told = random.Random(name), {}
         self._stage, self._last_words = STAGES[0], ""
         self._unsent = np.zeros(0, np.int16)
+        self._leaving = False
+        """It has asked to leave its stage, and has not heard the answer to that or a later turn."""
         self._responding = self._owed = self._dropped = self._answered = False
         self._news = asyncio.Event()
 
@@ -44,8 +46,7 @@ class SpokenCaller:
                 while await self._something_happens() or not self._may_go_on():
                     pass
         except TimeoutError:
-            log = (await self._stored())["log"][-16:]
-            entries = "".join(f"\n  {each['kind']} {str(each['fields'])[:150]}" for each in log)
+            entries = _listed((await self._stored())["log"][-16:])
             self.faults.append(f"{self.connection.call_id}: no answer to '{words}'{entries}")
 
     async def audit(self):
@@ -55,6 +56,10 @@ class SpokenCaller:
         lost = [
             text for id, text in self._told.items() if id not in private and kept.get(id) != text
         ]
+        leaks = [n for n, entry in enumerate(stored["log"]) if PRIVATE in str(entry)]
+        for at in leaks[:1]:
+            entries = _listed(stored["log"][max(0, at - 24) : at + 1])
+            self.faults.append(f"{self.connection.call_id}: private words are stored{entries}")
         return [*self.faults, *(f"{self.connection.call_id} lost: {text}" for text in lost)]
 
     async def listen(self):
@@ -93,15 +98,19 @@ class SpokenCaller:
                 return (await get(f"{self._url}/v1/calls/{self.connection.call_id}")).json()
 
     def _next_words(self):
-        ref = f"{PRIVATE if self._stage == 'vault' else PUBLIC}{self.name}x{self.counts['turns']}"
+        # The handoff that it asked for may come at any moment, and end the privacy.
+        self._leaving &= f"{self.name}x{self.counts['turns'] - 1}." not in self._last_words
+        private = self._stage == "vault" and not self._leaving
+        ref = f"{PRIVATE if private else PUBLIC}{self.name}x{self.counts['turns']}"
         if self._stage == "form" and "Your code?" in self._last_words:
             return str(next(_codes))
         if self._stage == "form" and "Right?" in self._last_words:
             self.counts["confirmations"] += 1
             return "Yes."
-        self.counts["private turns"] += self._stage == "vault"
+        self.counts["private turns"] += private
         verbs = {"desk": ["chat", "pay", "job", "job", "go", "go"], "vault": ["chat", "pay", "go"]}
         verb = self._chance.choice(verbs.get(self._stage, ["go"]))
+        self._leaving |= verb == "go"
         target = self._chance.choice([stage for stage in STAGES if stage != self._stage])
         return f"{verb} {ref} {target if verb == 'go' else ''}".strip()
 
@@ -120,6 +129,10 @@ class SpokenCaller:
         """Speech that a crash cut off before it was a turn gets no answer."""
         settled = (self._owed and self._answered) or (self._dropped and not self._owed)
         return settled and not (self._responding or len(self._unsent))
+
+
+def _listed(log):
+    return "".join(f"\n  {e['at_ms']} {e['kind']} {e['private']} {e['fields']}"[:200] for e in log)
 
 
 @asynccontextmanager
