@@ -76,6 +76,8 @@ def _show(tally: Tally) -> None:
     rate = f" ({round(tally.rate * runs)} of {runs} runs, {tally.rate:.0%})" if runs > 1 else ""
     mark, style = ("pass", "green") if tally.passed else ("FAIL", "bold red")
     console.print(printable(f"{mark}  {tally.scenario}{rate}"), style=style)
+    for lack in tally.scenario.script.lacks:
+        console.print(printable(f"      lacks: {lack}"), style="yellow")
     if run := tally.failed_run:
         for line in run.transcript:
             console.print(printable(f"      {line}"), style="dim")

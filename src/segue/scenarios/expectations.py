@@ -22,11 +22,12 @@ _WORD = re.compile(rf"(?=\w)[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 class Happened:
     """What happened in one turn. The scenario's run adds to it as the call's events arrive."""
 
-    caller: str | None = None
     said: list[str] = field(default_factory=list)
     handoffs: list[Position] = field(default_factory=list)
     tools: list[tuple[str, Mapping[str, Any]]] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    aborted: list[str] = field(default_factory=list)
+    """Why each handoff that failed did so."""
     rung: list[str] = field(default_factory=list)
     briefs: list[str] = field(default_factory=list)
     keys: str = ""
@@ -43,6 +44,7 @@ def misses(
         len(went) == len(turn.handoff) and all(map(_is, went, turn.handoff))
     ):
         yield f"expected {_path(turn.handoff)}, but there was {_path([to.stage for to in went])}"
+        yield from happened.aborted
     calls = "; ".join(f"{name}({json.dumps(args)})" for name, args in happened.tools) or "none"
     if turn.tool == () and happened.tools:
         yield f"expected no tool call, but there was {calls}"

@@ -13,7 +13,10 @@ from segue.errors import SegueError
 from segue.formats import read_agent
 from segue.formats.document import Document, read_document
 from segue.scenarios import collected
-from segue.scenarios.schema import ScenarioFile, Script
+from segue.scenarios.schema import ACTIONS, ScenarioFile, Script, Turn
+
+_ADD_FILE = "; add its file under agent, or with another --agent"
+_INHERITED = ("now", "remembered", "caller_number", "direction", "answered_by", "test_model")
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ def load_scenarios(path: str | Path, agents: Sequence[str | Path] = ()) -> list[
         }
         live = file.live_tools if script.live_tools is None else script.live_tools
         lines = tuple(document.line((*place, "turns", n)) for n in range(len(script.turns)))
-        for key in ("now", "remembered", "caller_number", "direction", "answered_by"):
+        for key in _INHERITED:
             shared[key] = getattr(script, key) or getattr(file, key)
         script = script.model_copy(update={**shared, "live_tools": live})
         if script.answered_by and script.direction != "outbound":
@@ -91,16 +94,37 @@ def _faults(script: Script, agents: Sequence[Agent], place: Place) -> Iterator[P
         message = f"there is no stage '{script.stage}'{near_miss(script.stage, starts)}"
         yield Problem((*place, "stage"), message)
     known = [name for agent in agents for name in (agent.name, *agent.stage_names)]
+    targets = {options.agent for agent in agents for _, options in agent.handoffs()}
     for index, turn in enumerate(script.turns):
         at = (*place, "turns", index)
-        if index and turn.caller is None:
-            yield Problem((*at, "caller"), "is required, except to check the call's opening")
+        yield from _action_faults(turn, script.turns[index - 1] if index else None, at)
         for key in ("stage", "handoff", "tool", "transfer", "send_dtmf", "voicemail", "ended"):
             if key in turn.model_fields_set and getattr(turn, key) is None:
                 yield Problem((*at, key), "has no value, so it would check nothing")
+        if turn.simulate:
+            fields = {name for a in agents for stage in a.stages.values() for name in stage.collect}
+            answers = {name: v for name, v in turn.simulate.facts.items() if name in fields}
+            yield from collected.faults(answers, agents, (*at, "simulate", "facts"))
         yield from collected.faults(turn.collected, agents, (*at, "collected"))
-        for key, names in (("stage", [turn.stage]), ("handoff", turn.handoff or ())):
+        named: dict[str, Sequence[str | None]] = {
+            "stage": [turn.stage],
+            "handoff": list(turn.handoff or ()),
+            "simulate": [turn.simulate.until if turn.simulate else None],
+        }
+        for key, names in named.items():
             for name in (name for name in names if name and name not in known):
-                yield Problem(
-                    (*at, key), f"there is no stage or agent '{name}'{near_miss(name, known)}"
-                )
+                hint = _ADD_FILE if name in targets else near_miss(name, known)
+                yield Problem((*at, key), f"there is no stage or agent '{name}'{hint}")
+
+
+def _action_faults(turn: Turn, before: Turn | None, at: Place) -> Iterator[Problem]:
+    if len(turn.actions) > 1:
+        yield Problem((*at, turn.actions[1]), f"needs a turn of its own, after {turn.actions[0]}")
+    elif before and not turn.actions:
+        others = ", ".join(ACTIONS[1:])
+        message = f"is required, except to check the call's opening; or give one of {others}"
+        yield Problem((*at, "caller"), message)
+    elif turn.interrupts and not (turn.caller or turn.hangs_up):
+        yield Problem((*at, "interrupts"), "needs caller or hangs_up")
+    elif turn.interrupts and before and before.simulate:
+        yield Problem((*at, "interrupts"), "cannot follow a simulated caller")

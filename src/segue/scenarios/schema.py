@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, JsonValue
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 
-from segue.agent.schema import Schema, Text
+from segue.agent.schema import Number, Schema, Text, Whole
 
 
 def _listed(data: Any) -> Any:
@@ -16,6 +16,12 @@ def _listed(data: Any) -> Any:
 
 def _int_as_text(data: Any) -> Any:
     return str(data) if isinstance(data, int) and not isinstance(data, bool) else data
+
+
+def _single(value: Any) -> Any:
+    if value is None or isinstance(value, Mapping | list):
+        raise ValueError("should be some text, a number, true or false")
+    return value
 
 
 def _moment(data: Any) -> datetime:
@@ -32,7 +38,20 @@ Words = Annotated[Text, BeforeValidator(_int_as_text)]
 Phrases = Annotated[tuple[Words, ...], BeforeValidator(lambda data: _listed(_int_as_text(data)))]
 
 
+class Request(Schema):
+    """What a request must have, at the least, for a stub to answer it."""
+
+    args: dict[str, JsonValue] = Field(default_factory=dict)
+    stage: Text | None = None
+    method: Text | None = None
+    url: Text | None = None
+    """Any part of it."""
+    query: dict[str, JsonValue] = Field(default_factory=dict)
+    body: dict[str, JsonValue] = Field(default_factory=dict)
+
+
 class Stub(Schema):
+    request: Request = Field(default_factory=Request)
     returns: JsonValue = None
     error: Text | None = None
     userdata: dict[str, JsonValue] = Field(default_factory=dict)
@@ -48,15 +67,39 @@ class ToolExpected(Schema):
         return {"name": data} if isinstance(data, str) else data
 
 
+class Simulated(Schema):
+    goal: Text
+    facts: dict[str, Annotated[JsonValue, AfterValidator(_single)]] = Field(default_factory=dict)
+    """One that has a field's name is the answer to that field."""
+    opening: Words | None = None
+    until: Text | None = None
+    """A stage or an agent."""
+    max_turns: Whole = Field(20, ge=1, le=200)
+
+
+Moment = Literal["reply", "handoff", "tool"]
+ACTIONS = ("caller", "simulate", "silence", "hangs_up", "goes_idle")
+
+
 class Turn(Schema):
-    """What the caller says, and what is expected after it. None is not checked."""
+    """What the caller does, and what is expected after it. None is not checked."""
 
     caller: Words | None = None
+    simulate: Simulated | None = None
+    silence: Annotated[Number, Field(gt=0, le=3600)] | None = None
+    """In seconds."""
+    hangs_up: bool = False
+    goes_idle: bool = False
+    """The chat is left for longer than its idle window."""
+    interrupts: Moment | None = None
+    """The caller does not wait for the turn before to finish, but cuts in as this starts."""
     stage: Text | None = None
     handoff: Annotated[tuple[Text, ...], BeforeValidator(_listed)] | None = None
     tool: Annotated[tuple[ToolExpected, ...], BeforeValidator(_listed)] | None = None
     says: Phrases = ()
     never_says: Phrases = ()
+    judge: Phrases = ()
+    """Claims about the call so far, which a model must find true."""
     userdata: dict[str, JsonValue] = Field(default_factory=dict)
     collected: dict[str, JsonValue] = Field(default_factory=dict)
     language: Text | None = None
@@ -68,6 +111,10 @@ class Turn(Schema):
     voicemail: bool | None = None
     """Whether the call has ended as `voicemail`."""
     ended: bool | None = None
+
+    @property
+    def actions(self) -> list[str]:
+        return [key for key in ACTIONS if getattr(self, key)]
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -97,10 +144,14 @@ class Setting(Schema):
     direction: Literal["inbound", "outbound"] | None = None
     answered_by: Literal["human", "machine"] | None = None
     """The carrier's verdict on an outbound call. With none, the first words decide."""
+    test_model: Text | None = None
+    """It judges, and plays the simulated caller. By default, the settings' model."""
 
 
 class Script(Setting):
     name: Words
+    lacks: Phrases = ()
+    """What the call that it was saved from had, and it does not."""
     stage: Text | None = None
     turns: tuple[Turn, ...] = Field(min_length=1, max_length=500)
 

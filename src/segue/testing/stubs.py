@@ -1,17 +1,23 @@
-"""Stand-ins for a scenario's tools, its date, and the agents around it."""
+"""Stand-ins for a scenario's tools, its date, its store, and the agents around it."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
+from segue.agent import templates
+from segue.agent.handoff_options import AGENT_PREFIX
 from segue.agent.model import Agent
-from segue.agent.steps import Python
+from segue.agent.steps import Http, Python
 from segue.agent.tools import Source, Tool
-from segue.call.log import TransferBegan
+from segue.call.log import Entry, FieldAsked, HandoffCompleted, TransferBegan
 from segue.call.ports import FieldQuery, FieldReader, FieldReading
 from segue.call.services import AgentVersion, Invocation, Outcome, Toolbox
 from segue.errors import SegueError
-from segue.scenarios.schema import Script
+from segue.scenarios.expectations import fits
+from segue.scenarios.schema import Request, Script
+
+_SENT = {"method", "url", "query", "body"}
 
 
 class Stubs:
@@ -21,8 +27,9 @@ class Stubs:
         self.missing: list[str] = []
         self.on_line: Callable[[TransferBegan | str], None] = lambda _: None
         """Is told of each number that is rung, and of the keys that are pressed."""
+        self.stage = ""
         self._script, self._real = script, real
-        self._uses: Counter[str] = Counter()
+        self._uses: Counter[tuple[str, int]] = Counter()
 
     async def expand(self, tools: Mapping[str, Tool]) -> dict[str, Tool]:
         return await self._real.expand(tools)
@@ -36,27 +43,41 @@ class Stubs:
             name = action.name
         if self._script.live_tools and name not in self._script.stubs:
             return await self._real.run(invocation)
-        return self.answer(name)
+        made: dict[str, Any] = {"args": invocation.arguments}
+        if isinstance(action, Http):
+            made |= templates.fill(action.model_dump(include=_SENT), invocation.scope)
+        return self.answer(name, made)
 
     async def transfer(self, transfer: TransferBegan) -> None:
         self.on_line(transfer)
         if "transfer" in self._script.stubs:
-            self.answer("transfer")
+            self.answer("transfer", {"args": {"to": transfer.to}})
 
     async def press_keys(self, keys: str) -> None:
         self.on_line(keys)
 
-    def answer(self, name: str) -> Outcome:
-        """The name's next stub. The last one is used again and again."""
+    def answer(self, name: str, made: Mapping[str, Any]) -> Outcome:
+        """The first unused stub that fits the request, or else the last one that does."""
         if not (stubs := self._script.stubs.get(name)):
             advice = "add one under stubs or, if the server runs it, set live_tools: true"
             self.missing.append(f"'{name}' was called, and has no stub; {advice}")
             raise SegueError("it is not available.")
-        stub = stubs[min(self._uses[name], len(stubs) - 1)]
-        self._uses[name] += 1
+        made = {**made, "stage": self.stage}
+        if not (fitting := [n for n, stub in enumerate(stubs) if _answers(stub.request, made)]):
+            self.missing.append(f"no stub of '{name}' fits {templates.as_text(made)}")
+            raise SegueError("it is not available.")
+        index = next((n for n in fitting if not self._uses[name, n]), fitting[-1])
+        self._uses[name, index] += 1
+        stub = stubs[index]
         if stub.error:
             raise SegueError(stub.error)
         return Outcome(stub.returns, stub.userdata)
+
+
+def _answers(wanted: Request, made: Mapping[str, Any]) -> bool:
+    rest = wanted.model_dump(exclude={"url"})
+    given = {key: value for key, value in rest.items() if value}
+    return (wanted.url or "") in str(made.get("url", "")) and fits(given, made)
 
 
 class ReaderOnDay:
@@ -69,6 +90,29 @@ class ReaderOnDay:
         return await self._real.read(replace(query, today=self._today))
 
 
+class KeptLog:
+    """A journal in memory."""
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self._question: str | None = None
+
+    def append(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        if isinstance(entry.fact, FieldAsked):
+            self._question = entry.fact.field
+        elif isinstance(entry.fact, HandoffCompleted):
+            self._question = None
+
+    async def flush(self) -> None:
+        """There is nothing to wait for."""
+
+    def take_question(self) -> str | None:
+        """The field that the active stage has asked for since the last time, if any."""
+        question, self._question = self._question, None
+        return question
+
+
 class Files:
     """A directory of the agents that a scenario names, whether as stored ones or as a team."""
 
@@ -78,5 +122,6 @@ class Files:
     async def resolve(self, to: str, version: int | None = None) -> AgentVersion:
         name = to.partition(":")[2]
         if name not in self._agents:
-            raise SegueError(f"None of the scenario's agent files defines '{name}'.")
-        return AgentVersion(self._agents[name], 1)
+            advice = "Add its file under agent, or with another --agent."
+            raise SegueError(f"None of the scenario's agent files defines '{name}'. {advice}")
+        return AgentVersion(self._agents[name], 1, AGENT_PREFIX + name)

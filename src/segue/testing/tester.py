@@ -3,12 +3,14 @@
 import asyncio
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 from segue.call.ports import Providers
 from segue.scenarios.files import Scenario
 from segue.server.calls.shared_services import SharedServices
 from segue.settings import Settings, load_settings
+from segue.testing.asker import Asker
 from segue.testing.scenario_run import Result, ScenarioRun
 from segue.testing.scripted import ScriptedModel, WithModel
 from segue.testing.stubs import Files
@@ -30,20 +32,33 @@ class FlowTester:
             self._loop.run(self._shared.aclose())
 
     def run(
-        self, scenario: Scenario, *, audio: bool = False, model: ScriptedModel | None = None
+        self,
+        scenario: Scenario,
+        *,
+        audio: bool = False,
+        model: ScriptedModel | None = None,
+        test_model: ScriptedModel | None = None,
     ) -> Result:
-        return self._loop.run(self._run(scenario, audio, model))
+        """`model` stands in for the agent's, and `test_model` for the judge's and the caller's."""
+        return self._loop.run(self._run(scenario, audio, model, test_model))
 
     async def _equip(self) -> SharedServices:
         return SharedServices(self._settings)
 
-    async def _run(self, scenario: Scenario, audio: bool, model: ScriptedModel | None) -> Result:
-        def providers() -> Providers:
-            real = self._shared.catalog.for_call(lambda *_: None)
-            return WithModel(real, model) if model else real
+    def _providers(self, model: ScriptedModel | None) -> Providers:
+        real = self._shared.catalog.for_call(lambda *_: None)
+        return WithModel(real, model) if model else real
 
+    async def _run(
+        self,
+        scenario: Scenario,
+        audio: bool,
+        model: ScriptedModel | None,
+        test_model: ScriptedModel | None,
+    ) -> Result:
+        providers = partial(self._providers, model)
+        asker = Asker(partial(self._providers, test_model), scenario.script.test_model)
         async with aclosing(providers()) as own:
             services = self._shared.services(own, Files(scenario.agents))
-            return await ScenarioRun(
-                scenario, replace(services, more_providers=providers), audio=audio
-            ).run()
+            services = replace(services, more_providers=providers)
+            return await ScenarioRun(scenario, services, asker, audio=audio).run()

@@ -1,5 +1,11 @@
+import asyncio
+import json
+import shutil
+from pathlib import Path
+
 import pytest
 
+from segue.testing import FlowTester, ScriptedModel, load_scenarios
 from tests.analytics.shop import COMPLAINTS, SHOP, Caller, dial, obey, whole_call
 from tests.call.sim import desk
 from tests.providers.fake_service import calls, says
@@ -147,3 +153,32 @@ async def test_a_live_call_is_counted_and_only_sound_gets_a_player(serve, studio
     await spoken.hang_up()
     await studio.click("Refresh")
     await studio.expect(players).to_have_count(1)
+
+
+async def test_a_wrong_handoff_becomes_an_example_and_a_test(serve, fake, studio):
+    routes = [{"to": "sales", "when": "Buying."}, {"to": "repairs", "when": "Faults."}]
+    stages = {"front": {"routes": routes}, "sales": {}, "repairs": {}}
+    server = await serve({"name": "shop", "channel": "text", "stages": stages}, predict=False)
+    fake.chat.extend([says("Hello."), calls("handoff_to_sales"), says("Yes?")])
+    id = await whole_call(server, "Hi.", words := "My kettle: it is <b>dead</b>.")
+    await studio.enter(server, f"call?id={id}")
+    await studio.click("Wrong route?")
+    await studio.sees(words, "dialog")
+    async with studio.page.expect_download() as saving:
+        await studio.click("repairs")
+    test = await (await saving.value).path()
+    record = await server.hosted.runtime.store.agents.get("shop")
+    draft = record.draft["document"]
+    assert [route.get("examples") for route in draft["stages"]["front"]["routes"]] == [
+        None,
+        [words],
+    ]
+
+    def passes(route):
+        Path("shop.json").write_text(json.dumps(draft))
+        (scenario,) = load_scenarios(shutil.copy(test, "shop.test.yaml"), ["shop.json"])
+        with FlowTester() as tester:
+            return tester.run(scenario, model=ScriptedModel("Hello.", (route, {}), "Yes?")).passed
+
+    assert await asyncio.to_thread(passes, "handoff_to_repairs")
+    assert not await asyncio.to_thread(passes, "handoff_to_sales")

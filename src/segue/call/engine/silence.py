@@ -1,6 +1,6 @@
 """Prompts a caller who has gone quiet."""
 
-from segue.call import events
+from segue.call import events, log
 from segue.call.engine.agenda import Agenda
 from segue.call.engine.context import EngineContext
 from segue.call.engine.steps.hooks import Hooks
@@ -30,6 +30,7 @@ class Silence:
             return False
         reprompts = self._reprompts if self._turn == agenda.turns else 0
         self._since, self._turn, self._reprompts = None, agenda.turns, reprompts + 1
+        call.record(log.SilenceNoticed(wait))
         call.emit(events.SilenceNoticed(call.new_id("item"), wait))
         if hook and reprompts >= hook.reprompts:
             self._reprompts = 0

@@ -230,6 +230,13 @@ class CollectionEnded:
 
 
 @dataclass(frozen=True, slots=True)
+class SilenceNoticed:
+    """A reprompt follows, or the steps of `on_silence`."""
+
+    duration_ms: int
+
+
+@dataclass(frozen=True, slots=True)
 class HookRan:
     name: str
     error: str | None = None
@@ -364,6 +371,7 @@ Fact = (
     | FieldAsked
     | FieldMissed
     | CollectionEnded
+    | SilenceNoticed
     | HookRan
     | TransferBegan
     | TransferTried

@@ -33,6 +33,7 @@ KINDS: dict[str, type[log.Fact]] = {
     "FieldAsked": log.FieldAsked,
     "FieldMissed": log.FieldMissed,
     "CollectionEnded": log.CollectionEnded,
+    "SilenceNoticed": log.SilenceNoticed,
     "HookRan": log.HookRan,
     "TransferBegan": log.TransferBegan,
     "TransferTried": log.TransferTried,
@@ -89,6 +90,7 @@ def withhold_private(entry: log.Entry) -> log.Entry:
             | log.FieldAsked()
             | log.FieldMissed()
             | log.CollectionEnded()
+            | log.SilenceNoticed()
             | log.TransferBegan()
             | log.TransferTried()
             | log.DraftWasted()

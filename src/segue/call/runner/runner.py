@@ -4,8 +4,8 @@ import asyncio
 import logging
 import traceback
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -121,6 +121,26 @@ class Runner:
         while not self._ended.is_set() and (not self._engine.idle or self._call.state.delegations):
             self._changed.clear()
             await self._changed.wait()
+
+    def skip_ahead(self, ms: float) -> float:
+        """Move an idle call's clock on, but not past its next deadline. Says by how much."""
+        if (deadline := self._call.deadline) is not None:
+            ms = max(0, min(ms, deadline - self._now()))
+        self._origin -= ms / 1000
+        self._set_timer(None)
+        self._send(inputs.Tick(), self._now() + 0.001)  # Rounding must not fall short of it.
+        return ms
+
+    @contextmanager
+    def clock_stopped(self) -> Iterator[None]:
+        """No time passes for an idle call, so a test's own work is not taken for silence."""
+        began = self._loop.time()
+        self._set_timer(None)
+        try:
+            yield
+        finally:
+            self._origin += self._loop.time() - began
+            self._set_timer(self._call.deadline)
 
     async def aclose(self, reason: str = EndReason.HUNG_UP) -> None:
         """Hang up. Running tools, `on_exit` and the last transcript get a few seconds."""

@@ -1,5 +1,6 @@
 // One element for each kind of event in a timeline.
 
+import { session } from "../api.js";
 import { badge, button, facts, notice } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { count, number, span, words } from "../ui/format.js";
@@ -7,6 +8,7 @@ import { icon } from "../ui/icons.js";
 import { remark, toolUse, turn } from "../ui/pieces.js";
 import { FIELD_EVENTS } from "./fields.js";
 import { showSent } from "./sent.js";
+import { correctHandoff } from "./tests.js";
 
 const DECIDERS = { model: "the model", router: "the router", rule: "a rule" };
 const SHOWN_SCORES = 5;
@@ -71,7 +73,7 @@ function decidingModel({ decider, seq, stay }, { responses }) {
   return nearest && h("code", nearest.model);
 }
 
-function modelUse(response, { callId }) {
+function modelUse(response, { call }) {
   const {
     id,
     model,
@@ -84,7 +86,7 @@ function modelUse(response, { callId }) {
     model && h("code", model),
     input + output > 0 &&
       `${number(input)} tokens in${cached ? ` (${number(cached)} cached)` : ""}, ${number(output)} out`,
-    has_view && button("What the model was sent", () => showSent(callId, id), { kind: "link" }),
+    has_view && button("What the model was sent", () => showSent(call.id, id), { kind: "link" }),
   );
 }
 
@@ -142,6 +144,12 @@ const KINDS = {
         ["Aborted by", event.error ?? (event.reason && words(event.reason))],
         ["Context", event.context !== "transcript" && event.context],
         ["Summary", event.summary],
+        [
+          "Fix",
+          session.admin &&
+            event.decider !== "rule" &&
+            button("Wrong route?", () => correctHandoff(context.call, event.id), { kind: "link" }),
+        ],
       ]),
     ),
   language: ({ language, by }) =>
@@ -174,7 +182,7 @@ const KINDS = {
 export function narrator({ call, events }) {
   const of = (kind) => events.filter(({ type }) => type === kind);
   const context = {
-    callId: call.id,
+    call,
     responses: new Map(of("response").map((each) => [each.id, each])),
     timings: new Map(of("turn").map(({ id, timing }) => [id, timing])),
   };

@@ -1,7 +1,7 @@
 // One call's timeline.
 
 import { get, link, path, request, session } from "../api.js";
-import { badge, button, download, facts, toast } from "../ui/controls.js";
+import { badge, button, facts } from "../ui/controls.js";
 import { confirmed } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
 import { clock, count, moment, number, span, versionName, words } from "../ui/format.js";
@@ -11,12 +11,7 @@ import { narrator } from "./events.js";
 import { collectedCard } from "./fields.js";
 import { lastList, outcomeBadge } from "./list.js";
 import { resultCard } from "./results.js";
-
-async function saveAsTest({ id, agent }) {
-  const name = `${agent}-${id.slice(-8)}.test.yaml`;
-  download(name, (await get(path`/studio/api/calls/${id}/scenario`)).text);
-  toast(`Saved ${name}. Run it with segue test.`);
-}
+import { saveAsTest } from "./tests.js";
 
 async function deleteCall({ id }, list) {
   if (!(await confirmed("Delete this call?", "Its log and its recording go for good.", "Delete")))
