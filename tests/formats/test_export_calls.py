@@ -41,7 +41,8 @@ def backend():
 def call(backend):
     address = f"127.0.0.1:{backend.server_port}"
     secrets = dict.fromkeys(("AUTHORIZATION", "API_KEY", "VAPI_SECRET"), "from-the-settings")
-    settings = Settings(tools={"allow": [address], "public": False}, secrets=secrets)
+    tools, phone = {"allow": [address], "public": False}, {"allowed_prefixes": ["+1555"]}
+    settings = Settings(tools=tools, secrets=secrets, phone=phone)
 
     def run(export, replies, *turns, **script):
         text = to_yaml.as_yaml(imported(export).valid().agent)
@@ -206,3 +207,45 @@ def test_an_api_request_sends_its_own_body_and_says_its_line(call, backend):
     [(path, headers, body)] = backend.requests
     assert (path, headers["Api-Key"]) == ("/orders/7", "from-the-settings")
     assert body == {"id": "7", "source": "phone"}
+
+
+def test_a_warm_transfer_to_a_variable_has_its_brief(call):
+    whisper = {"type": "static_message", "message": "For {{shop}}."}
+    dial = node(
+        "dial",
+        "transfer_call",
+        transfer_destination={"type": "predefined", "number": "{{on_call}}"},
+        transfer_option={"type": "warm_transfer", "private_handoff_option": whisper},
+    )
+    plan = {"mode": "warm-transfer-say-message", "message": "For {{shop}}."}
+    numbers = [{"type": "number", "number": "{{on_call}}", "transferPlan": plan}]
+    numbers.append({"type": "number", "number": "+15550100999"})
+    vapi = assistant({"type": "transferCall", "destinations": numbers})
+    rung = {"transfer": "+15550100123", "brief": "For Spokes"}
+    given = {"on_call": "+15550100123", "shop": "Spokes"}
+    call(flow(dial), [], rung, vars=given)
+    reply = ("transferCall", {"destination": "vars.on_call"})
+    call(vapi, [reply], {"caller": "A person.", **rung}, vars=given)
+
+
+def test_only_a_server_may_save_a_number_to_ring():
+    ring = {"type": "transfer_call", "transfer_destination": {"number": "{{to}}"}}
+    fetch = {"name": "find", "url": "https://a.example", "response_variables": {"to": "phone"}}
+    note = {"type": "extract_dynamic_variable", "variables": [{"name": "to"}]}
+    served = imported({"general_prompt": "Hi.", "general_tools": [ring, fetch]}).valid()
+    assert served.agent.tools["transfer_call"].steps[0].transfer.to == "{{userdata.to}}"
+    said = imported({"general_prompt": "Hi.", "general_tools": [ring, fetch, note]}).valid()
+    assert "transfer_call" not in said.agent.tools
+    assert "only from the call's creator or a server" in "".join(said.report())
+
+
+def test_keys_are_pressed_and_a_message_is_left(call):
+    menu = node("menu", "press_digit", instruction={"type": "prompt", "text": "Reach sales."})
+    turn = {"caller": "For sales, press 2.", "send_dtmf": "2"}
+    call(flow(menu, start_speaker="user"), [("press_digit", {"keys": "2"})], turn)
+    call(assistant({"type": "dtmf"}), [("dtmf", {"keys": "2"})], turn)
+    action = {"action": {"type": "static_text", "text": "Ring us."}}
+    left, machine = {"says": "Ring us", "voicemail": True}, {"answered_by": "machine"}
+    retell = {"general_prompt": "Hi.", "voicemail_option": action}
+    for export in (retell, assistant(voicemailMessage="Ring us.")):
+        call(export, [], left, direction="outbound", **machine)

@@ -64,7 +64,6 @@ def test_each_loss_is_listed_at_its_line():
     found = {each.split(": ")[2]: lines[int(each.split(":")[1]) - 1] for each in file.report()}
     assert "ambient_sound" in found["ambient_sound"]
     assert "a_later_feature" in found["conversationFlow.nodes[0].a_later_feature"]
-    assert "transfer_option" in found["conversationFlow.nodes[8].transfer_option"]
     assert "nodes[1].edges[2]: is not imported: it leads nowhere" in report(file)
 
 
@@ -235,3 +234,33 @@ async def test_an_export_is_served_as_native_and_is_no_api_format(serve):
     ]
     refused = await server.http("POST", "/v1/agents", json={"config": data})
     assert refused.is_client_error and "is a Retell export; convert it first" in refused.text
+
+
+def test_analysis_length_and_keypad_settings():
+    retell = flow(node("a"), node("b")) | {
+        "max_call_duration_ms": 90_000,
+        "user_dtmf_options": {"termination_key": "*", "timeout_ms": 1500},
+        "post_call_analysis_data": [
+            {"type": "enum", "name": "Which job?", "choices": ["Repair"]},
+            {"type": "boolean", "name": "urgent"},
+            {"type": "system-presets", "name": "call_successful", "description": "Booked?"},
+        ],
+    }
+    properties = {
+        "Which job?": {"type": "string", "enum": ["Repair"]},
+        "urgent": {"type": "boolean"},
+        "parts": {"type": "array"},
+    }
+    data = {"enabled": True, "schema": {"type": "object", "properties": properties}}
+    vapi = assistant(
+        maxDurationSeconds=90,
+        keypadInputPlan={"enabled": True, "delimiters": ["*"], "timeoutSeconds": 1.5},
+        analysisPlan={"structuredDataPlan": data, "successEvaluationPrompt": "Booked?"},
+    )
+    for export in (retell, vapi):
+        agent = (file := imported(export).valid()).agent
+        assert (agent.limits.max_duration_s, agent.analysis.success) == (90, "Booked?")
+        assert (agent.keypad.terminator, agent.keypad.pause_s) == ("*", 1.5)
+        types = {name: field.type for name, field in agent.analysis.fields.items()}
+        assert types == {"Which_job": "choice", "urgent": "yes_no"}
+    assert "properties.parts: is not imported" in report(file)

@@ -256,8 +256,14 @@ class ScenarioRun(Client):
     def _cut_in(self) -> None:
         """The runner takes these before any job's result, so the moment is always the same."""
         words = self._next and self._next.caller
-        said = [inputs.AddMessage("user", words or ""), inputs.CancelResponse()]
-        for each in (*said, inputs.CreateResponse()) if words else (inputs.HangUp(),):
+        done: list[inputs.Input] = [inputs.HangUp()]
+        if words:
+            done = [
+                inputs.AddMessage("user", words),
+                inputs.CancelResponse(),
+                inputs.CreateResponse(),
+            ]
+        for each in done:
             with suppress(events.Refusal):  # Nothing is left to cancel, or a handoff is pending.
                 self._runner.send(each)
 

@@ -8,7 +8,7 @@ from typing import Any
 from segue.agent.model import slug
 from segue.agent.problems import Place
 from segue.agent.templates import escape, texts_in
-from segue.formats.exports.part import LOST, Part
+from segue.formats.exports.part import Part
 from segue.formats.exports.secrets import Secrets, looks_like_a_key, names_a_key
 from segue.formats.exports.variables import TOKEN, Names, Variables, identifier
 from segue.formats.translation import Native
@@ -42,14 +42,6 @@ def within(value: float, low: float, high: float, part: Part, key: str) -> float
     if not low <= value <= high:
         part.warn(f"is outside Segue's range, so the nearest of {low:g} and {high:g} is used", key)
     return min(max(value, low), high)
-
-
-def phone_number(part: Part, key: str) -> str | None:
-    number = re.sub(r"[\s().-]", "", part.text(key))
-    if re.fullmatch(r"\+[1-9][0-9]{6,14}", number):
-        return number
-    part.warn(f"the transfer {LOST}: it needs a fixed number such as +15550100123", key)
-    return None
 
 
 def filled(values: Mapping[str, Any]) -> Native:
@@ -132,8 +124,8 @@ class Builder:
         if starting:
             agent["hooks"] = agent.get("hooks", {}) | {"on_enter": [{"set_variable": starting}]}
         stages = {name: filled(stage) for name, stage in self.stages.items()}
-        limits = LIMITS if len(stages) > 1 else None
-        rest = {"timezone": variables.timezone, "limits": limits, "tools": self.tools}
+        limits = (LIMITS if len(stages) > 1 else {}) | agent.get("limits", {})
+        rest: Native = {"timezone": variables.timezone, "limits": limits, "tools": self.tools}
         document: Native = self.secrets.strike(filled(agent | rest | {"stages": stages}))
         return document
 

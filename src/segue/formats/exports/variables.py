@@ -28,6 +28,8 @@ class Names:
     """What a pass has learnt of the variables. The next pass starts from it."""
 
     saved: set[str] = field(default_factory=set)
+    said: set[str] = field(default_factory=set)
+    """The saved ones that may hold what the model or the caller said."""
     collected: set[str] = field(default_factory=set)
     used: dict[str, None] = field(default_factory=dict)
     compared: set[str] = field(default_factory=set)
@@ -47,10 +49,17 @@ class Variables:
         self.timezone = ""
         self._built_in = built_in
 
-    def saved(self, name: str) -> str:
+    def saved(self, name: str, *, by_server: bool = False) -> str:
         """The path to which a tool writes the variable."""
         self.found.saved.add(identifier(name))
+        if not by_server:
+            self.found.said.add(identifier(name))
         return f"userdata.{identifier(name)}"
+
+    def is_trusted(self, path: str) -> bool:
+        """Whether only the call's creator or a server's answer can set it."""
+        root, name, *_ = re.split(r"[.\[]", path)
+        return root == "vars" or (root == "userdata" and name not in self.known.said)
 
     def path(self, written: str) -> str | None:
         """The path from which it is read, or None if these words name no variable."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from segue.agent.step_rules import MAX_STEPS
 from segue.agent.templates import as_text
-from segue.formats.exports import requests
+from segue.formats.exports import phone, requests
 from segue.formats.exports.builder import OPEN, Builder, filled
 from segue.formats.exports.part import LOST, Part
 from segue.formats.exports.variables import identifier
@@ -124,6 +124,10 @@ class Flow:
         match node.kind:
             case "conversation" | "subagent":
                 self._conversation(node)
+            case "press_digit":
+                self._conversation(node)
+                tool = {"description": phone.PRESS_KEYS} | phone.key_presses()
+                builder.add_tool(node.stage, part, "press_digit", tool)
             case "function" | "mcp":
                 self._function(node)
             case "extract_dynamic_variables":
@@ -310,7 +314,7 @@ class Flow:
         builder, part = self._builder, node.part
         failed, words = unconditional(part, "edge", node.stages), self._last_words(part)
         builder.stages[node.stage]["instructions"] = "You are transferring the caller."
-        if step := transfer(part):
+        if step := transfer(builder, part):
             if failed and builder.agent.get("pipeline") != "realtime":
                 # In case the model has not taken the route by the time the caller speaks.
                 builder.add_steps(node.stage, "on_user_turn_completed", [{"handoff": failed.to}])

@@ -1,8 +1,10 @@
 """What a Retell agent sets for the whole call."""
 
 from segue.agent.provider_choice import ProviderChoice
+from segue.formats.exports import phone
 from segue.formats.exports.builder import Builder, filled, within
 from segue.formats.exports.part import LOST, Part
+from segue.formats.retell.analysis import read_analysis
 from segue.formats.translation import Native
 from segue.languages.tags import code_of
 
@@ -19,7 +21,11 @@ def read_settings(builder: Builder, agent: Part, engine: Part) -> None:
         agent.warn("a language is listed once, so only its first country is kept", "language")
         languages = [tag for tag in dict.fromkeys(languages) if tag in first.values()]
     speech_model = engine.text("s2s_model")
-    silence = _silence(agent)
+    hooks = {"on_silence": _silence(agent), "on_voicemail": _voicemail(builder, agent)}
+    phone.read_max_duration(builder, agent, "max_call_duration_ms", 1000)
+    keypad = phone.keypad(agent.part("user_dtmf_options"), "termination_key", "timeout_ms", 1000)
+    if agent.flag("allow_user_dtmf") is False:
+        keypad = {"enabled": False}
     builder.agent |= filled(
         {
             "name": (agent.text("agent_name") or agent.text("name"))[:200],
@@ -31,7 +37,9 @@ def read_settings(builder: Builder, agent: Part, engine: Part) -> None:
             "language": languages[0] if len(languages) == 1 else None,
             "languages": languages if len(languages) > 1 else None,
             "keywords": agent.texts("boosted_keywords"),
-            "hooks": {"on_silence": silence} if silence else None,
+            "hooks": filled(hooks),
+            "keypad": keypad,
+            "analysis": read_analysis(agent),
         }
     )
 
@@ -51,6 +59,19 @@ def _voice(agent: Part) -> str | None:
             f"only Retell knows the voice '{name}'; change it, or give it an alias", "voice_id"
         )
     return name
+
+
+def _voicemail(builder: Builder, agent: Part) -> Native | None:
+    """With no hook, the agent hangs up on a machine. Early exports have the line in the agent."""
+    action = agent.part("voicemail_option").part("action")
+    kind, words = action.text("type"), builder.text(action, "text")
+    if kind not in ("", "hangup", "prompt", "static_text"):
+        action.drop("the agent hangs up on a machine")
+    elif kind == "prompt" and words:
+        return {"steps": [{"generate_reply": words}]}
+    elif kind != "hangup" and (words := words or builder.text(agent, "voicemail_message")):
+        return {"say": words}
+    return None
 
 
 def _silence(agent: Part) -> Native | None:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 from segue.agent.templates import escape, paths
-from segue.formats.exports import requests
-from segue.formats.exports.builder import Builder, filled, phone_number, within
+from segue.formats.exports import phone, requests
+from segue.formats.exports.builder import Builder, filled, within
 from segue.formats.exports.part import LOST, Part
 from segue.formats.exports.variables import identifier
 from segue.formats.retell import calendar
@@ -41,8 +41,10 @@ class Tools:
             case "end_call":
                 tool = {"steps": [*self._last_words(part), {"end_call": True}]}
             case "transfer_call":
-                step = transfer(part)
+                step = transfer(builder, part)
                 tool = {"steps": [*self._last_words(part), step]} if step else None
+            case "press_digit":
+                tool = phone.key_presses()
             case "extract_dynamic_variable":
                 tool = self.extraction(part)
             case "mcp":
@@ -113,7 +115,7 @@ class Tools:
 
     def _saved(self, part: Part) -> dict[str, str]:
         return {
-            self._builder.variables.saved(name): requests.result_path(str(path))
+            self._builder.variables.saved(name, by_server=True): requests.result_path(str(path))
             for name, path in part.mapping("response_variables").items()
         }
 
@@ -156,16 +158,19 @@ class Tools:
         return {"parameters": {"type": "object", "properties": properties}, "steps": steps}
 
 
-def transfer(part: Part) -> Native | None:
+def transfer(builder: Builder, part: Part) -> Native | None:
     """The step for a transfer node or tool. Early exports have the number in the tool itself."""
     destination, option = part.part("transfer_destination") or part, part.part("transfer_option")
     destination.skip("type")
-    if (number := phone_number(destination, "number")) is None:
+    if (number := phone.phone_number(builder, destination, "number")) is None:
         option.dropped = True
         return None
-    if option.text("type") not in ("", "cold_transfer"):
-        option.drop("the transfer is a cold one")
     step: Native = {"to": number}
+    if option.text("type") not in ("", "cold_transfer"):
+        whisper = option.part("private_handoff_option")
+        if whisper.text("type") == "prompt":
+            whisper.drop("no model writes a brief; give the transfer a `brief`")
+        step |= phone.warm(builder.text(whisper, "message"))
     if ring := option.number(key := "transfer_ring_duration_ms"):
         step["timeout_s"] = int(within(ring / 1000, 5, 120, option, key))
     return {"transfer": step}

@@ -10,6 +10,7 @@ from segue.formats.exports.part import LOST, Part
 from segue.formats.translation import Native
 from segue.formats.vapi import assistant as settings
 from segue.formats.vapi.assistant import Layers
+from segue.formats.vapi.call_settings import read_call_settings
 from segue.formats.vapi.tools import Tools, lines, name_of
 
 MAX_MEMBERS = 256
@@ -47,6 +48,7 @@ class Squad:
             self._read_member(member)
         if self._members:
             self._share()
+            read_call_settings(builder, self._members[0].assistant)
 
     def _stored(self, wanted: str, key: str = "id") -> Part | None:
         found = [each for each in self._library if wanted and each.data.get(key) == wanted]

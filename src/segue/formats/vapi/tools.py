@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from segue.agent.templates import as_text, escape, paths
-from segue.formats.exports import requests
-from segue.formats.exports.builder import Builder, filled, phone_number, within
+from segue.formats.exports import phone, requests
+from segue.formats.exports.builder import Builder, filled, within
 from segue.formats.exports.part import LOST, Part
 from segue.formats.exports.variables import TOKEN
 from segue.formats.translation import Native
@@ -61,6 +61,8 @@ class Tools:
             case "transferCall":
                 self._transfers(stage, part, name, description)
                 return
+            case "dtmf":
+                tool, description = phone.key_presses(), description or phone.PRESS_KEYS
             case "mcp":
                 tool = self._mcp(part)
             case _:
@@ -78,8 +80,11 @@ class Tools:
         if assistant.flag(key := "endCallFunctionEnabled") and {"end_call": True} not in listed:
             tool = {"description": END_CALL} | self._end_call(assistant, None)
             builder.add_tool(stage, assistant.having(key), "endCall", tool)
+        if assistant.flag(key := "dialKeypadFunctionEnabled"):
+            tool = {"description": phone.PRESS_KEYS} | phone.key_presses()
+            builder.add_tool(stage, assistant.having(key), "dtmf", tool)
         owner = assistant.having(key := "forwardingPhoneNumber")
-        if owner.text(key) and (number := phone_number(owner, key)):
+        if owner.text(key) and (number := phone.phone_number(builder, owner, key)):
             tool = {"description": TRANSFER, "steps": [{"transfer": number}]}
             builder.add_tool(stage, owner, "transferCall", tool)
 
@@ -93,12 +98,15 @@ class Tools:
         steps: dict[str, list[Native]] = {}
         uses = []
         for each in part.parts("destinations"):
-            if each.text("type") != "assistant" and (number := phone_number(each, "number")):
-                words = builder.text(each, "message") or start
-                steps[number] = [*([{"say": words}] if words else []), {"transfer": number}]
-                uses.append(f"{number}: {each.text('description')}".strip(": "))
+            if each.text("type") == "assistant":
+                continue
+            if number := phone.phone_number(builder, each, "number"):
+                words, label = builder.text(each, "message") or start, number.strip("{}")
+                step = {"transfer": {"to": number} | self._plan(each.part("transferPlan"))}
+                steps[label] = [*([{"say": words}] if words else []), step]
+                uses.append(f"{label}: {each.text('description')}".strip(": "))
         if not steps:
-            part.drop("it has no fixed number to transfer to")
+            part.drop("it has no number to transfer to")
             return
         tool: Native = {"description": "\n".join([description or TRANSFER, *uses])}
         if len(steps) == 1:
@@ -114,6 +122,14 @@ class Tools:
                 {"if": f'args.destination == "{n}"', "then": s} for n, s in steps.items()
             ]
         builder.add_tool(stage, part, name, tool)
+
+    def _plan(self, plan: Part) -> Native:
+        if not (mode := plan.text("mode")).startswith("warm-"):
+            return {}
+        fixed = isinstance(plan.data.get("message"), str) and not mode.endswith("summary")
+        if not (brief := self._builder.text(plan, "message") if fixed else ""):
+            plan.warn("the transfer is warm, but only a fixed message becomes its `brief`", "mode")
+        return phone.warm(brief)
 
     def _server(self, *owners: Part) -> Native | None:
         """The address of the first that has one."""
@@ -225,7 +241,7 @@ class Tools:
                 found[alias.text("key")] = requests.result_path(token[1].strip())
             else:
                 alias.drop("only a path into the answer can be saved")
-        return {variables.saved(name): start + path for name, path in found.items()}
+        return {variables.saved(name, by_server=True): start + path for name, path in found.items()}
 
     def _spoken(self, part: Part, before: list[Native], http: Native) -> Native:
         """The request among the tool's lines. One about the result replaces the model's reply."""
