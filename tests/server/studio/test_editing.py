@@ -94,3 +94,61 @@ async def test_an_agent_too_large_to_edit_as_text_still_has_its_graph(serve):
     reading = (await server.http("GET", "/studio/api/agents/big")).json()["reading"]
     assert [node["name"] for node in reading["graph"]["nodes"]] == ["a"]
     assert "larger than the limit" in reading["problems"][0]["message"]
+
+
+async def test_a_part_is_replaced_moved_renamed_and_deleted_at_its_place(check):
+    async def changed(*changes, status=200):
+        return await check(TEXT, status, kind="parts", changes=list(changes))
+
+    steps, request = (
+        ["tools", "pay", "steps"],
+        {"http": {"url": "https://a.example", "body": [None]}},
+    )
+    reading = await changed(
+        {"place": [*steps, 1], "value": request}, {"place": [*steps, 1], "to": 0}
+    )
+    assert reading["config"]["tools"]["pay"]["steps"] == [request, {"handoff": "2"}]
+    reading = await changed(
+        {"place": ["stages", "2", "hooks", "on_exit", 0], "value": {"say": "Bye."}}
+    )
+    assert reading["config"]["stages"]["2"] == {"hooks": {"on_exit": [{"say": "Bye."}]}}
+    reading = await changed({"place": ["tools", "pay"], "to": "charge"})
+    assert (reading["problems"], reading["config"]["stages"]["3"]["tools"]) == ([], ["charge"])
+    assert "tools" not in (await changed({"place": ["tools", "pay"]}))["config"]["stages"]["3"]
+    await changed({"place": [*steps, 5, "say"], "value": "x"}, status=400)
+    await changed({"place": ["stages", "2"], "to": "3"}, status=400)
+
+
+async def test_a_steps_wire_has_the_conditions_that_lead_to_it(check):
+    text = """
+    stages:
+      a: {hooks: {on_enter: [{if: vars.x, then: [{handoff: b}], else: [{handoff: c}]}, end_call]}}
+      b: {hooks: {on_enter: [{say: Bye.}, end_call]}}
+      c: {}
+    """
+    graph = (await check(text))["graph"]
+    assert [edge["requires"] for edge in graph["edges"]] == ["vars.x", "not (vars.x)"]
+    assert [node["ending"] for node in graph["nodes"]] == [None, "end_call", None]
+
+
+async def test_every_example_can_be_started_from(serve):
+    server = await serve(warm=False)
+    names = await server.api("GET", "/studio/api/examples")
+    assert {"clinic", "heating", "northside"} <= set(names)
+    for name in names:
+        example = await server.api("GET", f"/studio/api/examples/{name}")
+        for each in (example, *example["others"]):
+            made = await server.api(
+                "POST", "/studio/api/agents", {"text": each["text"]}, status=201
+            )
+            assert made["name"] == each["name"]
+        assert example["name"] == name
+    await server.api("GET", "/studio/api/examples/nothing", status=404)
+
+
+async def test_a_knowledge_file_that_is_no_text_is_refused_by_name(serve):
+    server = await serve(warm=False)
+    body = {"name": "../fees.pdf", "data": "bm90IGEgUERG"}
+    reply = await server.http("POST", "/studio/api/document", json=body)
+    assert reply.status_code == 422
+    assert "../fees.pdf: cannot be read as a PDF" in reply.text

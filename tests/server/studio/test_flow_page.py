@@ -145,6 +145,8 @@ MEASURE = """() => {
       if (boxes.some(([l, t, r, b]) => x > l + 1 && x < r - 1 && y > t + 1 && y < b - 1)) return 1;
     }
   });
+  for (const { offsetLeft: x, offsetTop: y, offsetWidth: w, offsetHeight: h } of
+    sheet.querySelectorAll(".condition")) boxes.push([x - w / 2, y - h / 2, x + w / 2, y + h / 2]);
   const main = document.querySelector("main");
   return [boxes, hidden.length, Number(sheet.style.scale), main.scrollWidth - main.clientWidth];
 }"""

@@ -15,7 +15,7 @@ from segue.review import review
 from segue.server.errors import ApiError
 from segue.server.http.dependencies import Admin, Reader, TheRuntime
 from segue.server.runtime import Runtime
-from segue.server.studio import edits, importing
+from segue.server.studio import edits, examples, importing
 from segue.server.studio.preview import Finding, Preview, findings, parse, read, read_stored
 from segue.store.definitions import Record
 
@@ -90,6 +90,17 @@ async def check(_: Admin, runtime: TheRuntime, body: Check) -> Preview:
 @router.post("/review")
 async def review_design(_: Admin, runtime: TheRuntime, body: Source) -> list[Finding]:
     """Separate from `check`, since encoding the conditions is too slow for every keystroke."""
+    return await _review(runtime, body)
+
+
+@router.get("/agents/{agent_id}/review")
+async def review_draft(_: Reader, runtime: TheRuntime, agent_id: str) -> list[Finding]:
+    record = await runtime.store.agents.get(agent_id)
+    text = await asyncio.to_thread(Definition.load(record.draft).as_text)
+    return await _review(runtime, Source(text=text, name=record.name))
+
+
+async def _review(runtime: Runtime, body: Source) -> list[Finding]:
     definition, document = await parse(body.text)
     compiled = await runtime.registry.compiler.compile(definition, body.name)
     if errors_in(compiled.problems):
@@ -112,6 +123,22 @@ async def create(_: Admin, runtime: TheRuntime, body: Source) -> Draft:
 async def translate_files(_: Admin, body: Files) -> importing.Imported:
     """The text to create an agent from, and what a translation lost. Nothing is saved."""
     return await asyncio.to_thread(importing.read_files, body.files)
+
+
+@router.post("/document")
+async def read_document(_: Admin, body: importing.File) -> Source:
+    """The text of a knowledge file."""
+    return Source(text=await asyncio.to_thread(importing.text_of, body), name=body.name)
+
+
+@router.get("/examples")
+async def list_examples(_: Reader) -> list[str]:
+    return await asyncio.to_thread(lambda: sorted(examples.paths()))
+
+
+@router.get("/examples/{name}")
+async def get_example(_: Reader, name: str) -> importing.Imported:
+    return await asyncio.to_thread(examples.read, name)
 
 
 @router.get("/agents/{agent_id}")

@@ -3,12 +3,13 @@
 The page holds only text, since JavaScript would reorder stages whose names look like numbers.
 """
 
+from copy import deepcopy
 from typing import Any, Literal
 
 from pydantic import Field
 
 from segue.agent.model import SOLE_STAGE, Agent
-from segue.agent.schema import Schema
+from segue.agent.schema import Schema, Whole
 from segue.registry.definition import Invalid, merge
 
 Json = dict[str, Any]
@@ -87,7 +88,77 @@ class SetRoute(Schema):
         _patch(owner, {"routes": routes or None})
 
 
-Edit = SetAgent | SetStage | DropStage | SetRoute
+class CopyStage(Schema):
+    kind: Literal["copy_stage"]
+    stage: str
+    name: str
+
+    def apply(self, document: Json, agent: Agent) -> None:
+        stages = _stages(document)
+        if self.name in stages:
+            raise Invalid(f"There is already a stage named '{self.name}'.")
+        stages[self.name] = deepcopy(stages[self.stage])
+
+
+class Change(Schema):
+    """Replaces the value at a place, or deletes it for null. A list grows at its end."""
+
+    place: tuple[str | Whole, ...] = Field(min_length=1, max_length=64)
+    value: Any = None
+    to: str | Whole | None = None
+    """In place of a value: the entry's new key, or the item's new index."""
+
+    def apply(self, document: Json) -> None:
+        *path, key = self.place
+        if path[:1] == ["stages"]:
+            _stages(document)
+        holder: Any = document
+        for part, following in zip(path, self.place[1:], strict=True):
+            if isinstance(holder, dict) and holder.get(part) is None:
+                holder[part] = [] if isinstance(following, int) else {}
+            holder = holder[part]
+        if self.to is not None:
+            self._move(holder, key)
+        elif isinstance(holder, list):
+            holder[int(key) : int(key) + 1] = [] if self.value is None else [self.value]
+        elif self.value is None:
+            holder.pop(key, None)
+        else:
+            holder[key] = self.value
+        if path == ["tools"] and self.value is None:
+            self._follow_tool(document, key)
+
+    def _move(self, holder: Any, key: str | int) -> None:
+        if isinstance(holder, list):
+            holder.insert(int(self.to or 0), holder.pop(int(key)))
+            return
+        if self.to != key and self.to in holder:
+            raise Invalid(f"The name '{self.to}' is taken.")
+        renamed = {self.to if name == key else name: value for name, value in holder.items()}
+        holder.clear()
+        holder.update(renamed)
+
+    def _follow_tool(self, document: Json, key: str | int) -> None:
+        for stage in filter(None, (document.get("stages") or {}).values()):
+            if key in (stage.get("tools") or ()):
+                names = [self.to if name == key else name for name in stage["tools"]]
+                _patch(stage, {"tools": [name for name in names if name] or None})
+            if stage.get("tool_choice") == key:
+                _patch(stage, {"tool_choice": self.to})
+
+
+class SetParts(Schema):
+    """For what a merge patch cannot say: an item of a list, or a value that holds a null."""
+
+    kind: Literal["parts"]
+    changes: tuple[Change, ...] = Field(max_length=200)
+
+    def apply(self, document: Json, agent: Agent) -> None:
+        for change in self.changes:
+            change.apply(document)
+
+
+Edit = SetAgent | SetStage | DropStage | CopyStage | SetRoute | SetParts
 
 
 def apply(edit: Edit, document: Json, agent: Agent) -> None:

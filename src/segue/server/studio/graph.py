@@ -1,9 +1,23 @@
 """An agent's graph as the JSON that the Flow page draws."""
 
+from collections.abc import Iterator
+
 from pydantic import BaseModel
 
 from segue.agent.model import SINGLE_TOOL, Agent, Route
+from segue.agent.steps import Check, Steps, walk
 from segue.review import graph
+
+_MOMENTS = {
+    "on_enter": "On arrival",
+    "on_exit": "On leaving",
+    "on_user_turn_completed": "After each turn",
+    "on_collected": "Fields collected",
+    "on_collect_failed": "A field is given up",
+    "on_silence": "On silence",
+    "on_failure": "On a failure",
+    "on_voicemail": "On voicemail",
+}
 
 
 class Field(BaseModel):
@@ -19,6 +33,13 @@ class Node(BaseModel):
     tools: list[str]
     fields: list[Field]
     private: bool
+    instructions: str
+    lines: list[str]
+    """What it says on arrival, or the prompts for that."""
+    hooks: list[str]
+    speaks: bool
+    ending: str | None
+    """`end_call` or `transfer`, if it always does that on arrival."""
 
 
 class Edge(BaseModel):
@@ -31,26 +52,48 @@ class Edge(BaseModel):
     """Its place among its owner's routes. None for a `handoff` step."""
     name: str
     when: str
+    requires: str | None
     tool: str | None
+
+
+class Delegation(BaseModel):
+    source: str | None
+    name: str
+    agent: str
+    when: str
 
 
 class Graph(BaseModel):
     name: str
     channel: str
+    instructions: str
     tools: list[str]
     vars: list[str]
     nodes: list[Node]
     edges: list[Edge]
+    delegates: list[Delegation]
 
 
 def graph_of(agent: Agent) -> Graph:
+    guards = dict(each for _, steps in agent.step_lists() for each in _guards(steps, ()))
     return Graph(
         name=agent.name,
         channel=agent.channel,
+        instructions=agent.instructions,
         tools=list(agent.tools),
         vars=list(agent.vars),
         nodes=[_node(agent, name) for name in agent.stage_names],
-        edges=[_edge(agent, edge) for edge in graph.edges(agent)],
+        edges=[_edge(agent, edge, guards) for edge in graph.edges(agent)],
+        delegates=[
+            Delegation(
+                source=str(place[1]) if place else None,
+                name=name,
+                agent=each.agent or name,
+                when=each.when,
+            )
+            for place, owner in agent.owners()
+            for name, each in owner.delegates.items()
+        ],
     )
 
 
@@ -61,15 +104,49 @@ def _node(agent: Agent, name: str) -> Node:
         Field(name=key, type=each.type, ask=each.ask, required=each.required)
         for key, each in stage.collect.items()
     ]
+    arrival, greeting = stage.hooks.on_enter, stage.greeting
+    lines = [greeting.text or greeting.prompt] if greeting else []
+    lines += [s.generate_reply.instructions if s.generate_reply else s.say for s in arrival]
+    endings = (kind for step in arrival for kind in step.kinds if kind in ("end_call", "transfer"))
+    may_leave = any(step.handoff for _, step in walk(arrival))
     return Node(
-        name=name, summary=summary, tools=list(stage.tools), fields=fields, private=stage.private
+        name=name,
+        summary=summary,
+        tools=list(stage.tools),
+        fields=fields,
+        private=stage.private,
+        instructions=stage.instructions,
+        lines=[line for line in lines if line],
+        hooks=[str(place[0]) for place, steps in stage.hooks.lists() if steps],
+        speaks=any(step.say or step.generate_reply for step in arrival),
+        ending=None if may_leave else next(endings, None),
     )
 
 
-def _edge(agent: Agent, edge: graph.Edge) -> Edge:
-    when, tool = f"A step in the {edge.kind} {edge.name}.", None
+def _guards(steps: Steps, within: tuple[str, ...]) -> Iterator[tuple[int, str]]:
+    """For the `id` of each `handoff` step's options, the conditions that lead to it."""
+    for step in steps:
+        if step.handoff:
+            yield id(step.handoff), " and ".join(reversed(within))
+        if step.check:
+            condition = _wording(step.check)
+            yield from _guards(
+                step.then, (*within, f"({condition})" if " or " in condition else condition)
+            )
+            yield from _guards(step.otherwise, (*within, f"not ({condition})"))
+
+
+def _wording(check: Check) -> str:
+    parts = (check.left, check.op, check.right)
+    return check.expression or " ".join(str(part) for part in parts if part is not None)
+
+
+def _edge(agent: Agent, edge: graph.Edge, guards: dict[int, str]) -> Edge:
+    when = _MOMENTS.get(edge.name, edge.name) if edge.kind == "hook" else f"After {edge.name}"
+    requires, tool = guards.get(id(edge.options)) or None, None
     if isinstance(route := edge.options, Route):
         when, tool = route.when, SINGLE_TOOL if agent.handoff_tool == "single" else route.tool_name
+        requires = route.requires
     return Edge(
         source=edge.source,
         to=edge.options.to,
@@ -77,5 +154,6 @@ def _edge(agent: Agent, edge: graph.Edge) -> Edge:
         index=edge.index,
         name=edge.name,
         when=when,
+        requires=requires,
         tool=tool,
     )

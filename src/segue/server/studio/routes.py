@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from segue.server.studio import calls, editor, pages, signin
+from segue.server.studio import calls, editor, pages, signin, voices
 
 router = APIRouter(include_in_schema=False)
-for part in (pages, signin, editor, calls):
+for part in (pages, signin, editor, voices, calls):
     router.include_router(part.router)

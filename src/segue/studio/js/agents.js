@@ -1,7 +1,8 @@
-import { link, post, session } from "./api.js";
-import { badge, button, empty, field, notice } from "./ui/controls.js";
+import { get, link, listAgents, path, post, session } from "./api.js";
+import { attempt, badge, button, empty, field, notice, select, toast } from "./ui/controls.js";
 import { ask, dialog } from "./ui/dialogs.js";
 import { h } from "./ui/dom.js";
+import { upload } from "./ui/files.js";
 import { FORMATS, moment } from "./ui/format.js";
 import { icon } from "./ui/icons.js";
 
@@ -12,24 +13,37 @@ stages:
   welcome:
     instructions: Find out what the caller needs.
 `;
-const MAX_FILE_BYTES = 1_000_000;
 
-async function textOf(file) {
-  if (file.size > MAX_FILE_BYTES) throw new Error(`${file.name} is larger than the limit of 1 MB.`);
-  const bytes = await file.arrayBuffer();
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new Error(`${file.name} is not UTF-8 text; save the file as UTF-8.`);
+/** Creates the agent, and those that came with it unless their names are taken. */
+async function create({ text, name, others = [] }) {
+  const made = await post("/studio/api/agents", { text, name });
+  const taken = new Set((await listAgents()).map((each) => each.name));
+  for (const other of others) {
+    await attempt(async () => {
+      if (taken.has(other.name))
+        return toast(`${other.name} exists, and was kept as it is.`, "warn");
+      await post("/studio/api/agents", other);
+      toast(`${other.name} was added as a draft. Publish it first.`);
+    });
   }
+  return made;
 }
 
 async function startAfresh() {
+  const examples = (await get("/studio/api/examples")).map((each) => [each, `The ${each} example`]);
   const name = h("input", { required: true, autofocus: true, maxlength: 200 });
-  const hint = "Clients dial it by this name. It starts as a draft with one stage.";
-  const made = await ask("New agent", field("Name", name, hint), "Create", () =>
-    post("/studio/api/agents", { text: `name: ${JSON.stringify(name.value.trim())}${STARTER}` }),
-  );
+  const from = select([["", "One empty stage"], ...examples]);
+  const fields = [
+    field("Name", name, "Clients dial it by this name. It starts as a draft."),
+    field("Start from", from),
+  ];
+  const made = await ask("New agent", fields, "Create", async () => {
+    const values = { name: name.value.trim() };
+    if (!from.value) return create({ text: `name: ${JSON.stringify(values.name)}${STARTER}` });
+    const { text, others } = await get(path`/studio/api/examples/${from.value}`);
+    const named = await post("/studio/api/check", { text, edit: { kind: "agent", values } });
+    return create({ text: named.text, others });
+  });
   if (made) location.hash = link("flow", { agent: made.id });
 }
 
@@ -47,18 +61,16 @@ const showLosses = ({ vendor, notes }) =>
   );
 
 async function importFile() {
-  const accept = ".yaml,.yml,.json";
+  const accept = ".yaml,.yml,.json,.md,.txt,.pdf";
   const input = h("input", { type: "file", required: true, multiple: true, accept });
   const hint =
     "YAML or JSON, in the native, Retell, Vapi, Foundry, Talqing or TalkifAI format. " +
-    "Choose a Vapi squad together with its assistants and tools.";
+    "Choose its knowledge files and delegates with it, or a Vapi squad's assistants and tools.";
   let imported;
   const made = await ask("Import an agent", field("File", input, hint), "Create", async () => {
-    const read = async (file) => ({ name: file.name, text: await textOf(file) });
-    const files = await Promise.all([...input.files].map(read));
+    const files = await Promise.all([...input.files].map(upload));
     imported = await post("/studio/api/import", { files });
-    const name = files[0].name.replace(/\.\w+$/, "");
-    return post("/studio/api/agents", { text: imported.text, name });
+    return create(imported);
   });
   if (!made) return;
   if (imported.notes.length) await showLosses(imported);

@@ -18,6 +18,8 @@ export class Draft extends EventTarget {
   refusal = null;
   /** Earlier texts, each with the revision that it came from. */
   history = [];
+  /** The texts that Undo has left, until the next edit. */
+  future = [];
   /** The last edit, until the server has answered it. Only the server can turn it into text. */
   #unsent = null;
   #working = null;
@@ -53,13 +55,29 @@ export class Draft extends EventTarget {
     }
   }
 
-  checkpoint(text = this.text) {
-    this.history = [...this.history, { text, revision: this.revision }].slice(-MAX_UNDO);
+  /** For a key that cannot edit, and so has only the stored draft. */
+  reviewStored() {
+    this.#review(() => get(path`/studio/api/agents/${this.stored.id}/review`));
   }
 
-  async undo() {
+  checkpoint(text = this.text) {
+    this.history = [...this.history, { text, revision: this.revision }].slice(-MAX_UNDO);
+    this.future = [];
+  }
+
+  undo() {
+    return this.#travel("history", "future");
+  }
+
+  redo() {
+    return this.#travel("future", "history");
+  }
+
+  async #travel(from, to) {
     await this.settled();
-    const { text, revision } = this.history.pop();
+    if (!this[from].length) return;
+    const { text, revision } = this[from].pop();
+    this[to].push({ text: this.text, revision: this.revision });
     this.revision = text === this.stored.reading.text ? this.stored.revision : revision;
     await this.write(text);
   }
@@ -76,6 +94,8 @@ export class Draft extends EventTarget {
 
   async change(edit) {
     await this.settled();
+    // Going on would drop the edit that was refused, with no word of it.
+    if (this.refusal) throw new Error(this.refusal);
     const before = this.text;
     await this.edit(before, edit);
     if (this.refusal) {
@@ -141,7 +161,7 @@ export class Draft extends EventTarget {
 
   /** A revision that this editor made is no conflict for the texts that led up to it. */
   #follow(revision) {
-    for (const earlier of this.history)
+    for (const earlier of [...this.history, ...this.future])
       if (earlier.revision === this.revision) earlier.revision = revision;
     this.revision = revision;
   }
@@ -194,7 +214,7 @@ export class Draft extends EventTarget {
     this.#review();
   }
 
-  #review() {
+  #review(ask = (source) => post("/studio/api/review", source)) {
     clearTimeout(this.#reviewing);
     this.#reviewing = setTimeout(async () => {
       const {
@@ -202,7 +222,7 @@ export class Draft extends EventTarget {
         stored: { name },
       } = this;
       if (!this.reading.saveable || this.#unsent || this.#signal.aborted) return;
-      const advice = await post("/studio/api/review", { text, name }).catch((error) => [
+      const advice = await ask({ text, name }).catch((error) => [
         { level: "warning", place: [], message: `The design was not reviewed. ${error.message}` },
       ]);
       if (text !== this.text) return;

@@ -3,19 +3,20 @@
 import { field, select } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 
-const within = (place, prefix) => prefix.every((part, index) => place[index] === part);
-const isMapping = (value) => value?.constructor === Object;
+export const within = (place, prefix) => prefix.every((part, index) => place[index] === part);
+export const isMapping = (value) => value?.constructor === Object;
 /** Whether a mapping is a text for each language, and not settings. The server has the same rule. */
-const isByLanguage = (value) =>
+export const isByLanguage = (value) =>
   isMapping(value) &&
   Object.keys(value).some((key) => /^[a-z]{2}($|[-_])/.test(key)) &&
   !["text", "prompt", "name"].some((key) => key in value);
 
 /** A control and its label for a text, or for each language of one. `change` gets the whole. */
 function controls(label, given, change, { rows, ...props }) {
-  const control = (value, take) =>
+  const control = (value, take, language) =>
     h(rows ? "textarea" : "input", {
       rows,
+      "data-language": language,
       value: value ?? "",
       oninput: ({ target }) => take(target.value || null),
       ...props,
@@ -26,10 +27,14 @@ function controls(label, given, change, { rows, ...props }) {
   const texts = { ...given };
   return Object.keys(texts).map((tag) => [
     `${label} (${tag})`,
-    control(texts[tag], (text) => {
-      texts[tag] = text;
-      change(Object.values(texts).some(Boolean) ? { ...texts } : null);
-    }),
+    control(
+      texts[tag],
+      (text) => {
+        texts[tag] = text;
+        change(Object.values(texts).some(Boolean) ? { ...texts } : null);
+      },
+      tag,
+    ),
   ]);
 }
 

@@ -1,15 +1,19 @@
 // The side panel: the form for whatever is selected, or a summary where there can be no form.
 
 import { link, path, post, request, session } from "../api.js";
+import { endingOf } from "../graph/stages.js";
 import { button, download, facts, field, notice } from "../ui/controls.js";
 import { ask, confirmed } from "../ui/dialogs.js";
 import { fill, h } from "../ui/dom.js";
 import { FORMATS } from "../ui/format.js";
-import { fieldList } from "./fields.js";
 import { agentPanel, routePanel, stagePanel } from "./panels.js";
+import { fieldTitle } from "./parts/data.js";
+import { valueAt } from "./parts/form.js";
+import { section } from "./parts/lists.js";
+import { partPanel } from "./parts/panel.js";
 import { routeList } from "./routes.js";
 
-const PANELS = { agent: agentPanel, stage: stagePanel, route: routePanel };
+const PANELS = { agent: agentPanel, stage: stagePanel, route: routePanel, part: partPanel };
 
 export const hasForms = ({ reading }) =>
   session.admin && reading.format === "native" && !("subagents" in reading.config);
@@ -29,6 +33,14 @@ async function deleteAgent({ stored }) {
   sessionStorage.removeItem(stored.id);
   location.hash = link("agents");
 }
+
+const prose = (title, texts) =>
+  texts.some(Boolean) &&
+  section(
+    title,
+    null,
+    texts.map((text) => h("p.prose", text)),
+  );
 
 function summaryPanel(context, { stage = null }) {
   const { draft } = context;
@@ -50,7 +62,8 @@ function summaryPanel(context, { stage = null }) {
       node
         ? [
             ["Name", node.name],
-            ["About", node.summary],
+            ["On arrival", endingOf(node)],
+            ["Hooks", node.hooks.join(", ")],
             ["Tools", node.tools.join(", ")],
           ]
         : [
@@ -59,7 +72,16 @@ function summaryPanel(context, { stage = null }) {
             ["Stages", draft.graph.nodes.length],
           ],
     ),
-    node && fieldList(node),
+    prose(node ? "Instructions" : "Shared instructions", [(node ?? draft.graph).instructions]),
+    node && prose("Says", node.lines),
+    node?.fields.length > 0 &&
+      section(
+        "Fields",
+        null,
+        node.fields.map((each) =>
+          h("div", h(".row", fieldTitle(each.name, each)), h("p.muted", each.ask)),
+        ),
+      ),
     routeList(context, node ? "Routes" : "Routes from any stage", () => stage),
   ];
   return {
@@ -72,7 +94,7 @@ function summaryPanel(context, { stage = null }) {
 
 export class Inspector {
   element = h("aside.inspector", { "aria-label": "Inspector" });
-  #refusal = h("div");
+  #refusal = h(".refusal");
 
   constructor(draft, canvas) {
     Object.assign(this, { draft, canvas });
@@ -86,7 +108,10 @@ export class Inspector {
     let chosen = choose();
     if (chosen.stage != null && !draft.graph.nodes.some(({ name }) => name === chosen.stage))
       chosen = { kind: "agent" };
-    const context = { draft, open: this.open, editable: hasForms(draft) };
+    while (chosen.place && valueAt(draft.reading.config, chosen.place) === undefined)
+      chosen = chosen.back;
+    this.chosen = chosen;
+    const context = { draft, open: this.open, leave: this.leave, editable: hasForms(draft) };
     const { title, body, back } = (this.panel = (
       context.editable ? PANELS[chosen.kind] : summaryPanel
     )(context, chosen));
@@ -96,7 +121,7 @@ export class Inspector {
       this.element,
       h(
         "header.row",
-        back && button("Back", () => this.open(() => back), { glyph: "back", bare: true }),
+        back && button("Back", () => this.leave(() => back), { glyph: "back", bare: true }),
         heading,
       ),
       h(
@@ -118,12 +143,27 @@ export class Inspector {
       ),
     );
     this.refresh();
-    const first = this.element.querySelector("input:not([type]), select");
+    if (chosen.kind === "stage") this.canvas.reveal(chosen.stage);
     if (chosen.focus) {
+      const first = this.element.querySelector(chosen.focus);
       first?.focus();
       first?.select?.();
     } else if (hadFocus) heading.focus();
     if (back) this.element.scrollIntoView({ block: "nearest" });
+  };
+
+  /** Throws while a field holds text that could not be put into the draft. */
+  requireValid() {
+    const invalid = [...this.element.querySelectorAll("textarea")].find(
+      (each) => each.validity.customError,
+    );
+    if (invalid) throw new Error(invalid.validationMessage);
+  }
+
+  /** As `open`, unless that would lose what is typed. */
+  leave = async (choose) => {
+    this.requireValid();
+    await this.open(choose);
   };
 
   refresh() {

@@ -1,4 +1,5 @@
-import { path, post, session } from "../api.js";
+import { get, path, post, session } from "../api.js";
+import { dragToConnect } from "../graph/connecting.js";
 import { ANY, drawStages, stageCanvas } from "../graph/stages.js";
 import { attempt, badge, button, toast } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
@@ -7,6 +8,9 @@ import { Draft } from "./draft.js";
 import { Editor } from "./editor.js";
 import { hasForms, Inspector } from "./inspector.js";
 import { partAt, Problems } from "./problems.js";
+import { addRoute } from "./routes.js";
+import { stageSearch } from "./search.js";
+import { testCall } from "./testing.js";
 import { showVersions } from "./versions.js";
 
 const LIVE_CHECK_MS = 10_000;
@@ -24,10 +28,13 @@ function status({ dirty, stored: { name, draft_name, published, published_versio
 export async function flowPage({ agent, agents, signal }) {
   const draft = await Draft.open(agent.id, signal);
   draft.peers = agents.filter(({ id }) => id !== agent.id);
-  if (session.admin) await draft.recover();
+  if (session.admin) {
+    draft.choices = await get("/studio/api/choices");
+    await draft.recover();
+  } else draft.reviewStored();
 
   const canvas = stageCanvas(({ route: { source: stage, index } }) =>
-    choose(index === null ? { kind: "stage", stage } : { kind: "route", stage, index }),
+    choose(index == null ? { kind: "stage", stage } : { kind: "route", stage, index }),
   );
   const inspector = new Inspector(draft, canvas);
   const editor = new Editor(draft, !session.admin);
@@ -41,6 +48,7 @@ export async function flowPage({ agent, agents, signal }) {
   const inYaml = () => side.contains(editor.element);
 
   async function view(yaml) {
+    inspector.requireValid();
     await draft.settled();
     fill(side, yaml ? editor.element : inspector.element);
     side.classList.toggle("yaml", yaml);
@@ -53,7 +61,7 @@ export async function flowPage({ agent, agents, signal }) {
   const choose = (part) =>
     attempt(async () => {
       if (inYaml()) await view(false);
-      await inspector.open(() =>
+      await inspector.leave(() =>
         part.stage === null && part.kind === "stage" ? { kind: "agent" } : part,
       );
     });
@@ -64,12 +72,22 @@ export async function flowPage({ agent, agents, signal }) {
     for (let n = 2; draft.graph.nodes.some(({ name }) => name === stage); n++)
       stage = `new_stage_${n}`;
     await draft.change({ kind: "stage", stage });
-    await choose({ kind: "stage", stage, focus: true });
-    canvas.reveal(stage);
+    await choose({ kind: "stage", stage, focus: "input" });
   }
+
+  dragToConnect(canvas, (from, to) =>
+    attempt(async () => {
+      if (to === ANY || to.startsWith("delegate:")) return;
+      inspector.requireValid();
+      await draft.settled();
+      const route = await addRoute(draft, from === ANY ? null : from, to);
+      await choose({ ...route, focus: "textarea" });
+    }),
+  );
 
   /** Runs a save or a publish, which a stale draft turns into a comparison. */
   async function guarded(action) {
+    inspector.requireValid();
     await draft.settled();
     if (draft.refusal) throw new Error(draft.refusal);
     try {
@@ -100,14 +118,18 @@ export async function flowPage({ agent, agents, signal }) {
     await action();
     await inspector.open();
   };
+  /** The form stays on its stage, if the other text has that. */
+  const travel = (way) => async () => {
+    await draft[way]();
+    const { kind, stage, place: [top, name] = [] } = inspector.chosen;
+    const at = kind === "part" ? (top === "stages" ? name : null) : stage;
+    await inspector.open(() => (at == null ? { kind: "agent" } : { kind: "stage", stage: at }));
+  };
   const tabs = [button("Forms", () => view(false)), button("YAML", () => view(true))];
   const actions = {
     add: button("Add stage", addStage, { glyph: "plus" }),
-    undo: button(
-      "Undo",
-      afresh(() => draft.undo()),
-      { glyph: "undo", bare: true },
-    ),
+    undo: button("Undo", travel("undo"), { glyph: "undo", bare: true }),
+    redo: button("Redo", travel("redo"), { glyph: "redo", bare: true }),
     discard: button(
       "Discard",
       afresh(() => draft.reload()),
@@ -123,6 +145,7 @@ export async function flowPage({ agent, agents, signal }) {
     if (drawn !== draft.graph) {
       const open = (stage) => choose({ kind: "stage", stage: stage === ANY ? null : stage });
       const faulty = new Set(errors.map(({ place }) => partAt(place).stage));
+      canvas.connects = hasForms(draft);
       drawStages(canvas, (drawn = draft.graph), { open, faulty });
     }
     fill(title, draft.stored.name);
@@ -132,6 +155,7 @@ export async function flowPage({ agent, agents, signal }) {
     problems.show([...refusal, ...draft.problems]);
     actions.add.disabled = !hasForms(draft);
     actions.undo.disabled = !draft.history.length;
+    actions.redo.disabled = !draft.future.length;
     actions.discard.hidden = !draft.dirty;
     actions.save.disabled = !draft.dirty || !draft.reading.saveable;
     actions.publish.disabled = errors.length > 0 || (draft.stored.published && !draft.dirty);
@@ -149,9 +173,14 @@ export async function flowPage({ agent, agents, signal }) {
   addEventListener(
     "keydown",
     (event) => {
-      if (!session.admin || event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+      if (!session.admin || !(event.ctrlKey || event.metaKey)) return;
+      const key = event.key.toLowerCase();
+      // A text field has an undo of its own.
+      const history = key === "z" && !event.target.closest("input, textarea, dialog");
+      if (key !== "s" && !history) return;
       event.preventDefault();
-      attempt(save);
+      if (history) actions[event.shiftKey ? "redo" : "undo"].click();
+      else attempt(save);
     },
     { signal },
   );
@@ -162,17 +191,19 @@ export async function flowPage({ agent, agents, signal }) {
     afresh(() => showVersions(draft)),
     { glyph: "clock" },
   );
-  canvas.element.append(h(".corner", session.admin && actions.add));
+  const search = stageSearch(draft, canvas, (stage) => choose({ kind: "stage", stage }));
+  canvas.element.append(h(".corner.row", session.admin && actions.add, search));
+  const [test, call] = session.admin ? testCall(draft, canvas, save, signal) : [];
   return h(
     ".workspace",
     h(
       ".toolbar",
       h(".row.heading", title, badges),
-      session.admin && [actions.undo, actions.discard],
+      session.admin && [actions.undo, actions.redo, actions.discard],
       h(".segments", { role: "group", "aria-label": "Edit with" }, tabs),
       versions,
-      session.admin && [actions.save, actions.publish],
+      session.admin && [test, actions.save, actions.publish],
     ),
-    h(".split", h(".stage-area", canvas.element, problems.element), side),
+    h(".split", h(".stage-area", canvas.element, problems.element), side, call),
   );
 }

@@ -1,10 +1,13 @@
 // The forms for the agent, a stage and a route. Each gives {title, form, body, mark, refresh}.
 
-import { ANY } from "../graph/stages.js";
-import { button } from "../ui/controls.js";
+import { ANY, endingOf } from "../graph/stages.js";
+import { button, notice } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { fieldList } from "./fields.js";
 import { checkbox, Form } from "./form.js";
+import { delegateList, fieldList, knowledgeList, variableList } from "./parts/data.js";
+import { hookList, targetsOf } from "./parts/steps.js";
+import { toolList } from "./parts/tools.js";
+import { modelPicker, voicePicker } from "./pickers.js";
 import { routeList } from "./routes.js";
 
 const more = (...fields) => h("details.more", h("summary", "More options"), h(".stack", fields));
@@ -23,6 +26,8 @@ const greeting = (form, hint) => [
   }),
 ];
 const ownerOf = ({ config }, stage) => (stage === null ? config : config.stages?.[stage]);
+const sharedLists = (...given) =>
+  [hookList, knowledgeList, delegateList].map((list) => list(...given));
 
 export function agentPanel(context) {
   const { draft } = context;
@@ -40,14 +45,21 @@ export function agentPanel(context) {
     }),
     greeting(form),
     routeList(context, "Routes from any stage", () => null),
+    toolList(context),
+    variableList(context),
+    sharedLists(
+      context,
+      () => [],
+      () => ({ kind: "agent" }),
+    ),
     more(
       form.choice("channel", "Channel", [
         ["voice", "Voice"],
         ["text", "Text"],
         ["video", "Video"],
       ]),
-      form.text("model", "Model", { placeholder: "The server's default" }),
-      form.part("voice", "name", "Voice", { placeholder: "The server's default" }),
+      modelPicker(form, "The server's default"),
+      voicePicker(form, "The server's default", () => draft.reading.config),
       grounding(form, "Whichever suits the model"),
       form.choice("handoff_tool", "Handoff tools", [
         ["per_route", "One for each route"],
@@ -85,24 +97,35 @@ export function stagePanel(context, { stage }) {
       form.set("tools", chosen.size ? [...chosen] : null);
     });
   const offered = [...new Set([...tools, ...chosen])];
+  const lists = [context, () => ["stages", current()], () => ({ kind: "stage", stage: current() })];
+  async function duplicate() {
+    await draft.settled();
+    const from = current();
+    let copy = `${from}_copy`;
+    for (let n = 2; others.has(copy); n++) copy = `${from}_copy_${n}`;
+    await draft.change({ kind: "copy_stage", stage: from, name: copy });
+    await open(() => ({ kind: "stage", stage: copy, focus: "input" }));
+  }
   const body = [
+    node.ending && notice("info", `${endingOf(node)} on arrival. Its steps are under Hooks.`),
     form.checked(null, "Name", name, null, clash),
     form.text("instructions", "Instructions", {
       rows: 6,
       placeholder: "What should the agent do in this stage?",
     }),
-    fieldList(node),
+    fieldList(...lists),
     node.fields.length > 0 &&
       form.text("confirm", "Read-back", {
         rows: 3,
-        hint: "Said once every field has a value. The fields themselves are edited as YAML.",
+        hint: "Said once every field has a value.",
       }),
     offered.length > 0 && h("section.stack.tight", h("h3", "Tools"), offered.map(offer)),
     routeList(context, "Routes", current),
+    sharedLists(...lists),
     more(
       greeting(form, "Said on arrival, in place of a reply."),
-      form.text("model", "Model", { placeholder: "The agent's" }),
-      form.part("voice", "name", "Voice", { placeholder: "The agent's" }),
+      modelPicker(form, "The agent's"),
+      voicePicker(form, "The agent's", () => ownerOf(draft.reading, current())),
       form.number("temperature", "Temperature", { min: 0, max: 2, step: 0.1 }),
       grounding(form, "As the agent does"),
       nodes[0].name !== stage &&
@@ -113,12 +136,16 @@ export function stagePanel(context, { stage }) {
         hint: "What the next stage is told in place of private turns.",
       }),
     ),
-    nodes.length > 1 &&
-      remove("Delete stage", async () => {
-        await draft.settled();
-        await draft.change({ kind: "drop_stage", stage: current() });
-        await open();
-      }),
+    h(
+      ".row.wrap",
+      button("Duplicate", duplicate, { glyph: "copy" }),
+      nodes.length > 1 &&
+        remove("Delete stage", async () => {
+          await draft.settled();
+          await draft.change({ kind: "drop_stage", stage: current() });
+          await open();
+        }),
+    ),
   ];
   return { title: "Stage", form, body, mark: () => ({ node: current() }), back: { kind: "agent" } };
 }
@@ -134,14 +161,10 @@ export function routePanel({ draft, open }, { stage, index }) {
   );
   const edge = () =>
     draft.graph.edges.find((each) => each.source === stage && each.index === index);
-  const targets = [
-    ...draft.graph.nodes.map(({ name }) => [name, name]),
-    ...draft.peers.map(({ name }) => [`agent:${name}`, `Agent: ${name}`]),
-  ];
   const tool = h("code.tool-name");
   const back = stage === null ? { kind: "agent" } : { kind: "stage", stage };
   const body = [
-    form.choice("to", "Go to", targets),
+    form.choice("to", "Go to", targetsOf(draft)),
     form.text("when", "When", {
       rows: 3,
       placeholder: "The caller asks about a bill or a payment.",
