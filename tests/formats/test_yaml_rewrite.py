@@ -142,3 +142,8 @@ def test_any_change_can_be_written(text, draw):
         elif action != "drop":
             holder[draw.draw(WORDS) if key is None else key] = value
     assert json.dumps(read(rewrite(text, data))) == json.dumps(data)
+
+
+def test_a_mapping_of_one_key_can_be_added_between_braces():
+    data = {"http": {"url": "u", "headers": {"Accept": "text"}}}
+    assert rewrite("http: {url: u}\n", data) == "http: {url: u, headers: {Accept: text}}\n"

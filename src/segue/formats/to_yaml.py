@@ -22,7 +22,8 @@ def as_yaml(agent: Agent | dict[str, Any]) -> str:
 
 def as_flow_yaml(value: Any) -> str:
     """One line that can stand anywhere, even between brackets."""
-    return _dump([_plain(value, blocks=False)], flow=True).strip()[1:-1]
+    # Inside a list, a mapping of one key would be written without its braces.
+    return _dump({"k": _plain(value, blocks=False)}, flow=True).strip()[len("{k: ") : -1]
 
 
 def _dump(value: Any, *, flow: bool) -> str:

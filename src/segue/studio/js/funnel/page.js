@@ -15,7 +15,7 @@ import {
   troubleTable,
 } from "./figures.js";
 
-const SIZE = { width: 196, height: 96, gapX: 64, gapY: 96, labelled: true, grows: true };
+const SIZE = { width: 196, height: 96, gapX: 64, gapY: 96, grows: true };
 /** With a line for failed and live calls. */
 const TALL = 122;
 const THICKEST = 16;
