@@ -80,7 +80,8 @@ class _Writer:
             # A lone pair in a flow sequence has no braces, so it cannot take a second key.
             if span.inside > span.start:
                 return self._flow(span, new)
-            fits = False
+            plain = not any(each.alias or each.anchor or each.children for each in span.children)
+            fits = plain and _same(span.value, new)
         elif span.style in ("|", ">") and not self._open_ends:
             ends_open = self._line_end(span.end) == len(self._text) or span.value.endswith("\n\n")
             fits = not ends_open and _same(span.value, new)
