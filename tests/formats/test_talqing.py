@@ -145,11 +145,11 @@ def test_their_faults_are_placed_in_the_config():
             OPERATIONS: [{"kind": "send_dtmf", "config": {"digits": "x"}}],
         }
     )
-    assert set(by_place(problems)) == {
+    assert set(by_place(problems)) == {f"{OPERATIONS}.0.config.digits"}
+    assert set(by_place(problems, "warning")) >= {
+        *("analysis.fields.0", "analysis.fields.2.name"),
         *("max_duration_seconds", "voicemail_detection.message"),
-        f"{OPERATIONS}.0.config.digits",
     }
-    assert {"analysis.fields.0", "analysis.fields.2.name"} <= set(by_place(problems, "warning"))
 
 
 def test_stored_tools_are_written_in():

@@ -100,8 +100,10 @@ class _Translator:
                 "max_steps": steps if config.max_steps is None else config.max_steps,
             },
         }
-        if config.max_duration_seconds:
-            native["limits"]["max_duration_s"] = config.max_duration_seconds
+        if (seconds := config.max_duration_seconds or 0) > 0:
+            native["limits"]["max_duration_s"] = seconds
+        elif seconds:
+            out.warn(("max_duration_seconds",), "is negative, so it has no effect")
         optional = {
             "keypad": media.keypad(config, out),
             "analysis": after_call.analysis(config, out),
@@ -170,6 +172,9 @@ class _Translator:
         if voicemail := self.config.voicemail_detection:
             self.out.map(("hooks", "on_voicemail"), ("voicemail_detection",), {"say": "message"})
             message = self.with_notice(voicemail.message or "") if voicemail.enabled else ""
+            if fault := next(templates.faults(message), None):
+                self.out.warn(("voicemail_detection", "message"), f"is not left: {fault}")
+                message = ""
             hooks["on_voicemail"] = {"detect": voicemail.enabled, "say": message or None}
         for hook in HOOKS:
             for source, at in self.chosen(getattr(self.config, hook), (hook,)):
