@@ -9,7 +9,8 @@ from segue.agent.model import Agent
 from segue.agent.problems import Place, Problem, near_miss
 from segue.agent.reads import all_reads
 
-_NAME = re.compile(r"[\w-]{1,64}")
+FIELD_NAME = re.compile(r"[\w-]{1,64}")
+FIELD_NAME_RULE = "a field's name has 1 to 64 letters, digits, _ or -"
 
 
 def check_after_call(agent: Agent) -> Iterator[Problem]:
@@ -26,8 +27,8 @@ def check_after_call(agent: Agent) -> Iterator[Problem]:
 def _analysis(analysis: Analysis) -> Iterator[Problem]:
     for name, field in analysis.fields.items():
         place = ("analysis", "fields", name)
-        if not _NAME.fullmatch(name):
-            yield Problem(place, "a field's name has 1 to 64 letters, digits, _ or -")
+        if not FIELD_NAME.fullmatch(name):
+            yield Problem(place, FIELD_NAME_RULE)
         if field.type == "choice" and not field.options:
             yield Problem(place, "a choice needs options")
         elif field.options and field.type != "choice":

@@ -1,10 +1,38 @@
-"""Error handling for the background loops that poll the store."""
+"""What the background loops that poll the store share: claiming work, and logging failures."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
+from typing import Protocol, TypeVar
 
 from segue.errors import SegueError
+from segue.store.columns import now
+
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
+MIN_PAUSE_S = 0.05
+
+
+class WorkQueue(Protocol[T_co]):
+    """Stored work that any worker may claim once it is due."""
+
+    async def next_due(self) -> datetime | None: ...
+
+    async def claim(self, limit: int, seconds: float, /) -> Sequence[T_co]: ...
+
+
+async def start_due(
+    queue: WorkQueue[T], start: Callable[[T], object], *, room: int, claim_s: float, poll_s: float
+) -> float:
+    """Claim and start what is due, and return the seconds until the next poll."""
+    if room <= 0 or (due := await queue.next_due()) is None:
+        return poll_s
+    if (wait := (due - now()).total_seconds()) <= 0:
+        for each in await queue.claim(room, claim_s):
+            start(each)
+    return min(max(wait, MIN_PAUSE_S), poll_s)
 
 
 class FailureLog:

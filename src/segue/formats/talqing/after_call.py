@@ -1,7 +1,6 @@
 """A Talqing agent's `analysis` and `conversation`, which become `analysis` and `memory`."""
 
-import re
-
+from segue.agent.after_call_rules import FIELD_NAME, FIELD_NAME_RULE
 from segue.formats.talqing import schema
 from segue.formats.translation import Native, Translation
 
@@ -24,8 +23,8 @@ def analysis(config: schema.Config, out: Translation) -> Native | None:
         place = ("analysis", "fields", index)
         if field.name in fields:
             out.warn((*place, "name"), f"two fields are named '{field.name}'; the last is used")
-        if not re.fullmatch(r"[\w-]{1,64}", field.name):
-            out.warn(place, "is left out: a field's name has 1 to 64 letters, digits, _ or -")
+        if not FIELD_NAME.fullmatch(field.name):
+            out.warn(place, f"is left out: {FIELD_NAME_RULE}")
             continue
         out.map(("analysis", "fields", field.name), place)
         kind = _TYPES.get(field.type, field.type)

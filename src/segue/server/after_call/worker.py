@@ -9,14 +9,12 @@ from segue.server.after_call.attempt import Analyst
 from segue.settings.analysis import AnalysisSettings
 from segue.store import Store
 from segue.store.analyses import AnalysisRow
-from segue.store.columns import now
-from segue.store.polling import FailureLog
+from segue.store.polling import FailureLog, start_due
 
 logger = logging.getLogger(__name__)
 
 POLL_EVERY_S = 5
 """Polling finds what other workers have left. This worker's own calls wake the loop."""
-MIN_PAUSE_S = 0.05
 SLACK_S = 45
 RELEASE_TIMEOUT_S = 2
 
@@ -56,16 +54,16 @@ class AnalysisWorker:
                     await self._wake.wait()
 
     async def _start_due(self) -> float:
-        """Start those that are due, and return the seconds until the next poll."""
-        analyses, room = self._store.analyses, self._settings.at_once - len(self._attempts)
-        if room <= 0 or (due := await analyses.next_due()) is None:
-            return POLL_EVERY_S
-        if (wait := (due - now()).total_seconds()) <= 0:
-            for row in await analyses.claim(room, self._settings.timeout_s + SLACK_S):
-                task = asyncio.create_task(self._attempt(row), name=f"{row.call_id}:analysis")
-                self._attempts[task] = row
-                task.add_done_callback(self._finished)
-        return min(max(wait, MIN_PAUSE_S), POLL_EVERY_S)
+        room = self._settings.at_once - len(self._attempts)
+        claim_s = self._settings.timeout_s + SLACK_S
+        return await start_due(
+            self._store.analyses, self._start, room=room, claim_s=claim_s, poll_s=POLL_EVERY_S
+        )
+
+    def _start(self, row: AnalysisRow) -> None:
+        task = asyncio.create_task(self._attempt(row), name=f"{row.call_id}:analysis")
+        self._attempts[task] = row
+        task.add_done_callback(self._finished)
 
     async def _attempt(self, row: AnalysisRow) -> None:
         """After a database failure, it is made again when the claim expires."""

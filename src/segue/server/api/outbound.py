@@ -1,6 +1,5 @@
 """`POST /v1/calls`, which places a phone call."""
 
-import hashlib
 import json
 import logging
 import math
@@ -31,6 +30,7 @@ from segue.server.transports.phone.carrier import Carrier, NewCall
 from segue.store.columns import now
 from segue.store.dials import Dial, Status
 from segue.store.errors import NotFound, Unavailable
+from segue.store.keys import digest
 from segue.store.public_keys import LimitReached
 
 logger = logging.getLogger(__name__)
@@ -81,8 +81,8 @@ async def place_call(
 ) -> Reply:
     """Ring a number. A request that repeats an `Idempotency-Key` only reports on the first."""
     dials, phone = runtime.store.calls.dials, runtime.settings.phone
-    key = idempotency_key and _digest(idempotency_key)
-    asked = _digest(json.dumps(body.model_dump(mode="json"), sort_keys=True))
+    key = idempotency_key and digest(idempotency_key)
+    asked = digest(json.dumps(body.model_dump(mode="json"), sort_keys=True))
     if key and (earlier := await dials.find(key)):
         return await _repeat(runtime, earlier, asked)
     carrier = CARRIERS[phone.carrier](request, runtime.settings)
@@ -189,7 +189,3 @@ def _reply(dial: Dial, warnings: list[str]) -> Reply:
     detail = Detail(message=f"{dial.error} {meaning}") if dial.error else None
     body = DialReply(session_id=dial.call_id, status=dial.status, detail=detail, warnings=warnings)
     return Reply(body.model_dump(), STATUS_CODES[dial.status])
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()

@@ -12,7 +12,7 @@ from segue.store import Store
 from segue.store.columns import now
 from segue.store.deliveries import Delivery
 from segue.store.errors import NotFound, Unavailable
-from segue.store.polling import FailureLog
+from segue.store.polling import FailureLog, start_due
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +21,6 @@ MAX_WRITING = 4
 """Summaries at once, so that a wave of hang-ups leaves the model to the live calls."""
 POLL_EVERY_S = 5
 """Polling finds what other workers have left. This worker's own deliveries wake the loop."""
-MIN_PAUSE_S = 0.05
 SLACK_S = 15
 CLOSE_TIMEOUT_S = 10
 RELEASE_TIMEOUT_S = 2
@@ -93,14 +92,10 @@ class Dispatcher:
                 await asyncio.wait_for(self._wake.wait(), wait)
 
     async def _start_due(self) -> float:
-        """Start the deliveries that are due, and return the seconds until the next poll."""
         room = min(MAX_AT_ONCE - len(self._attempts), MAX_WRITING - len(self._writing))
-        if room <= 0 or (due := await self._deliveries.next_due()) is None:
-            return POLL_EVERY_S
-        if (wait := (due - now()).total_seconds()) <= 0:
-            for delivery in await self._deliveries.claim(room, self._claim_s):
-                self._start(delivery)
-        return min(max(wait, MIN_PAUSE_S), POLL_EVERY_S)
+        return await start_due(
+            self._deliveries, self._start, room=room, claim_s=self._claim_s, poll_s=POLL_EVERY_S
+        )
 
     def _start(self, delivery: Delivery) -> asyncio.Task[None]:
         def done(task: asyncio.Task[None]) -> None:
