@@ -249,6 +249,8 @@ class Sim:
         if agent is None:
             self.answer(job, inputs.Failed(job.id, "no such agent"))
         else:
+            if ":" in job.to and not job.speculative:
+                self.answer(job, inputs.AgentFound(job.id, agent))
             target = self.prepare_stage(agent, agent.entry if ":" in job.to else job.to)
             self.answer(job, inputs.Prepared(job.id, target))
 

@@ -194,6 +194,34 @@ def test_a_model_that_decides_routes_sees_it_too():
     assert (sim.stage, sim.facts(log.FieldsSet)[1:]) == ("person", [])
 
 
+def test_a_newer_turn_cancels_the_models_check_of_the_one_before():
+    sim = start(booking(routes=PERSON), Traits())
+    say(sim, "Friday at 3 pm.")
+    sim.speak("Purple fog.")
+    sim.speak("I smell gas.")
+    (check,) = sim.open(effects.Generate)
+    assert check.view.messages[-1].text == "I smell gas."
+
+
+@pytest.mark.parametrize("heard", [False, True])
+def test_a_delegates_report_is_told_though_an_answer_cuts_in_before_it(heard):
+    sim = start(booking() | {"delegates": {"stock": {"when": "Stock."}}}, Traits())
+    sim.speak("Do you have it in stock?")
+    sim.model("I will ask.", tool("forward_to_subagent", subagent_name="stock", query="Is it in?"))
+    sim.wait(8000)
+    (job,) = sim.open(effects.RunDelegate)
+    sim.answer(job, inputs.DelegateReported(job.id, "Two are left.", "completed"))
+    if heard:
+        sim.model("There are two left, and more will come next week.")
+        sim.wait(1500)
+    sim.feed(inputs.SoundSustained(sound := sim.sound()))
+    sim.finish(sound, "Friday.")
+    if not heard:
+        sim.model("There are two left.")
+    sim.wait(8000)
+    assert sim.said()[-2].startswith("There are two left") and sim.said()[-1] == TIME
+
+
 def test_a_models_values_pass_the_same_checks():
     sim = start(traits=Traits())
     sim.speak("Same as my last visit.")

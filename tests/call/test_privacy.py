@@ -101,7 +101,8 @@ def test_a_sound_that_passes_through_a_private_stage_is_private():
 
 def entering_billing(**route):
     route = {"announce": "Please have your card ready.", **route}
-    sim = Sim(agent(route=route, billing={"private": True}))
+    other = {"name": "billing", "stages": {"billing": {"private": True}}}
+    sim = Sim(agent(route=route, billing={"private": True}), others=[other])
     sim.write("Pay.")
     sim.model(tool("handoff_to_billing"))
     assert sim.stage == "front"
@@ -131,6 +132,37 @@ def test_they_stay_private_if_the_caller_then_hangs_up():
     sim.feed(inputs.HangUp())
     sim.finish(sound, "It is 4111.")
     assert sim.state.ended and "4111" not in repr(sim.stored())
+
+
+@pytest.mark.parametrize("crashes", [1, 2])
+@pytest.mark.parametrize("dropped", [False, True])
+@pytest.mark.parametrize("to", ["billing", "agent:billing"])
+def test_they_stay_private_when_a_crash_or_a_dropped_line_aborts_the_handoff(crashes, dropped, to):
+    sim = entering_billing(delay_ms=5000, to=to)
+    if dropped:
+        sim.hang_up()
+    for _ in range(crashes):
+        sim.crash()
+    sim.speak("It is 4111.")
+    assert sim.stage == "front" and "4111" not in repr([sim.stored(), sim.views])
+    sim.model(tool("handoff_to_billing"))
+    sim.wait(9000)
+    assert sim.stage == "billing" and "4111" in repr(sim.views[-1])
+
+
+def test_they_stay_private_when_the_guard_closes_until_the_agent_has_said_so():
+    sim = entering_billing(delay_ms=5000, requires="not userdata.closed")
+    sim.engine.call.record(log.UserdataSet({"closed": True}))
+    sim.wait(4500)
+    sound = sim.sound()
+    sim.wait(1000)
+    assert sim.facts(log.HandoffAborted)
+    sim.finish(sound, "It is 4111.")
+    assert "4111" not in repr([sim.stored(), sim.views])
+    sim.model("Billing is closed.")
+    sim.wait(5000)
+    sim.speak("Then my address.")
+    assert "Then my address." in repr(sim.stored())
 
 
 @pytest.mark.parametrize("how", ["speak", "write"])

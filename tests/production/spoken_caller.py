@@ -34,19 +34,28 @@ class SpokenCaller:
         self._leaving = False
         """It has asked to leave its stage, and has not heard the answer to that or a later turn."""
         self._responding = self._owed = self._dropped = self._answered = False
+        self._unfinished = set()
+        """The agent's messages of this turn whose audio has come, and whose end has not."""
         self._news = asyncio.Event()
 
     async def turn(self):
         self.counts["turns"] += 1
         words = self._next_words()
         self._owed = self._dropped = self._answered = False
-        self._unsent = self._world.utterance(words)
+        self._unsent, self._unfinished = self._world.utterance(words), set()
         try:
             async with asyncio.timeout(ANSWER_S):
                 while await self._something_happens() or not self._may_go_on():
                     pass
         except TimeoutError:
-            entries = _listed((await self._stored())["log"][-16:])
+            stored = await self._stored()
+            last = stored["transcript"][-1]
+            if last["id"] in self._unfinished and _is_answer(last["text"]):
+                # Its worker died between storing the answer and sending `response.done`.
+                self.counts["answers with no end"] += 1
+                self._last_words = self._told[last["id"]] = last["text"]
+                return
+            entries = _listed(stored["log"][-16:])
             self.faults.append(f"{self.connection.call_id}: no answer to '{words}'{entries}")
 
     async def audit(self):
@@ -77,7 +86,10 @@ class SpokenCaller:
                         self._answered = False
                 case "response.created":
                     self._responding = True
+                case "response.output_audio.delta":
+                    self._unfinished.add(event["item_id"])
                 case "response.done":
+                    self._unfinished -= {item["id"] for item in event["response"]["output"]}
                     self._responding = False
                     self._heard(event["response"])
                 case "session.subagent.started":
@@ -117,7 +129,7 @@ class SpokenCaller:
     def _heard(self, response):
         for item in response["output"] if response["status"] == "completed" else ():
             words = self._told[item["id"]] = item["content"][0]["transcript"]
-            if not words.startswith("One "):  # An announcement or a holding line is no answer.
+            if _is_answer(words):
                 self._last_words, self._answered = words, True
 
     async def _something_happens(self):
@@ -129,6 +141,11 @@ class SpokenCaller:
         """Speech that a crash cut off before it was a turn gets no answer."""
         settled = (self._owed and self._answered) or (self._dropped and not self._owed)
         return settled and not (self._responding or len(self._unsent))
+
+
+def _is_answer(words):
+    """An announcement or a holding line is none, nor is a line that a crash emptied."""
+    return bool(words) and not words.startswith("One ")
 
 
 def _listed(log):

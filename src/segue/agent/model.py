@@ -110,6 +110,7 @@ class Audio(Schema):
     synthesizer: Text | None = None
     """Names the speech engine that an `expressive` agent's delivery tags are written for."""
     expressive: bool = False
+    """With `synthesizer`, it only limits which agents a call may be handed to."""
 
 
 class Variable(Schema):

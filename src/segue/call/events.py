@@ -177,6 +177,13 @@ class DelegateStarted(Event):
 
 
 @dataclass(frozen=True, slots=True)
+class DelegateAskedAgain(Event):
+    """The model repeated the request that the delegate is working on, so nothing new starts."""
+
+    job: log.DelegateStarted
+
+
+@dataclass(frozen=True, slots=True)
 class DelegateEnded(Event):
     job: log.DelegateStarted
     end: DelegateEnd

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from segue.agent.model import Audio
+from segue.agent.model import Agent, Audio
 from segue.call.log import DelegateEnd, Overrides, Role
 from segue.call.log.end_reasons import EndReason
 from segue.call.meter import Use
@@ -214,6 +214,17 @@ class Routed(JobResult):
 @dataclass(frozen=True, slots=True)
 class FieldsRead(JobResult):
     reading: FieldReading
+
+
+@dataclass(frozen=True, slots=True)
+class AgentFound(JobResult):
+    """A handoff's target is another agent, whose models may take seconds more to load."""
+
+    agent: Agent
+
+    @property
+    def last(self) -> bool:
+        return False
 
 
 @dataclass(frozen=True, slots=True)

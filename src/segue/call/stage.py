@@ -11,6 +11,10 @@ from segue.call.log import Decider, Position
 from segue.call.ports import Traits
 
 
+def privacy_label(agent: Agent, stage: str) -> str | None:
+    return f"{agent.name}/{stage}" if agent.stage(stage).private else None
+
+
 @dataclass(frozen=True)
 class ActiveStage:
     """A stage that is ready to run: the active one, or the target of a handoff."""
@@ -40,8 +44,7 @@ class ActiveStage:
     @cached_property
     def privacy(self) -> str | None:
         """The label on a private stage's log entries. None for any other stage."""
-        private = self.stage.private and not self.public
-        return f"{self.position.agent}/{self.position.stage}" if private else None
+        return None if self.public else privacy_label(self.agent, self.position.stage)
 
     @cached_property
     def for_agent(self) -> "ActiveStage":

@@ -45,8 +45,6 @@ class EngineContext:
         """Milliseconds since the call began."""
         self.deadline: float | None = None
         self.effects: list[Effect] = []
-        self.entering: str | None = None
-        """The label of the private stage that the pending handoff leads to."""
         self._take_transcribed = take_transcribed
         self._jobs: dict[str, OnResult] = {}
         self._suffix = call_id[-8:]
@@ -68,7 +66,7 @@ class EngineContext:
     @property
     def caller_privacy(self) -> str | None:
         """The label for the caller's words. An announcement may already have invited a secret."""
-        return self.active.privacy or self.entering
+        return self.active.privacy or self.state.entering
 
     def new_id(self, prefix: str) -> str:
         # A client chooses ids too.

@@ -156,6 +156,13 @@ class HandoffStarted:
 
 
 @dataclass(frozen=True, slots=True)
+class TargetIsPrivate:
+    """The pending handoff leads to a private stage, so the caller's words get that label."""
+
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
 class Briefing:
     """The context that a handoff's target is given."""
 
@@ -362,6 +369,7 @@ Fact = (
     | ToolCalled
     | ToolReturned
     | HandoffStarted
+    | TargetIsPrivate
     | HandoffCompleted
     | HandoffAborted
     | DelegateStarted

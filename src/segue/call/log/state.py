@@ -11,6 +11,11 @@ from segue.call import log
 from segue.call.log.collection import Collection
 from segue.call.ports import Attachment
 
+REPORT_PREFIX = "item_report"
+"""How the id of the message with a delegate's report begins."""
+ALREADY_AT_WORK = "is already on it"
+"""What a repeated request's result says of its delegate. Saved tests find it by these words."""
+
 
 @dataclass(frozen=True, slots=True)
 class Turn:
@@ -68,6 +73,8 @@ class CallState:
     arrival: Arrival | None = None
     handoff: log.HandoffStarted | None = None
     handoff_seq: int = 0
+    entering: str | None = None
+    """The label of a handoff's private target. A failure leaves it until the agent next speaks."""
     history: dict[str, Item] = field(default_factory=dict)
     calls: dict[str, str] = field(default_factory=dict)
     """The item id for each tool call id."""
@@ -158,7 +165,7 @@ class CallState:
                 if fact.afresh:
                     self._enter_collection(moved=moved)
                     self.arrival, self.handoffs, self.attempts = None, 0, 0
-                    self.sent_to = frozenset()
+                    self.sent_to, self.entering = frozenset(), None
                     self.agent_visit = self.stage_visit = self.stage_visit + 1
             case log.UserdataSet() if entry.private:
                 kept = {**self.private_userdata.get(entry.private, {}), **fact.values}
@@ -191,12 +198,14 @@ class CallState:
                 self.untranscribed -= {fact.id}
                 if fact.role == "user" and fact.text is None:
                     self.untranscribed |= {fact.id}
+                self._note_line(turn)
             case log.TurnRevised():
                 self.untranscribed -= {fact.id}
                 if isinstance(old := self.history.get(fact.id), Turn):
                     attachment = fact.attachment or old.attachment
                     revised = replace(old, text=fact.text, cut=fact.cut, attachment=attachment)
                     self.history[fact.id] = revised
+                    self._note_line(revised)
             case log.ItemDeleted():
                 if isinstance(gone := self.history.pop(fact.id), ToolUse):
                     del self.calls[gone.call_id]
@@ -226,7 +235,10 @@ class CallState:
                 self.handoff, self.handoff_seq = fact, seq
                 self.attempts += 1
                 self.sent_to |= {fact.to}
+            case log.TargetIsPrivate():
+                self.entering = fact.label
             case log.HandoffCompleted():
+                self.entering = None
                 if self.handoff and ":" in self.handoff.to:
                     self.agent_visit = self.stage_visit + 1
                 self.handoff, self.position = None, fact.position
@@ -235,6 +247,8 @@ class CallState:
                 self.handoffs += 1
                 self.stage_visit += 1
             case log.HandoffAborted():
+                if fact.reason != "error":
+                    self.entering = None
                 self.handoff = None
             case log.FieldsSet() | log.FieldAsked() | log.FieldMissed() | log.CollectionEnded():
                 self._set_collection(self.collection.after(entry, fact))
@@ -245,6 +259,11 @@ class CallState:
                 self.transfer = fact
             case log.CallEnded():
                 self.ended = fact.reason
+
+    def _note_line(self, turn: Turn) -> None:
+        spoke = turn.role == "assistant" and turn.text and not turn.aside
+        if spoke and not self.handoff and turn.seq > self.handoff_seq:
+            self.entering = None
 
     def _settle_doubt(self, key: str, *, known: bool) -> None:
         if key in self.in_doubt:

@@ -24,6 +24,7 @@ KINDS: dict[str, type[log.Fact]] = {
     "ToolCalled": log.ToolCalled,
     "ToolReturned": log.ToolReturned,
     "HandoffStarted": log.HandoffStarted,
+    "TargetIsPrivate": log.TargetIsPrivate,
     "HandoffCompleted": log.HandoffCompleted,
     "HandoffAborted": log.HandoffAborted,
     "DelegateStarted": log.DelegateStarted,
@@ -83,6 +84,7 @@ def withhold_private(entry: log.Entry) -> log.Entry:
             | log.LanguageSet()
             | log.Configured()
             | log.ItemDeleted()
+            | log.TargetIsPrivate()
             | log.HandoffCompleted()
             | log.DelegateStarted()
             | log.DelegateActing()

@@ -38,7 +38,11 @@ def find_continued(pieces: Sequence[str], groups: Sequence[str]) -> str | None:
 
 
 def is_most_of_a_card(groups: Sequence[str]) -> bool:
-    """Whether these are all but the last of a card's groups, as they are printed on it."""
+    """Whether these are all but the last of a card's groups, as they are printed on it.
+
+    A turn is stored before the next is heard, so these are masked with no checksum. That leaves at
+    most a card's first eight digits in the store.
+    """
     number, sizes = "".join(groups), [len(group) for group in groups]
     if _usual_length(number) == _AMEX_LENGTH and sizes == [4, 6]:
         return True

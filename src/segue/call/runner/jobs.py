@@ -68,7 +68,7 @@ async def perform(
             send(inputs.FieldsRead(job.id, reading))
         case effects.Prepare():
             async with asyncio.timeout(PREPARE_TIMEOUT_S):
-                target = await _prepare(job, services)
+                target = await _prepare(job, services, send)
             send(inputs.Prepared(job.id, target))
         case effects.Preread():
             async with asyncio.timeout(PREPARE_TIMEOUT_S):
@@ -112,12 +112,14 @@ async def wait_until_logged(services: Services, *, only_reads: bool) -> None:
             raise SegueError("it was not run, since the call's log cannot be stored now.") from None
 
 
-async def _prepare(job: effects.Prepare, services: Services) -> ActiveStage:
+async def _prepare(job: effects.Prepare, services: Services, send: Send) -> ActiveStage:
     position = job.source.position
     version, stage = AgentVersion(job.source.agent, position.version, position.origin), job.to
     if job.to not in version.agent.stage_names:
         version = await services.directory.resolve(job.to)
         stage = version.agent.entry
+        if not job.speculative:
+            send(inputs.AgentFound(job.id, version.agent))
         if faults := errors_in(mismatches(job.source.agent, version.agent)):
             raise SegueError(f"The target cannot take this call: {faults[0]}.")
     return await prepare_stage(

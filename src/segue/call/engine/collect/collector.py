@@ -27,8 +27,9 @@ from segue.call.engine.output.drafts import Drafts
 from segue.call.engine.output.planner import Planner
 from segue.call.engine.steps.hooks import Hooks
 from segue.call.engine.steps.language import asks_for_language
-from segue.call.log.state import ToolUse, Turn
+from segue.call.log.state import REPORT_PREFIX, ToolUse, Turn
 from segue.call.ports import FieldReading
+from segue.call.prompt.context_policy import visible
 
 ValueEnding = Literal["pending", "complete", "unfinished", "unclear", "none"]
 
@@ -331,7 +332,8 @@ class Collector:
         """Let the model see the turn. Its reply is used only if it calls a tool."""
         call = self._call
         plan = self._planner.reply(call.state, call.active, reply, self._agenda.tool_rounds)
-        draft = plan and self._drafts.begin(plan)
+        if draft := plan and self._drafts.begin(plan):
+            self._drafts.discard(keep=draft)  # The check of an earlier turn may still be running.
         if plan is None or (draft and not draft.generated):
             return Progress.WAITING
         # A speech-to-speech model makes no drafts, so it has to answer aloud.
@@ -342,7 +344,7 @@ class Collector:
 
     def _needs_model(self, reply: PendingReply) -> bool:
         state = self._call.state
-        if self._model_due or reply.news or reply.cue:
+        if self._model_due or reply.news or reply.cue or self._report_is_unheard():
             return True
         if reply.request and reply.request.overrides.instructions:
             return True
@@ -350,6 +352,13 @@ class Collector:
         if last is None or last.seq < state.fields_seq or state.collection.asked is None:
             return False
         return last.name != RECORD_TOOL if isinstance(last, ToolUse) else last.role == "system"
+
+    def _report_is_unheard(self) -> bool:
+        """Whether the caller spoke before hearing a word of the reply to a delegate's report."""
+        for item in visible(self._call.state, self._call.active):
+            if isinstance(item, ToolUse) or item.role != "user":
+                return item.id.startswith(REPORT_PREFIX)
+        return False
 
     def _ask(self) -> Progress:
         call, questions = self._call, self._questions

@@ -6,7 +6,7 @@ from typing import Any
 
 from segue.agent import expressions, templates
 from segue.agent.handoff_options import HandoffOptions
-from segue.agent.model import Route
+from segue.agent.model import Agent, Route
 from segue.agent.steps import Handoff
 from segue.call import events, log
 from segue.call.effects import Prepare
@@ -16,11 +16,11 @@ from segue.call.engine.handoff.pending import PendingHandoff, Transition
 from segue.call.engine.handoff.summary import Summarizer
 from segue.call.engine.steps.hooks import Hooks
 from segue.call.engine.steps.interpreter import StepInterpreter
-from segue.call.inputs import Failed, Prepared
+from segue.call.inputs import AgentFound, Failed, Prepared
 from segue.call.ports import ToolCall
 from segue.call.prompt import open_routes
 from segue.call.prompt.variables import worded
-from segue.call.stage import ActiveStage
+from segue.call.stage import privacy_label
 
 CLOSED = "that route is not open."
 BUSY = "another handoff was already under way."
@@ -101,9 +101,7 @@ class Handoffs:
 
     def close(self) -> None:
         if self.pending:
-            entering = self._call.entering
             self._abort("error", "The call ended.", "Error: the call ended.")
-            self._call.entering = entering  # The caller's last words are still to be logged.
 
     def advance(
         self, interpreter: StepInterpreter, hooks: Hooks, *, speaking: bool, paused: bool
@@ -161,15 +159,14 @@ class Handoffs:
             stage_visit=call.state.stage_visit,
         )
         self.pending = PendingHandoff(info, options, active, call.now, [call_id] if call_id else [])
-        if options.to in active.agent.stage_names:
-            position = replace(active.position, stage=options.to)
-            call.entering = ActiveStage(position, active.agent, active.traits).privacy
         self._agenda.handoff_started(decider, batch)
         call.record(
             log.HandoffStarted(
                 info.id, info.route, options.to, info.call_id, decider, scores or {}, to_beat
             )
         )
+        if not options.agent:
+            self._note_privacy(active.agent, options.to)
         call.emit(events.HandoffStarted(info))
         if options.announce:
             values = worded(scope, call.state, active, aloud=call.audio.speak)
@@ -185,13 +182,19 @@ class Handoffs:
                 call, open_routes.summary_prompt(pending.options, scope)
             )
 
-    def _on_prepared(self, answer: Prepared | Failed) -> None:
+    def _note_privacy(self, agent: Agent, stage: str) -> None:
+        if label := privacy_label(agent, stage):
+            self._call.record(log.TargetIsPrivate(label))
+
+    def _on_prepared(self, answer: AgentFound | Prepared | Failed) -> None:
         pending = self.pending
         assert pending is not None
         if isinstance(answer, Failed):
             self._fail(pending, answer.error)
+        elif isinstance(answer, AgentFound):
+            self._note_privacy(answer.agent, answer.agent.entry)
         else:
-            pending.target, self._call.entering = answer.target, answer.target.privacy
+            pending.target = answer.target
             pending.prepare_ms = round(self._call.now - pending.started)
 
     def _fail(self, pending: PendingHandoff, error: str) -> None:
@@ -202,7 +205,6 @@ class Handoffs:
 
     def _commit(self, pending: PendingHandoff, transition: Transition) -> None:
         call, self.pending = self._call, None
-        call.entering = None
         if pending.summarizer:
             pending.summarizer.close()
         for call_id in pending.call_ids:
@@ -227,7 +229,6 @@ class Handoffs:
     def _abort(self, reason: log.AbortReason, error: str | None, output: str) -> None:
         call, pending, self.pending = self._call, self.pending, None
         assert pending is not None
-        call.entering = None
         call.cancel(pending.info.id)
         self._agenda.handoff_aborted(failed=reason == "error")
         if pending.summarizer:

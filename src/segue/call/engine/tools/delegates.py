@@ -13,7 +13,7 @@ from segue.call.effects import RunDelegate
 from segue.call.engine.agenda import Agenda
 from segue.call.engine.context import EngineContext
 from segue.call.inputs import DelegateReported, Failed
-from segue.call.log.state import Turn, delegate_key
+from segue.call.log.state import ALREADY_AT_WORK, REPORT_PREFIX, Turn, delegate_key
 from segue.call.ports import Message
 from segue.call.prompt.context_policy import visible
 from segue.call.prompt.variables import scope_of
@@ -59,7 +59,9 @@ class Delegates:
             stops = running and arguments.get("stop")
             if running and stops:
                 self._end(running, "stopped_by_user")
-            state = "has been stopped" if stops else "is already on it" if running else "has no job"
+            elif running:
+                call.emit(events.DelegateAskedAgain(running.started))
+            state = "has been stopped" if stops else ALREADY_AT_WORK if running else "has no job"
             call.record(log.ToolReturned(call.new_id("item"), call_id, f"{name} {state}."))
             return True
         if call.state.may_have_run(delegate_key(name)):
@@ -144,7 +146,8 @@ class Delegates:
         call = self._call
         self._end(job, end)
         text = f"Tell the caller about this. The background job given to {job.started.name} {words}"
-        call.record_as(job.active.privacy, log.TurnAdded(call.new_id("item"), "system", text))
+        turn = log.TurnAdded(call.new_id(REPORT_PREFIX), "system", text)
+        call.record_as(job.active.privacy, turn)
         if self._may_tell(job):
             self._agenda.request_reply(news=True)
 
