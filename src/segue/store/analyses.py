@@ -11,6 +11,7 @@ from sqlalchemy import Connection, delete, func, select, tuple_, update
 from segue.store.after_call_tables import analyses
 from segue.store.columns import now
 from segue.store.database import Database, insert_new
+from segue.store.polling import claim_due
 from segue.store.tables import calls
 
 _KEY = (analyses.c.call_id, analyses.c.seq)
@@ -46,11 +47,8 @@ class Analyses:
         """Take the most overdue. No other worker gets them for `seconds`."""
 
         def work(db: Connection) -> list[AnalysisRow]:
-            due = select(*_KEY).where(analyses.c.due_at <= now()).order_by(analyses.c.due_at)
-            found = db.execute(due.limit(limit).with_for_update(skip_locked=True)).all()
-            change = update(analyses).where(tuple_(*_KEY).in_(found)).returning(analyses)
-            until = now() + timedelta(seconds=seconds)
-            rows = db.execute(change.values(due_at=until, attempts=analyses.c.attempts + 1))
+            claim = claim_due(db, analyses, limit, seconds)
+            rows = db.execute(claim.values(attempts=analyses.c.attempts + 1))
             return [AnalysisRow(**row._asdict()) for row in rows]
 
         return await self._db.write(work)

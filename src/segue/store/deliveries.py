@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy import Connection, delete, exists, func, select, tuple_, update
 
@@ -11,6 +11,7 @@ from segue.call.log.end_reasons import is_suspended
 from segue.store.after_call_tables import analyses
 from segue.store.columns import now
 from segue.store.database import Database, insert_new
+from segue.store.polling import after, claim_due
 from segue.store.tables import deliveries
 
 TRANSFER_CLAIM_S = 60
@@ -69,13 +70,8 @@ class Deliveries:
         """Take the most overdue deliveries. No other worker gets them for `seconds`."""
 
         def work(db: Connection) -> list[Delivery]:
-            due = select(*_KEY).where(deliveries.c.due_at <= now()).order_by(deliveries.c.due_at)
-            due = due.where(_READY)
-            found = db.execute(due.limit(limit).with_for_update(skip_locked=True)).all()
-            change = (
-                update(deliveries).where(tuple_(*_KEY).in_(found)).values(due_at=after(seconds))
-            )
-            return [Delivery(**row._asdict()) for row in db.execute(change.returning(deliveries))]
+            rows = db.execute(claim_due(db, deliveries, limit, seconds, _READY))
+            return [Delivery(**row._asdict()) for row in rows]
 
         return await self._db.write(work)
 
@@ -106,7 +102,3 @@ def deliveries_for(call_id: str, entry: log.Entry) -> list[Delivery]:
 
 def enqueue(db: Connection, added: Sequence[Delivery]) -> None:
     db.execute(insert_new(db, deliveries), [vars(each) for each in added])
-
-
-def after(seconds: float) -> datetime:
-    return now() + timedelta(seconds=seconds)

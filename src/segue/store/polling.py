@@ -3,8 +3,10 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Protocol, TypeVar
+
+from sqlalchemy import ColumnElement, Connection, Table, Update, select, tuple_, update
 
 from segue.errors import SegueError
 from segue.store.columns import now
@@ -21,6 +23,21 @@ class WorkQueue(Protocol[T_co]):
     async def next_due(self) -> datetime | None: ...
 
     async def claim(self, limit: int, seconds: float, /) -> Sequence[T_co]: ...
+
+
+def after(seconds: float) -> datetime:
+    return now() + timedelta(seconds=seconds)
+
+
+def claim_due(
+    db: Connection, table: Table, limit: int, seconds: float, *conditions: ColumnElement[bool]
+) -> Update:
+    """Lock the most overdue rows. Gives the statement that postpones and returns them."""
+    key, due_at = (table.c.call_id, table.c.seq), table.c.due_at
+    due = select(*key).where(due_at <= now(), *conditions).order_by(due_at)
+    found = db.execute(due.limit(limit).with_for_update(skip_locked=True)).all()
+    change = update(table).where(tuple_(*key).in_(found))
+    return change.values(due_at=after(seconds)).returning(table)
 
 
 async def start_due(

@@ -44,6 +44,7 @@ definitions = Table(
     Index("definitions_name", "kind", "name", unique=True),
     Index("definitions_new_name", "kind", "new_name", unique=True),
 )
+"""A row for each agent or stored tool, with its draft and the number of its live version."""
 
 replaced_drafts = Table(
     "replaced_drafts",
@@ -60,6 +61,7 @@ versions = Table(
     Column("number", Integer, primary_key=True),
     *required(source=Json, compiled=Json, notes=Json, published_at=Moment),
 )
+"""`source` is as submitted. `compiled` is native, with its tools and knowledge written in."""
 
 outlines = Table(
     "outlines",
@@ -68,6 +70,7 @@ outlines = Table(
     Column("number", Integer, primary_key=True),
     *required(outline=Json, deleted_at=Moment),
 )
+"""What calls' timelines need of a deleted version: its routes' conditions and its last stages."""
 
 links = Table(
     "links",
@@ -77,6 +80,7 @@ links = Table(
     Column("target", AnyText, primary_key=True),
     Index("links_target", "target"),
 )
+"""A row for each agent or tool that a version needs."""
 
 calls = Table(
     "calls",
@@ -104,6 +108,7 @@ entries = Table(
     *required(at_ms=BigInteger, kind=AnyText, fields=AnyText),
     *optional(private=AnyText),
 )
+"""A row for each fact in a call's log."""
 
 deliveries = Table(
     "deliveries",
@@ -114,6 +119,7 @@ deliveries = Table(
     *optional(body=AnyText),
     Index("deliveries_due", "due_at"),
 )
+"""A row for each webhook that is still to be sent."""
 
 keys = Table(
     "keys",
