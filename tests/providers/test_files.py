@@ -151,6 +151,14 @@ async def test_each_prompt_keeps_its_slot():
         assert await slot("new") != busy.id
 
 
+async def test_a_stage_keeps_its_slot_when_a_calls_values_are_added_to_its_prompt():
+    slots, taken = Slots(), []
+    for text in ("Shared. Branches.", "Shared. Payments.", "Shared. Branches. Card: debit"):
+        async with slots.take(View(text, reusable=(7, 17))) as slot:
+            taken.append(slot.id)
+    assert taken[0] == taken[2] != taken[1]
+
+
 def test_the_models_table(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     env = {

@@ -97,4 +97,6 @@ class Slots:
 
 
 def _prompt(view: View) -> int:
-    return hash((view.instructions, tuple(tool.name for tool in view.tools)))
+    # What Segue adds, such as a call's collected values, must not cost the stage its cached start.
+    written = view.instructions[: max(view.reusable, default=None)]
+    return hash((written, tuple(tool.name for tool in view.tools)))

@@ -1,4 +1,7 @@
-"""How Whisper is steered towards each kind of answer, and how far."""
+"""How Whisper is steered towards each kind of answer, and how far.
+
+The margins were chosen on English digits and yes or no. Those of the other types are unmeasured.
+"""
 
 from dataclasses import dataclass
 

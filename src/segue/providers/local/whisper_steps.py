@@ -24,6 +24,7 @@ Wave = NDArray[np.float32]
 
 FULL_WINDOW_S = 30
 SHORT_WINDOW_S = 10
+"""A shorter one saves no time, since more turns then have to be read again in the full window."""
 MARGIN_S = 3
 MAX_PROMPT_TOKENS = 200
 CHANGE_AFTER_S = 2
