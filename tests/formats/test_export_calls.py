@@ -170,6 +170,15 @@ def test_states_carry_an_edges_parameters(call, backend):
     assert backend.requests[0][0] == "/slots?api_key=from-the-settings&day=Monday"
 
 
+def test_the_calls_id_and_a_key_are_sent_beside_an_optional_argument(call, backend):
+    properties = {"call": {"const": "{{call_id}}"}, "api_key": {"const": "k"}, "note": {}}
+    tool = {"name": "log", "url": "https://example.com", "parameters": {"properties": properties}}
+    export = {"general_prompt": "Help.", "begin_message": "Hi.", "general_tools": [tool]}
+    call(export, [("log", {"note": "Late."}), "Noted."], "I am late.")
+    sent = {"call": "sess_scenario", "api_key": "from-the-settings", "note": "Late."}
+    assert backend.requests[0][2]["args"] == sent
+
+
 def test_a_squad_hands_off_and_sends_a_tool_calls_message(call, backend):
     written(sample("rooms.vapi"), "rooms.json")
     replies = [("to_rooms", {"guest": "Dana"}), ("reserve", {"nights": 2}), "It is yours."]

@@ -13,6 +13,7 @@ from segue.agent import expressions
 from segue.agent.problems import errors_in
 from segue.cli.check import check
 from segue.cli.convert import convert
+from segue.errors import SegueError
 from segue.formats import check_file, read_agent, to_yaml
 from segue.formats.document import Document
 from segue.formats.exports import vendor_of
@@ -54,6 +55,37 @@ def test_a_bom_crlf_and_an_array_change_nothing():
     text = json.dumps([sample("flow.retell")], indent="\t").replace("\n", "\r\n")
     Path("saved.json").write_bytes(text.encode("utf-8-sig"))
     assert read_agent(Path("saved.json")) == read_agent(EXPORTS / "flow.retell.json")
+
+
+@pytest.mark.parametrize("name", ["flow.retell", "states.retell", "rooms.vapi"])
+def test_an_export_is_found_under_keys_of_its_owners_own(name):
+    file = imported({"saved_by": "me", "backup": {"items": [{"live": sample(name), "n": 1}]}})
+    assert file.valid().agent == imported(sample(name)).agent
+    assert "saved_by: is not imported" in report(file)
+    assert "backup.items[0].n: is not imported" in report(file)
+
+
+def test_a_wrapper_may_hold_what_its_export_names_by_id():
+    squad, rooms = sample("squad.vapi"), sample("rooms.vapi")
+    whole, spare = read_agent(EXPORTS / "squad.vapi.json"), assistant(name="Spare")
+    for key in ("squad", "team"):
+        file = imported({key: squad, "people": [rooms, spare]})
+        assert file.valid().agent == whole
+        assert "people[1]: is not imported: nothing names it" in report(file)
+    written({"data": rooms}, "beside.json")
+    assert imported(squad).valid().agent == whole
+
+
+def test_an_agent_that_sends_an_export_in_a_request_is_not_one():
+    http = {"url": "https://api.example.com", "body": assistant(firstMessage="Hi.")}
+    assert not imported({"tools": {"create": {"http": http}}}).valid().imported
+
+
+def test_another_programs_file_is_refused_in_one_line():
+    graph = {"name": "Sync", "nodes": [{"id": "a", "type": "webhook"}], "connections": {}}
+    with pytest.raises(SegueError, match=r"^export.json:1: is in none of .* nodes, connections.$"):
+        imported(graph)
+    assert "did you mean 'instructions'" in report(imported({"nme": "a", "instructons": "Help."}))
 
 
 def test_each_loss_is_listed_at_its_line():
@@ -125,6 +157,25 @@ def test_equations(left, operator, right, value, holds):
     assert expressions.holds(test, {"vars": {"x": value}}) is holds
 
 
+def test_an_equation_may_be_written_as_text():
+    def imported_with(*equations):
+        condition = {"type": "equation", "equations": list(equations)}
+        own = edge("b") | {"transition_condition": condition}
+        return imported(flow(node("a", "branch", edges=[own]), node("b"))).valid()
+
+    file = imported_with('{{tier}} == "gold"', "{{age}} >= 18", "{{ban}} not exists")
+    test = file.agent.stages["a"].hooks.on_enter[0].check.expression
+    assert test == 'vars.tier == "gold" and vars.age >= 18 and vars.ban == null'
+    assert "edges[0]: is not imported" in report(imported_with("{{a}} == 1 || {{b}} == 2"))
+
+
+def test_an_edges_own_examples_are_kept():
+    example = {"destination_node_id": "b", "transcript": [{"role": "user", "content": "Later."}]}
+    own = edge("b", "Busy.") | {"finetune_transition_examples": [example]}
+    agent = imported(flow(node("a", edges=[own]), node("b"))).valid().agent
+    assert agent.stages["a"].routes[0].examples == ("Later.",)
+
+
 @pytest.mark.parametrize(
     ("theirs", "ours"),
     [
@@ -166,6 +217,26 @@ def test_no_key_is_kept_or_shown():
     assert "held a key, which was removed" in report(file)
 
 
+def test_keys_in_schemas_paths_and_prose_are_not_shown():
+    keys = [f"madeup{n}madeup{n}madeup{n}madeup{n}" for n in range(7)]
+    properties = {
+        "api_key": {"type": "string", "default": keys[0]},
+        "token": {"type": "string", "enum": [keys[1]]},
+        "login": {"type": "object", "properties": {"secret": {"const": keys[2]}}},
+    }
+    function = {"name": "f", "parameters": {"properties": properties}}
+    tools = [
+        {"function": function, "server": {"url": f"https://example.com/bot1234567:{keys[3]}/send"}},
+        {"type": "mcp", "server": {"url": f"https://example.com/s/{keys[4]}==/mcp"}},
+    ]
+    prompt = f"Send Bearer {keys[5]}, or ?api_key={keys[6]}."
+    result = run(convert, written(assistant(*tools, prompt=prompt)))
+    assert [key for key in keys if key in result.stdout + result.stderr] == []
+    assert "https://example.com/s/{{secrets.MCP_KEY}}==/mcp" in result.stdout
+    Path("twice.json").write_text('{"general_prompt": "", "key": "made-up", "key": "made-up"}')
+    assert run(check, "twice.json").stdout.endswith('found duplicate key "key"\n')
+
+
 def test_ordinary_values_are_not_taken_for_keys():
     given = {"key_contact": "Dana", "auth_status": "new", "email_signature": "Best wishes"}
     prompt = "Fill in key_points_of_the_call_for_2027."
@@ -181,6 +252,7 @@ def test_ordinary_values_are_not_taken_for_keys():
         (flow(node("a", edges="b")), "nodes[0].edges: should be a list"),
         (flow(*(node(str(n)) for n in range(257))), "more than the limit of 256 nodes"),
         ([assistant(), assistant()], "[1]: is a second assistant"),
+        ({"all": [assistant(name="A"), assistant(name="B")]}, "second assistant of 2 (A, B); save"),
         ({"nodes": [], "edges": []}, "is a Vapi workflow"),
         ({"response_engine": {"type": "custom-llm"}}, "is a custom LLM"),
     ],
@@ -264,3 +336,12 @@ def test_analysis_length_and_keypad_settings():
         types = {name: field.type for name, field in agent.analysis.fields.items()}
         assert types == {"Which_job": "choice", "urgent": "yes_no"}
     assert "properties.parts: is not imported" in report(file)
+
+
+@pytest.mark.parametrize(
+    ("form", "cause"), [("```json\n{}\n```", "fence"), ("// Old\n{}", "comment")]
+)
+def test_an_export_that_was_pasted_or_annotated_says_so(form, cause):
+    Path("a.json").write_text(form.format(json.dumps(sample("states.retell"), indent=1)))
+    with pytest.raises(SegueError, match=f"a.json:1: not valid JSON: remove the .*{cause}"):
+        check_file(Path("a.json"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from segue.errors import SegueError
 from segue.formats import knowledge
 from segue.formats.document import Document, read_document
 from segue.formats.exports import vendor_of
-from segue.formats.format import Data, Format
+from segue.formats.format import CERTAIN, Data, Format
 from segue.formats.foundry import FOUNDRY
 from segue.formats.foundry.subagent_checks import check_subagents
 from segue.formats.native import NATIVE
@@ -34,6 +35,8 @@ FORMATS: dict[str, Format] = {
 """The names are stored with each draft and version. In detection, the first entry wins a tie."""
 
 MAX_REPORTED = 200
+MAX_STRANGE_KEYS = 8
+_PROMPT_KEYS = {"instructions", "prompt", "sysMsg"}
 
 
 def detect(data: Data) -> str:
@@ -113,8 +116,24 @@ def check_file(path: Path, others: Sequence[Path] = ()) -> AgentFile:
         raise SegueError(f"{path}:1: holds scenarios, not an agent; run it with `segue test`")
     form = detect(document.data)
     agent, problems = translate(form, document.data, path.stem)
+    if errors_in(problems) and (strange := _strange_keys(form, document.data)):
+        raise SegueError(
+            f"{path}:1: is in none of the formats that Segue reads: its own, Foundry's, Talqing's, "
+            f"TalkifAI's, or an export from Retell or Vapi. "
+            f"None has the keys {', '.join(strange)}."
+        )
     agent, unread = knowledge.attach(agent, path.parent)
     return AgentFile(path, document, form, agent, problems + unread)
+
+
+def _strange_keys(form: str, data: Data) -> list[str]:
+    """The keys of a file that some other program wrote. A mistyped agent has none."""
+    if FORMATS[form].detect(data) >= CERTAIN or data.keys() & _PROMPT_KEYS:
+        return []
+    known = {key for each in FORMATS.values() for key in each.keys}
+    strange = [str(key)[:40] for key in data if key not in known][:MAX_STRANGE_KEYS]
+    mistyped = all(get_close_matches(key, known, cutoff=0.8) for key in strange)
+    return [] if mistyped or len(strange) < 2 else strange
 
 
 def read_agent(path: Path) -> Agent:

@@ -16,6 +16,7 @@ from segue.errors import SegueError
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 40
 MAX_VALUES = 100_000
+_NOT_JSON = {"``": "remove the Markdown fence"} | dict.fromkeys(("//", "/*"), "remove the comment")
 
 
 class _Constructor(SafeConstructor):
@@ -91,10 +92,13 @@ def parse_document(text: str, name: str) -> Document:
     except MarkedYAMLError as error:
         meant_as_json = text.lstrip().startswith("{") or name.lower().endswith(".json")
         if isinstance(not_json, json.JSONDecodeError) and meant_as_json:
-            raise SegueError(f"{name}:{not_json.lineno}: not valid JSON: {not_json.msg}") from None
+            cause = _NOT_JSON.get(not_json.doc[not_json.pos : not_json.pos + 2], not_json.msg)
+            raise SegueError(f"{name}:{not_json.lineno}: not valid JSON: {cause}") from None
         mark = error.problem_mark or error.context_mark
         cause = ", ".join(filter(None, (error.context, error.problem)))[:300]
-        if "'\\t'" in cause:
+        if "found duplicate key" in cause:  # Its values may be secret.
+            cause = cause.partition(" with value ")[0]
+        elif "'\\t'" in cause:
             cause = "found a tab; indent with spaces"
         elif "'`'" in cause:
             cause = "found a backtick; remove the Markdown fence, or put quotes around the text"

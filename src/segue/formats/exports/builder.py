@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from segue.agent.model import slug
@@ -42,6 +42,15 @@ def within(value: float, low: float, high: float, part: Part, key: str) -> float
     if not low <= value <= high:
         part.warn(f"is outside Segue's range, so the nearest of {low:g} and {high:g} is used", key)
     return min(max(value, low), high)
+
+
+def one_at_a_time(kind: str, found: Sequence[Part], name_key: str = "name") -> None:
+    """Refuse a file that holds several, such as a list of everything in an account."""
+    names = [str(each.data[name_key])[:60] for each in found if each.has(name_key)]
+    listed = f" ({', '.join(names[:5])}{', ...' * (len(names) > 5)})" if names else ""
+    found[1].error(
+        f"is a second {kind} of {len(found)}{listed}; save the one to import in a file of its own"
+    )
 
 
 def filled(values: Mapping[str, Any]) -> Native:

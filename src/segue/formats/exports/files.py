@@ -11,7 +11,7 @@ from segue.agent.model import Agent
 from segue.agent.problems import Place, Problem, errors_in
 from segue.formats import retell, vapi
 from segue.formats.document import MAX_BYTES, Document, read_document
-from segue.formats.exports import RETELL, vendor_of
+from segue.formats.exports import RETELL, exports_in, vendor_of
 from segue.formats.exports.builder import Builder
 from segue.formats.exports.part import Part, Reading
 from segue.formats.exports.secrets import REMOVED
@@ -98,10 +98,8 @@ def holding(paths: Sequence[Path], ids: Sequence[str]) -> list[Path]:
     for path in paths:
         with suppress(OSError, ValueError, RecursionError):
             if path.is_file() and path.stat().st_size <= MAX_BYTES:
-                data = json.loads(path.read_bytes())
-                entries = (
-                    e for e in (data if isinstance(data, list) else [data]) if isinstance(e, dict)
-                )
+                inside = exports_in(json.loads(path.read_bytes()))
+                entries = (entry for _, entry, _ in inside if isinstance(entry, dict))
                 if any(entry.get(key) in ids for entry in entries for key in _ID_KEYS):
                     found.append(path)
     return found
@@ -126,10 +124,14 @@ def _in_source(origins: Mapping[Place, Place], problem: Problem) -> Problem:
 
 def _entries(reading: Reading, files: Sequence[File]) -> Iterator[Part]:
     for number, (_, document) in enumerate(files):
-        listed = isinstance(document.data, list)
-        for index, data in enumerate(document.data if listed else [document.data]):
-            place: Place = (number, index) if listed else (number,)
-            if isinstance(data, Mapping):
-                yield reading.part(data, place)
-            else:
+        for inside, data, _ in exports_in(document.data):
+            place = (number, *inside)
+            if not isinstance(data, Mapping):
                 reading.problems.append(Problem(place, "should be a mapping of keys to values"))
+                continue
+            around = document.data
+            for depth, key in enumerate(inside, 1):  # So that the rest of a wrapper is listed.
+                if isinstance(around, Mapping):
+                    reading.part(around, place[:depth]).read.add(str(key))
+                around = around[key]
+            yield reading.part(data, place)

@@ -10,13 +10,18 @@ REMOVED = "[key removed]"
 
 _NAME = re.compile(
     r"(^|_)(key|pass|passwd|pwd|auth|authentication|signature|sig|cookie|credentials?|jwt|bearer)$"
-    r"|token$|api_?key|secret($|_)|password|(^|_)authorization$"
+    r"|^appid$|token$|api_?key|secret($|_)|password|(^|_)authorization$"
 )
 _NOT_A_KEY = re.compile(r"(idempotency|sort|cache|partition)_key")
 _KNOWN_FORM = re.compile(
     r"\b(?:sk-|[sr]k_(?:live|test)_|cal_(?:live|test)_|key_(?=[0-9a-f]{20})|xox[abp]-|gh[po]_|pit-"
-    r"|AIza|eyJ)(?=[\w.-]{0,200}\d)[\w.-]{19,}\w"
+    r"|AIza|eyJ|bot\d{6,12}:)(?=[\w.-]{0,200}\d)[\w.-]{19,}\w"
 )
+_LABELLED = re.compile(
+    r"(?i)(\bbearer +|(?:api[ _-]?key|token|secret)[\"'`]? ?[:=] ?[\"'`]?)"
+    r"(?=[\w+/.-]{0,200}\d)[\w+/.-]{19,}\w=*"
+)
+"""A key in prose, of any form, after the word that says what it is."""
 _RANDOM = re.compile(r"(?=[^\d]*\d)(?=[^a-zA-Z]*[a-zA-Z])[A-Za-z0-9+/_=]{32,}")
 _SCHEME = re.compile(r"(?i)(bearer|basic|token) +")
 _SHORTEST_SOUGHT = 12
@@ -40,6 +45,8 @@ class Secrets:
         self._names: dict[str, str] = {}
         """By value, so that tools which share a key share its secret."""
         self._taken: set[str] = set()
+        self.unusable: set[str] = set()
+        """Keys in a place where no secret can stand, which are only removed."""
 
     def take(self, value: str, name: str, part: Part, *keys: str) -> str:
         """The template that stands for `value`. A scheme such as `Bearer` stays in front."""
@@ -61,8 +68,8 @@ class Secrets:
             return [self.strike(each) for each in value]
         if not isinstance(value, str) or len(value) < _SHORTEST_SOUGHT:
             return value
-        for key in self._names:
+        for key in (*self._names, *self.unusable):
             # A placeholder such as YOUR_API_KEY may also be the name of its secret.
             if len(key) >= _SHORTEST_SOUGHT and key not in self._taken:
                 value = value.replace(key, REMOVED)
-        return _KNOWN_FORM.sub(REMOVED, value)
+        return _LABELLED.sub(rf"\1{REMOVED}", _KNOWN_FORM.sub(REMOVED, value))

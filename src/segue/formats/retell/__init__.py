@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from segue.formats.exports import RETELL_FLOW_KEYS, RETELL_PROMPT_KEYS
-from segue.formats.exports.builder import Builder
+from segue.formats.exports.builder import Builder, one_at_a_time
 from segue.formats.exports.part import Part
 from segue.formats.retell.flow import Flow
 from segue.formats.retell.settings import read_settings
@@ -49,8 +49,8 @@ _PROMPT_KEYS = ("general_prompt", "states", "general_tools", "llm_id")
 def translate(builder: Builder, entries: Sequence[Part]) -> None:
     agents = [each for each in entries if not _is_engine(each)]
     engines = [each for each in entries if _is_engine(each)]
-    if others := (agents or engines)[1:]:
-        others[0].error("is a second agent; import one at a time")
+    if (agents or engines)[1:]:
+        one_at_a_time("agent", agents or engines, "agent_name")
         return
     agent = (agents or engines)[0]
     if engine := _engine(builder, agent, engines):
@@ -60,6 +60,9 @@ def translate(builder: Builder, entries: Sequence[Part]) -> None:
             Flow(builder, engine).read()
         else:
             read_states(builder, engine)
+        for other in engines:
+            if other is not engine:
+                other.drop("the agent uses another")
 
 
 def _is_flow(part: Part) -> bool:

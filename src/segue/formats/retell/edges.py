@@ -94,6 +94,11 @@ def read_edges(builder: Builder, node: Part, stages: Mapping[str, str]) -> Edges
                 edge.warn("has no condition, so it is taken when the node's task is done")
                 words = "This stage's task is done."
             own = [e for e in examples if stages.get(e.text("destination_node_id")) == to]
+            for each in edge.parts("finetune_transition_examples"):
+                if stages.get(each.text("destination_node_id")) == to:
+                    own.append(each)
+                else:
+                    each.drop("only an example that leads along its edge is kept")
             edges.prose.append(Edge(edge, to, words, last_turns(own)))
     return edges
 

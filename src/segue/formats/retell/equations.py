@@ -7,14 +7,30 @@ from segue.formats.exports.part import Part
 from segue.formats.exports.requests import expression
 from segue.formats.exports.variables import TOKEN, Variables, identifier
 
+_LONGEST = 1000
+_WRITTEN = re.compile(
+    r"""(?P<left>\{\{[^{}]+\}\}|"[^"]*"|[\w.]+)\s*"""
+    r"(?P<operator>[=!<>]=|[<>]|(?:not )?contains|(?:not )?exists?)\s*"
+    r"""(?P<right>\{\{[^{}]+\}\}|"[^"]*"|'[^']*'|[\w.-]*)""",
+    re.IGNORECASE,
+)
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?")
 
 
 def read_equations(variables: Variables, condition: Part) -> str | None:
     """None if there are none, or if one of them cannot be said."""
     joiner = " or " if condition.text("operator") == "||" else " and "
-    tests = [_equation(variables, each) for each in condition.parts("equations")]
+    tests = [_equation(variables, each) for each in _equations(condition)]
     return joiner.join(filter(None, tests)) if tests and all(tests) else None
+
+
+def _equations(condition: Part) -> list[Part]:
+    """A file that was written by hand may have each as the text that the dashboard shows."""
+    given = condition.raw("equations")
+    if not isinstance(given, list) or not all(isinstance(each, str) for each in given):
+        return condition.parts("equations")
+    matches = (len(each) <= _LONGEST and _WRITTEN.fullmatch(each.strip()) for each in given)
+    return [Part(m.groupdict() if m else {}, condition.place, condition.reading) for m in matches]
 
 
 def _equation(variables: Variables, equation: Part) -> str | None:

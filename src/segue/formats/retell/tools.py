@@ -66,7 +66,7 @@ class Tools:
             part.warn(f"the tool {LOST}: the file has no MCP server '{wanted}'", "mcp_id")
             return None
         server, builder = (named or self._servers)[0], self._builder
-        url = requests.address(builder, server, "url")
+        url = requests.address(builder, server, "url", mcp=True)
         for key, each in requests.values(builder, server, "query_params").items():
             url += f"{'&' if '?' in url else '?'}{quote(key)}={quote(each, safe='{}')}"
         headers = requests.values(builder, server, "headers")
@@ -98,7 +98,7 @@ class Tools:
         if method in ("GET", "DELETE"):
             http["query"] = arguments.values | http.get("query", {})
         else:
-            steps, args = arguments.whole()
+            steps, args = arguments.whole(part)
             name = escape(self.name(part))
             http["body"] = args if at_root else {"name": name, "args": args, "call": self._call()}
         return tool | {"steps": [*steps, {"http": http}]}

@@ -131,7 +131,7 @@ class Tools:
             plan.warn("the transfer is warm, but only a fixed message becomes its `brief`", "mode")
         return phone.warm(brief)
 
-    def _server(self, *owners: Part) -> Native | None:
+    def _server(self, *owners: Part, mcp: bool = False) -> Native | None:
         """The address of the first that has one."""
         builder = self._builder
         for owner in owners:
@@ -151,7 +151,7 @@ class Tools:
                     f"the secret {LOST}; add an X-Vapi-Secret header", "isServerUrlSecretSet"
                 )
             url, seconds = (
-                requests.address(builder, holder, key),
+                requests.address(builder, holder, key, mcp=mcp),
                 requests.timeout(holder, "timeoutSeconds"),
             )
             return filled({"url": url, "headers": headers, "timeout_s": seconds})
@@ -176,7 +176,7 @@ class Tools:
                 "has no server in the file, so the connected client must run it; or add `http`"
             )
             return {"parameters": arguments.schema}
-        (steps, args), name = arguments.whole(), escape(name_of(part))
+        (steps, args), name = arguments.whole(part), escape(name_of(part))
         # Vapi's guide has the name and arguments in the call itself, and its SDK under `function`.
         named = {"name": name, "arguments": args}
         call = {"id": "{{request.id}}", "type": "function", **named, "function": named}
@@ -218,11 +218,11 @@ class Tools:
         if method == "GET":
             http["query"] = arguments.values
         else:
-            steps, http["body"] = arguments.whole()
+            steps, http["body"] = arguments.whole(part)
         return {"parameters": arguments.schema} | self._spoken(part, steps, http)
 
     def _mcp(self, part: Part) -> Native | None:
-        server = self._server(part)
+        server = self._server(part, mcp=True)
         texts = [server["url"], *server.get("headers", {}).values()] if server else []
         if server and all(path.startswith("secrets.") for text in texts for path in paths(text)):
             return {"mcp": server}
