@@ -2,6 +2,7 @@
 
 import pytest
 
+from segue.call.ports import Traits
 from segue.errors import SegueError
 from segue.testing import FlowTester, ScriptedModel
 from tests.call.sim import desk
@@ -105,6 +106,46 @@ def test_only_a_judges_yes_passes(tester, verdict, failure):
     assert [failure in each for each in failures] == ([True] if failure else [])
 
 
+def test_the_starter_model_judges_nothing_and_is_warned_of_as_a_caller(tester):
+    (scenario,) = write({"turns": [{"simulate": {"goal": "Pay."}, "judge": "It is rude."}]})
+    starter = ScriptedModel("Hi.", "[done]", "Yes.")
+    starter.traits = Traits(picks_routes=False, starter=True)
+    result = tester.run(scenario, model=ScriptedModel("Hello."), test_model=starter)
+    assert "'It is rude.' was not judged" in result.failures[0]
+    assert "the starter model played the caller" in result.warnings[0]
+
+
+def test_a_yes_over_the_read_back_does_not_count(tester):
+    turns = [
+        "March 9",
+        {"caller": "Yes.", "interrupts": "question", "says": "Is that right", "ended": False},
+        {"caller": "Yes.", "ended": True},
+    ]
+    run(tester, turns, agent=booking({"day": "date"})).assert_passed()
+
+
+@pytest.mark.parametrize("heard_the_day", [False, True])
+def test_it_counts_once_the_caller_has_heard_the_values(tester, heard_the_day):
+    agent = booking({"day": "date"})
+    agent["stages"]["book"]["confirm"] = "So that is {{collected.day}}. Is that right?"
+    heard = "So that is Tuesday, March 9. Is" if heard_the_day else "So that is"
+    yes = {"caller": "Yes.", "interrupts": "question", "heard": heard, "ended": heard_the_day}
+    (scenario,) = write({"now": "2027-03-01", "turns": ["March 9", yes]}, agent=agent)
+    tester.run(scenario, model=ScriptedModel()).assert_passed()
+
+
+def test_a_turn_answers_for_a_delegate(tester):
+    agent = {"name": "desk", "delegates": {"stock": {"when": "Stock.", "acknowledge": False}}}
+    forward = ("forward_to_subagent", {"subagent_name": "stock", "query": "Any?"})
+    answer = {"delegate": {"name": "stock", "returns": "Seven."}, "says": "Seven"}
+    replies = forward, "Until six.", lambda view: view.messages[-1].text
+    turns = ["Any left?", {"caller": "Are you open?", "never_says": "Seven"}, answer, answer]
+    failures = run(tester, turns, *replies, agent=agent, live_delegates=False).failures
+    assert "expected the delegate 'stock' to have a job" in failures[0] and len(failures) == 2
+    with pytest.raises(SegueError, match="delegate: needs live_delegates: false"):
+        write({"turns": [answer]}, agent=agent)
+
+
 def test_silence_takes_no_real_time(tester):
     hooks = {"on_silence": {"after_s": 300, "reprompts": 1, "say": "Hello?"}}
     turns = [
@@ -148,7 +189,10 @@ def test_each_request_gets_the_stub_that_fits_it(tester):
     [
         ({"caller": "Hi.", "silence": 3}, "silence: needs a turn of its own"),
         ({"silence": 3, "interrupts": "reply"}, "needs caller or hangs_up"),
+        ({"caller": "Yes.", "heard": "Is that"}, "heard: needs a caller who interrupts"),
+        ({"caller": "Hi.", "after_replies": 1}, "after_replies: needs interrupts"),
         ({"simulate": {"goal": "Book.", "facts": {"day": "soon"}}}, "day: should be a date"),
+        ({"delegate": {"name": "stock"}}, "there is no delegate 'stock'"),
         ({"simulate": {"goal": "Book.", "until": "bok"}}, "did you mean 'book'"),
     ],
 )

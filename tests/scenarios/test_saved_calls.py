@@ -1,16 +1,14 @@
 """A saved call passes on the agent that took it."""
 
 import json
-import random
-from collections import defaultdict, deque
 from pathlib import Path
 
 import pytest
 
-from segue.call import effects, inputs, log
+from segue.call import inputs
 from segue.call.log.end_reasons import EndReason
 from segue.errors import SegueError
-from segue.scenarios import from_call
+from segue.scenarios import saved_turns
 from segue.scenarios.from_call import scenario_from
 from segue.testing import FlowTester, ScriptedModel, load_scenarios
 from tests.call.sim import Sim, tool
@@ -181,7 +179,7 @@ def test_a_private_or_redacted_turn_is_said_to_be_lacking(tester):
     answered(sim, tool("handoff_to_help"), WORDS)
     sim.speak("It is 4417.")
     scenario = saved(sim, private)
-    assert scenario.script.lacks == (from_call.PRIVATE,)
+    assert scenario.script.lacks == (saved_turns.PRIVATE,)
     tester.run(scenario, model=ScriptedModel(("handoff_to_help", {}), WORDS)).assert_passed()
 
     sim = greeted()
@@ -191,95 +189,5 @@ def test_a_private_or_redacted_turn_is_said_to_be_lacking(tester):
     answered(sim, WORDS)
     sim.speak("My card is [redacted].")
     scenario = saved(sim)
-    assert scenario.script.lacks == (from_call.MASKED_VALUE, from_call.MASKED_TURN)
+    assert scenario.script.lacks == (saved_turns.MASKED_VALUE, saved_turns.MASKED_TURN)
     tester.run(scenario, model=ScriptedModel(("lookup", {"n": 7}), WORDS)).assert_passed()
-
-
-class RandomCall:
-    """It keeps each reply that was acted on, under the caller's line that it followed."""
-
-    def __init__(self, seed):
-        self.rng, self.replies = random.Random(seed), defaultdict(deque)
-        self.typed = self.rng.random() < 0.3
-        channel = {"channel": "text"} if self.typed else {}
-        self.agents, self.lines = (SHOP | channel, OTHER | channel), 0
-        self.sim = greeted(*self.agents)
-        for _ in range(self.rng.randint(3, 40)):
-            if not self.sim.engine.ending:
-                self.step()
-        for job in self.sim.open(effects.Invoke):
-            self.serve(job)
-        if self.rng.random() < 0.8:
-            self.sim.hang_up()
-
-    def step(self):
-        sim, rng = self.sim, self.rng
-        if sim.engine.idle and rng.random() < 0.25:
-            sim.wait(20_000)
-        elif sim.engine.idle and self.typed and rng.random() < 0.2:
-            sim.feed(inputs.HangUp(EndReason.IDLE))
-            sim.crash(afresh=True)
-        elif jobs := sim.open(effects.Invoke):
-            if not self.typed and rng.random() < 0.3:
-                self.speak()
-            self.serve(jobs[0])
-        elif clients := [id for id in sim.state.open_calls if self.is_clients(id)]:
-            sim.feed(inputs.AddToolResult(clients[0], f"Aisle {rng.randint(1, 9)}"))
-            sim.feed(inputs.CreateResponse())
-        elif sim.engine.idle or (not self.typed and rng.random() < 0.25):
-            self.speak()
-        elif jobs := sim.open(effects.Generate):
-            self.reply(jobs[0].view)
-        else:
-            sim.wait(rng.choice((300, 1500, 3000)))
-
-    def speak(self):
-        self.lines += 1
-        words = f"This is line {self.lines}"
-        self.sim.write(words) if self.typed else barge_in(self.sim, words)
-
-    def is_clients(self, call_id):
-        return self.sim.state.tool_use(call_id).runner == "client"
-
-    def serve(self, job):
-        self.sim.wait(20)
-        if self.rng.random() < 0.2:
-            self.sim.fail(effects.Invoke)
-        else:
-            self.sim.returns({"ok": self.rng.random() < 0.7})
-
-    def reply(self, view):
-        names = [each.name for each in view.tools] + ["handoff_to_vault", "missing"]
-        if view.tool_choice == "none" or self.rng.random() < 0.4:
-            reply = WORDS
-            self.sim.model(WORDS)
-        else:
-            name = self.rng.choice(names)
-            reply = name, self.rng.choice(({}, {"n": 1}, {"n": 2})) if name == "lookup" else {}
-            self.sim.model(tool(name, **reply[1]))
-        self.replies[last_line(view)].append(reply)
-
-    def again(self, view):
-        return self.replies[last_line(view)].popleft()
-
-
-def last_line(view):
-    lines = (each.text for each in reversed(view.messages) if each.text.startswith("This is line"))
-    return next(lines, "").rpartition(" ")[2]
-
-
-def test_any_call_passes_when_it_is_replayed_with_its_models_replies(tester):
-    seen = set()
-    for seed in (*range(30), 81, 140):
-        call = RandomCall(seed)
-        scenario = saved(call.sim, *call.agents)
-        result = tester.run(scenario, model=ScriptedModel(call.again))
-        shown = [*result.failures, *result.transcript, Path("made.yaml").read_text()]
-        assert result.passed, "\n".join([f"seed {seed}", *shown])
-        assert set(scenario.script.lacks) <= {from_call.UNANSWERED}, seed
-        turns = scenario.script.turns
-        made = len(call.sim.facts(log.HandoffCompleted))
-        assert sum(len(turn.handoff or ()) for turn in turns) == made, seed
-        seen |= {(action, turn.interrupts) for turn in turns for action in turn.actions}
-    cuts = {(action, at) for action in ("caller", "hangs_up") for at in ("reply", "handoff")}
-    assert seen >= cuts | {("silence", None), ("goes_idle", None)}

@@ -18,7 +18,7 @@ from segue.cli.common.terminal_call import play
 from segue.cli.init import EXAMPLES
 from segue.errors import SegueError
 from segue.testing.backend import Backend, recording_backend
-from segue.testing.scenario_run import CALLER
+from segue.testing.caller_voice import CALLER
 
 
 class Spoken(StrEnum):

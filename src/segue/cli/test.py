@@ -78,6 +78,8 @@ def _show(tally: Tally) -> None:
     console.print(printable(f"{mark}  {tally.scenario}{rate}"), style=style)
     for lack in tally.scenario.script.lacks:
         console.print(printable(f"      lacks: {lack}"), style="yellow")
+    for warning in dict.fromkeys(each for result in tally.results for each in result.warnings):
+        console.print(printable(f"      warning: {warning}"), style="yellow")
     if run := tally.failed_run:
         for line in run.transcript:
             console.print(printable(f"      {line}"), style="dim")

@@ -36,6 +36,8 @@ def load_scenarios(path: str | Path, agents: Sequence[str | Path] = ()) -> list[
     """Read a scenario file, or raise `SegueError`. `agents` take the place of its `agent` key."""
     path = Path(path)
     document = read_document(path)
+    if not isinstance(document.data, dict) or document.data.keys() & {"stages", "instructions"}:
+        raise SegueError(f"{path}:1: error: should hold `scenarios`, and name their `agent`")
     file, problems = read(ScenarioFile, document.data)
     if not (problems or agents or file.agent):
         problems = [Problem(("agent",), "is required: name the agent's file, or use --agent")]
@@ -53,14 +55,19 @@ def load_scenarios(path: str | Path, agents: Sequence[str | Path] = ()) -> list[
         shared = {
             key: getattr(file, key) | getattr(script, key) for key in ("vars", "userdata", "stubs")
         }
-        live = file.live_tools if script.live_tools is None else script.live_tools
+        for key in ("live_tools", "live_delegates"):
+            shared[key] = getattr(file if getattr(script, key) is None else script, key)
         lines = tuple(document.line((*place, "turns", n)) for n in range(len(script.turns)))
         for key in _INHERITED:
             shared[key] = getattr(script, key) or getattr(file, key)
-        script = script.model_copy(update={**shared, "live_tools": live})
+        script = script.model_copy(update=shared)
         if script.answered_by and script.direction != "outbound":
             problem = Problem((*place, "answered_by"), "needs direction: outbound")
             _refuse(path, document, [problem])
+        answers = [n for n, turn in enumerate(script.turns) if turn.delegate]
+        if answers and script.live_delegates is not False:
+            at = (*place, "turns", answers[0], "delegate")
+            _refuse(path, document, [Problem(at, "needs live_delegates: false")])
         scenarios.append(Scenario(path, script, loaded, lines))
     return scenarios
 
@@ -95,6 +102,7 @@ def _faults(script: Script, agents: Sequence[Agent], place: Place) -> Iterator[P
         yield Problem((*place, "stage"), message)
     known = [name for agent in agents for name in (agent.name, *agent.stage_names)]
     targets = {options.agent for agent in agents for _, options in agent.handoffs()}
+    delegates = {name for agent in agents for _, each in agent.owners() for name in each.delegates}
     for index, turn in enumerate(script.turns):
         at = (*place, "turns", index)
         yield from _action_faults(turn, script.turns[index - 1] if index else None, at)
@@ -105,6 +113,9 @@ def _faults(script: Script, agents: Sequence[Agent], place: Place) -> Iterator[P
             fields = {name for a in agents for stage in a.stages.values() for name in stage.collect}
             answers = {name: v for name, v in turn.simulate.facts.items() if name in fields}
             yield from collected.faults(answers, agents, (*at, "simulate", "facts"))
+        if turn.delegate and (name := turn.delegate.name) not in delegates:
+            message = f"there is no delegate '{name}'{near_miss(name, delegates)}"
+            yield Problem((*at, "delegate"), message)
         yield from collected.faults(turn.collected, agents, (*at, "collected"))
         named: dict[str, Sequence[str | None]] = {
             "stage": [turn.stage],
@@ -124,7 +135,11 @@ def _action_faults(turn: Turn, before: Turn | None, at: Place) -> Iterator[Probl
         others = ", ".join(ACTIONS[1:])
         message = f"is required, except to check the call's opening; or give one of {others}"
         yield Problem((*at, "caller"), message)
-    elif turn.interrupts and not (turn.caller or turn.hangs_up):
-        yield Problem((*at, "interrupts"), "needs caller or hangs_up")
+    elif turn.interrupts and not (turn.caller or turn.hangs_up or turn.delegate):
+        yield Problem((*at, "interrupts"), "needs caller or hangs_up, or delegate")
+    elif turn.after_replies and not turn.interrupts:
+        yield Problem((*at, "after_replies"), "needs interrupts")
+    elif turn.heard and not (turn.caller and turn.interrupts in ("reply", "question")):
+        yield Problem((*at, "heard"), "needs a caller who interrupts a reply or a question")
     elif turn.interrupts and before and before.simulate:
         yield Problem((*at, "interrupts"), "cannot follow a simulated caller")

@@ -77,8 +77,15 @@ class Simulated(Schema):
     max_turns: Whole = Field(20, ge=1, le=200)
 
 
-Moment = Literal["reply", "handoff", "tool"]
-ACTIONS = ("caller", "simulate", "silence", "hangs_up", "goes_idle")
+class DelegateAnswer(Schema):
+    name: Text
+    returns: Annotated[str, BeforeValidator(_int_as_text)] = ""
+    error: Text | None = None
+
+
+Moment = Literal["reply", "handoff", "tool", "hook", "question", "thinking"]
+"""The last two are a field's question, and the wait between reading a line and asking one."""
+ACTIONS = ("caller", "simulate", "silence", "hangs_up", "goes_idle", "delegate")
 
 
 class Turn(Schema):
@@ -91,8 +98,14 @@ class Turn(Schema):
     hangs_up: bool = False
     goes_idle: bool = False
     """The chat is left for longer than its idle window."""
+    delegate: DelegateAnswer | None = None
+    """A delegate that has a job reports back. It needs `live_delegates: false`."""
     interrupts: Moment | None = None
     """The caller does not wait for the turn before to finish, but cuts in as this starts."""
+    after_replies: Annotated[Whole, Field(ge=0)] = 0
+    """It lets the model finish so many replies first, counting those that only call tools."""
+    heard: Text | None = None
+    """As much of the agent's line as the caller heard before cutting in. By default, none."""
     stage: Text | None = None
     handoff: Annotated[tuple[Text, ...], BeforeValidator(_listed)] | None = None
     tool: Annotated[tuple[ToolExpected, ...], BeforeValidator(_listed)] | None = None
@@ -137,6 +150,8 @@ class Setting(Schema):
         Field(default_factory=dict)
     )
     live_tools: bool | None = None
+    live_delegates: bool | None = None
+    """With false, a delegate does not run, and its job stays open until a turn answers for it."""
     now: Annotated[datetime, BeforeValidator(_moment)] | None = None
     """When the call begins, on the agent's clock."""
     caller_number: Text | None = None

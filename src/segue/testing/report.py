@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from segue.display import printable
 from segue.scenarios.files import Scenario
-from segue.testing.scenario_run import Result
+from segue.testing.result import Result
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,17 @@ from typing import Any
 from segue.agent import templates
 from segue.agent.handoff_options import AGENT_PREFIX
 from segue.agent.model import Agent
-from segue.agent.steps import Http, Python
+from segue.agent.steps import Hooks, Http, Python
 from segue.agent.tools import Source, Tool
+from segue.call import inputs
 from segue.call.log import Entry, FieldAsked, HandoffCompleted, TransferBegan
-from segue.call.ports import FieldQuery, FieldReader, FieldReading
+from segue.call.log.state import ToolUse
+from segue.call.ports import FieldQuery, FieldReader, FieldReading, ToolCall
+from segue.call.prompt.open_routes import arguments_of
 from segue.call.services import AgentVersion, Invocation, Outcome, Toolbox
 from segue.errors import SegueError
 from segue.scenarios.expectations import fits
+from segue.scenarios.moments import is_finished_reply
 from segue.scenarios.schema import Request, Script
 
 _SENT = {"method", "url", "query", "body"}
@@ -23,12 +27,16 @@ _SENT = {"method", "url", "query", "body"}
 class Stubs:
     """A toolbox that runs nothing for real unless the scenario allows it."""
 
-    def __init__(self, script: Script, real: Toolbox) -> None:
+    def __init__(
+        self, script: Script, real: Toolbox, on_line: Callable[[TransferBegan | str], None]
+    ) -> None:
+        """`on_line` is told of each number that is rung, and of the keys that are pressed."""
         self.missing: list[str] = []
-        self.on_line: Callable[[TransferBegan | str], None] = lambda _: None
-        """Is told of each number that is rung, and of the keys that are pressed."""
         self.stage = ""
-        self._script, self._real = script, real
+        self.on_hook_request: Callable[[], None] = lambda: None
+        self.client_calls: list[ToolUse] = []
+        """The calls to client tools that the response in progress has made."""
+        self._script, self._real, self._on_line = script, real, on_line
         self._uses: Counter[tuple[str, int]] = Counter()
 
     async def expand(self, tools: Mapping[str, Tool]) -> dict[str, Tool]:
@@ -39,6 +47,8 @@ class Stubs:
 
     async def run(self, invocation: Invocation) -> Outcome:
         action, name = invocation.action, invocation.name
+        if name in Hooks.model_fields:
+            self.on_hook_request()
         if isinstance(action, Python) and action.name in self._script.stubs:
             name = action.name
         if self._script.live_tools and name not in self._script.stubs:
@@ -49,12 +59,24 @@ class Stubs:
         return self.answer(name, made)
 
     async def transfer(self, transfer: TransferBegan) -> None:
-        self.on_line(transfer)
+        self._on_line(transfer)
         if "transfer" in self._script.stubs:
             self.answer("transfer", {"args": {"to": transfer.to}})
 
     async def press_keys(self, keys: str) -> None:
-        self.on_line(keys)
+        self._on_line(keys)
+
+    def client_results(self) -> list[inputs.Input]:
+        """As a real client does, it sends all of a response's results and asks for one reply."""
+        uses, self.client_calls = self.client_calls, []
+        results = [inputs.AddToolResult(use.call_id, self._client_result(use)) for use in uses]
+        return [*results, inputs.CreateResponse()] if uses else []
+
+    def _client_result(self, use: ToolUse) -> str:
+        try:
+            return templates.as_text(self.answer(use.name, {"args": arguments_in(use)}).value)
+        except SegueError as error:
+            return f"Error: {error}"
 
     def answer(self, name: str, made: Mapping[str, Any]) -> Outcome:
         """The first unused stub that fits the request, or else the last one that does."""
@@ -74,6 +96,10 @@ class Stubs:
         return Outcome(stub.returns, stub.userdata)
 
 
+def arguments_in(use: ToolUse) -> Mapping[str, Any]:
+    return arguments_of(ToolCall("", use.name, use.arguments)) or {}
+
+
 def _answers(wanted: Request, made: Mapping[str, Any]) -> bool:
     rest = wanted.model_dump(exclude={"url"})
     given = {key: value for key, value in rest.items() if value}
@@ -83,11 +109,13 @@ def _answers(wanted: Request, made: Mapping[str, Any]) -> bool:
 class ReaderOnDay:
     """Reads "tomorrow" from the scenario's date, where a real call's reader asks the clock."""
 
-    def __init__(self, real: FieldReader, today: str) -> None:
-        self._real, self._today = real, today
+    def __init__(self, real: FieldReader, today: str, on_read: Callable[[], None]) -> None:
+        self._real, self._today, self._on_read = real, today, on_read
 
     async def read(self, query: FieldQuery) -> FieldReading:
-        return await self._real.read(replace(query, today=self._today))
+        reading = await self._real.read(replace(query, today=self._today))
+        self._on_read()
+        return reading
 
 
 class KeptLog:
@@ -95,21 +123,24 @@ class KeptLog:
 
     def __init__(self) -> None:
         self.entries: list[Entry] = []
-        self._question: str | None = None
+        self.question: str | None = None
+        self.replies = 0
+        """How many of a model's replies have been finished since it was last reset."""
 
     def append(self, entry: Entry) -> None:
         self.entries.append(entry)
         if isinstance(entry.fact, FieldAsked):
-            self._question = entry.fact.field
+            self.question = entry.fact.field
         elif isinstance(entry.fact, HandoffCompleted):
-            self._question = None
+            self.question = None
+        self.replies += is_finished_reply(entry.fact)
 
     async def flush(self) -> None:
         """There is nothing to wait for."""
 
     def take_question(self) -> str | None:
         """The field that the active stage has asked for since the last time, if any."""
-        question, self._question = self._question, None
+        question, self.question = self.question, None
         return question
 
 

@@ -11,7 +11,8 @@ from segue.scenarios.files import Scenario
 from segue.server.calls.shared_services import SharedServices
 from segue.settings import Settings, load_settings
 from segue.testing.asker import Asker
-from segue.testing.scenario_run import Result, ScenarioRun
+from segue.testing.result import Result
+from segue.testing.scenario_run import ScenarioRun
 from segue.testing.scripted import ScriptedModel, WithModel
 from segue.testing.stubs import Files
 
