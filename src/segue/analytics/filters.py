@@ -17,7 +17,9 @@ from segue.store.summary_tables import marks, results, summaries, visits, wordin
 from segue.store.tables import MAX_NUMBER, calls
 
 MAX_TERMS = 16
-_QUOTES = re.compile("[“”„‟«»]")
+_QUOTES = str.maketrans(dict.fromkeys("“”„‟«»", '"') | dict.fromkeys("‘‚", "'"))
+# Single quotes make a phrase only from the start of a word to the end of one, unlike apostrophes.
+_TERM = re.compile(r""""([^"]+)"|(?<!\S)'(\S.*?)'(?!\S)|([^\s"]+)""")
 _RESULT = re.compile(r"(status|outcome|fields\.[^:]+)(:|$)")
 _END_OF_AN_ID = re.compile("[0-9a-f]{8,}")
 
@@ -123,8 +125,8 @@ class Filter(Cohort):
 
     @property
     def terms(self) -> list[str]:
-        found = re.findall(r'"([^"]+)"|([^\s"]+)', _QUOTES.sub('"', searchable(self.q or "")))
-        return list(dict.fromkeys(phrase or word for phrase, word in found))
+        found = _TERM.findall(searchable(self.q or "").translate(_QUOTES))
+        return list(dict.fromkeys("".join(each) for each in found))
 
     def conditions(self) -> list[Condition]:
         """The filter as conditions on the `summaries` table."""

@@ -14,11 +14,17 @@ CONTEXT = 40
 
 
 def matches(db: Connection, ids: Sequence[str], terms: Sequence[str]) -> dict[str, Match]:
+    """For each call, the first of the turns that hold the most terms."""
+
+    def terms_in(text: str) -> int:
+        searched = searchable(text)
+        return sum(term in searched for term in terms)
+
     found = {}
     for id in ids:  # One at a time, since a log can be large.
         for _, builder in read_timelines([id], db):
-            each = (_match(text, term) for text in said_in(builder) for term in terms)
-            if match := next(filter(None, each), None):
+            text = max(said_in(builder), key=terms_in, default="")
+            if match := next(filter(None, (_match(text, term) for term in terms)), None):
                 found[id] = match
     return found
 

@@ -27,6 +27,9 @@ async def test_each_number_in_the_funnel_opens_its_calls(serve, fake, studio):
     await studio.sees("cart250%1 completed1 dropped", "[data-node$='/cart']")
     await studio.sees("Went to cart and straight back", "[aria-label=Trouble]")
     await studio.sees("complaints: main", ".canvas")
+    assert await page.locator(".wire .head").count() == await page.locator(".wire").count()
+    whole = "all => all.every((each) => each.scrollWidth <= each.clientWidth)"
+    assert await page.locator(".node strong").evaluate_all(whole)
     links = await page.locator(".canvas a.figure").evaluate_all(
         "(all) => all.map((a) => [a.hash.slice(2), Number(a.textContent)])"
     )
@@ -63,7 +66,7 @@ async def test_the_bill_is_shown_and_names_what_has_no_price(serve, fake, studio
     await studio.go("funnel?agent=shop")
     await studio.sees("Total0.009+ unpricedPer call0.0045+ unpriced", ".bill")
     await studio.sees(f"llm/{MARKUP}10 input, 5 outputUnpriced", "[aria-label=Models]")
-    await studio.sees(f"The settings lack input, output for llm/{MARKUP}.")
+    await studio.sees(f"The settings have no input or output price for llm/{MARKUP}.")
 
 
 async def test_an_analysis_is_shown_and_its_counts_open_their_calls(serve, fake, studio):

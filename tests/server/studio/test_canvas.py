@@ -6,6 +6,7 @@ import pytest
 
 from tests.providers.fake_service import says
 from tests.server.studio.test_no_work_lost import open_stage, save, stored
+from tests.tools.test_knowledge import pdf
 
 pytestmark = pytest.mark.services
 
@@ -163,6 +164,48 @@ async def test_the_forms_of_parts_change_only_what_is_typed(serve, studio):
     assert "# first" in text
 
 
+async def test_a_field_is_renamed_everywhere_and_a_pdf_becomes_knowledge(serve, studio):
+    stage = {
+        "greeting": "Welcome.",
+        "collect": {"day": "date"},
+        "confirm": "{{collected.day}}?",
+        "hooks": {"on_collected": [{"if": "collected.day", "then": [{"clear": "day"}]}]},
+    }
+    server, page = await serve(DESK | {"stages": {"front": stage}}, warm=False), studio.page
+    await studio.enter(server, "flow?agent=desk")
+    await open_stage(studio, "front")
+    await studio.expect(studio.field("Greeting")).to_be_visible()
+    await follow(studio, "day", "Field day")
+    await studio.expect(studio.field("Pattern")).to_be_hidden()
+    await studio.click("Rename")
+    await page.locator("dialog").get_by_label("Name").fill("visit")
+    await page.keyboard.press("Enter")
+    await studio.sees("Field visit", ".inspector h2")
+    await back(studio, "Stage")
+    await studio.expect(studio.field("Read-back")).to_have_value("{{collected.visit}}?")
+    await add(studio, "tool", "look")
+    await back(studio, "Stage")
+    await studio.expect(studio.field("look")).to_be_checked()
+
+    async def upload(name, content):
+        file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+        await studio.field("Knowledge files").set_input_files(file)
+
+    await upload("scan.pdf", pdf())
+    await studio.sees("scan.pdf: has no text to search", ".toasts")
+    await upload("long.md", b"word " * 199_999)
+    await studio.sees("past its limit of 1,000,000 bytes", ".toasts")
+    await upload("Fees.PDF", pdf("A visit costs: 40 dollars.\\001"))
+    await studio.sees("Fees.PDF", "[aria-label=Knowledge]")
+    await save(studio)
+    front = (await stored(server))["stages"]["front"]
+    assert front["hooks"]["on_collected"] == [
+        {"if": {"expression": "collected.visit"}, "then": [{"clear": ["visit"]}]}
+    ]
+    [document] = front["knowledge"]
+    assert document["text"].startswith("A visit costs: 40 dollars.")
+
+
 async def test_northside_is_imported_and_an_example_is_a_start(serve, studio):
     server, page = await serve(warm=False, aliases={"voices": {"calm": "amy"}}), studio.page
     await studio.enter(server)
@@ -183,8 +226,9 @@ async def test_northside_is_imported_and_an_example_is_a_start(serve, studio):
     await studio.field("Start from").select_option("restaurant")
     await studio.click("Create")
     await studio.sees("booking", ".canvas")
-    await page.get_by_text("More options").click()
-    await studio.expect(page.locator("datalist option[value=calm]")).to_have_count(1)
+    await studio.field("Choose a voice (en)").select_option("calm")
+    await studio.expect(studio.field("Voice (en)")).to_have_value("calm")
+    await studio.sees("Unsaved changes")
     async with page.expect_response("**/studio/api/voice") as heard:
         await studio.click("Listen (es)")
     reply = await heard.value
@@ -204,3 +248,5 @@ async def test_a_read_key_sees_whole_prompts_and_the_warnings(serve, studio):
     await studio.sees(PROMPT, ".inspector")
     await studio.sees("no call can reach this stage", ".problems")
     assert await page.locator(".port").count() == 0
+    await follow(studio, "A bill.", "Stage")
+    await studio.sees("Namefront", ".inspector")

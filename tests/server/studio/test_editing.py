@@ -1,6 +1,9 @@
+from base64 import b64encode
+
 import pytest
 
 from tests.server.client import DATA
+from tests.tools.test_knowledge import pdf
 
 TEXT = """
 tools:
@@ -152,3 +155,90 @@ async def test_a_knowledge_file_that_is_no_text_is_refused_by_name(serve):
     reply = await server.http("POST", "/studio/api/document", json=body)
     assert reply.status_code == 422
     assert "../fees.pdf: cannot be read as a PDF" in reply.text
+
+
+async def test_an_import_takes_a_pdf_that_the_agent_names(serve):
+    server = await serve(warm=False)
+    files = [
+        {"name": "desk.yaml", "text": "knowledge: [docs/fees.pdf]  # ours"},
+        {"name": "fees.pdf", "data": b64encode(pdf("A visit costs 40 dollars.")).decode()},
+    ]
+    text = (await server.api("POST", "/studio/api/import", {"files": files}))["text"]
+    made = await server.api("POST", "/studio/api/agents", {"text": text}, status=201)
+    [document] = made["reading"]["config"]["knowledge"]
+    assert (document["name"], document["text"].strip()) == ("fees.pdf", "A visit costs 40 dollars.")
+
+
+# Each marked name is one that a rename must change. The bare ones must stay.
+NAMED = """\
+languages: [en-US, es-ES]
+instructions: '{{ vars.<plan> | default: "x" }} {{vars.plan_b}} \\{{vars.plan}} vars.plan'  # ours
+greeting: {en: "{{vars.<plan>}}", es: "{{vars.<plan>[0]}}"}
+vars: {<plan>: {}, plan_b: {}}
+redact: {fields: [<day>]}
+knowledge: [{text: "{{vars.plan}}"}]
+tools:
+  look:
+    parameters: {properties: {<id>: {}}, required: [<id>]}
+    requires: vars.<plan> == "vars.plan" and userdata.vars.plan
+    http:
+      url: https://a.example/{{args.<id>}}
+      body: {id: "{{args.<id>}}", parameters: ["{{collected.<day>}}"], if: "{{vars.<plan>}}"}
+  other:
+    http: https://a.example/{{args.id}}/{{vars.<plan>}}
+stages:
+  first:
+    tools: [look, other]
+    collect: {<day>: date, size: number}
+    confirm: "{{collected.<day>}} {{collected.size}}"
+    hooks:
+      on_collected:
+        - say: {text: "{{args.<day>}}", interruptible: false}
+        - if: collected.<day> > "2030-01-01"
+          then: [{clear: <day>}]
+          else: [{clear: [size, <day>]}]
+      on_voicemail: [{say: "{{vars.<plan>}}"}]
+    routes: [{to: knowledge, when: Next., requires: collected.<day>}]
+  knowledge:
+    greeting: "{{collected.<day>}}"
+"""
+
+
+def named(**names):
+    text = NAMED
+    for old in ("plan", "day", "id"):
+        text = text.replace(f"<{old}>", names.get(old, old))
+    return text
+
+
+async def test_a_rename_follows_every_template_guard_and_step_and_nothing_else(check):
+    assert (await check(named()))["saveable"]
+    for place in (
+        ["vars", "plan"],
+        ["stages", "first", "collect", "day"],
+        ["tools", "look", "parameters", "properties", "id"],
+    ):
+        reading = await check(named(), kind="parts", changes=[{"place": place, "to": "new"}])
+        assert reading["config"] == (await check(named(**{place[-1]: "new"})))["config"]
+        assert "# ours" in reading["text"]
+
+
+async def test_a_rename_writes_a_name_as_a_guard_can_read_it(check):
+    def renamed(text, old, to, status=200):
+        return check(text, status, kind="parts", changes=[{"place": ["vars", old], "to": to}])
+
+    reading = await renamed(named(), "plan", "my-plan")
+    assert reading["config"]["tools"]["look"]["requires"].startswith('vars["my-plan"] == ')
+    again = await renamed(reading["text"], "my-plan", "plan")
+    assert again["config"] == (await check(named()))["config"]
+    await renamed(named(), "plan", "my plan", 400)
+
+
+async def test_a_rename_leaves_another_stages_field_of_the_same_name(check):
+    text = named() + "    collect: {day: date}\n"
+    change = {"place": ["stages", "first", "collect", "day"], "to": "new"}
+    config = (await check(text, kind="parts", changes=[change]))["config"]
+    assert config["stages"]["first"]["routes"][0]["requires"] == "collected.new"
+    assert config["tools"]["look"]["http"]["body"]["parameters"] == ["{{collected.new}}"]
+    assert config["stages"]["knowledge"]["greeting"] == "{{collected.day}}"
+    assert config["redact"]["fields"] == ["day", "new"]

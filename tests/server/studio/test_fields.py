@@ -59,7 +59,7 @@ async def test_the_flow_page_shows_and_keeps_a_stages_fields(serve, studio):
     await page.press("[data-node=booking]", "Enter")
     await studio.sees("daydateWhich day?", "[aria-label=Fields]")
     await studio.fill("Read-back", "{{collected.dya}}?")
-    await studio.sees("no stage collects 'dya'", ".inspector")
+    await studio.sees("No stage collects 'dya'", ".inspector")
     await studio.fill("Read-back", "{{collected.day}}?")
     await page.click("text=More options")
     await studio.field("Figures that the model was not given").select_option("figures")

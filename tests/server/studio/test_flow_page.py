@@ -39,7 +39,7 @@ async def test_a_flow_is_created_published_compared_and_rolled_back(serve, studi
     await page.press("[data-node=welcome]", "Enter")
     await studio.expect(studio.field("Name")).to_have_value("welcome")
     await studio.click("Add route")
-    await studio.sees("must not be blank", ".inspector")
+    await studio.sees("Must not be blank", ".inspector")
     await studio.expect(page.get_by_role("button", name="Publish")).to_be_disabled()
     await studio.sees("handoff_to_bills_refunds", ".tool-name")
     await studio.fill("Route name", "Money")

@@ -21,7 +21,7 @@ from tests.server.client import SPEECH
 pytestmark = [pytest.mark.services, pytest.mark.timeout(240)]
 
 OPENAI = "@openai/agents-realtime@0.20.0"
-DOCS = Path(__file__).parents[3] / "docs" / "webrtc.md"
+DOCS = Path(__file__).parents[3] / "docs" / "browser.md"
 FLAGS = (
     "--use-fake-ui-for-media-stream",
     "--use-fake-device-for-media-stream",
@@ -132,7 +132,7 @@ async def test_openais_client_is_handed_off_and_interrupts(serve, fake, page, op
 
 async def test_the_manuals_page_shows_a_video_agent(serve, page):
     server = await serve(desk(channel="video"))
-    script = re.search(r"```js\n(.*?)```", DOCS.read_text(), re.S)[1]
+    script = re.search(r"## WebRTC.*?```js\n(.*?)```", DOCS.read_text(), re.S)[1]
     script = script.replace("http://127.0.0.1:8000", server.url)
     token = (await token_for(server, page))["participant_token"]
     await page.evaluate(f"async (token) => {{ {script} window.peer = peer; }}", token)

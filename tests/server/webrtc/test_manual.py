@@ -20,7 +20,7 @@ def python_in(page):
 
 
 async def test_the_lamp_avatar(serve, dial, tmp_path, monkeypatch):
-    (tmp_path / "lamp.py").write_text(python_in("video.md"))
+    (tmp_path / "lamp.py").write_text(python_in("browser.md"))
     monkeypatch.syspath_prepend(tmp_path)
     agent = {"channel": "video", "greeting": "Hello.", "avatar": {"provider": "lamp"}}
     server = await serve(agent, avatars={"lamp": {"factory": "lamp:Lamp", "options": {"size": 64}}})

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from segue.agent.problems import Problem, errors_in
 from segue.agent.schema import Schema, Text, Whole
 from segue.errors import SegueError
+from segue.formats.document import MAX_BYTES
 from segue.formats.to_yaml import as_yaml
 from segue.registry.definition import Definition, Invalid
 from segue.review import review
@@ -17,6 +18,7 @@ from segue.server.http.dependencies import Admin, Reader, TheRuntime
 from segue.server.runtime import Runtime
 from segue.server.studio import edits, examples, importing
 from segue.server.studio.preview import Finding, Preview, findings, parse, read, read_stored
+from segue.store.columns import dumps
 from segue.store.definitions import Record
 
 MAX_COMPARED_LINES = 10_000
@@ -81,6 +83,8 @@ async def check(_: Admin, runtime: TheRuntime, body: Check) -> Preview:
         compiled = await runtime.registry.compiler.compile(definition, body.name)
         edits.apply(body.edit, definition.document, compiled.agent)
         edited = await asyncio.to_thread(definition.laid_out_as, definition.text)
+        if len((edited.text or dumps(edited.document)).encode()) > MAX_BYTES:
+            raise Invalid(f"That would take the agent past its limit of {MAX_BYTES:,} bytes.")
         if edited.text is None:
             raise Invalid("The forms cannot make that change to this text. Edit it as YAML.")
         text = edited.text

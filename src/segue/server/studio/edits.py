@@ -11,8 +11,7 @@ from pydantic import Field
 from segue.agent.model import SOLE_STAGE, Agent
 from segue.agent.schema import Schema, Whole
 from segue.registry.definition import Invalid, merge
-
-Json = dict[str, Any]
+from segue.server.studio.references import Json, follow
 
 
 class SetAgent(Schema):
@@ -108,8 +107,10 @@ class Change(Schema):
     to: str | Whole | None = None
     """In place of a value: the entry's new key, or the item's new index."""
 
-    def apply(self, document: Json) -> None:
+    def apply(self, document: Json, agent: Agent) -> None:
         *path, key = self.place
+        if self.value is None:
+            follow(document, agent, self.place, None if self.to is None else str(self.to))
         if path[:1] == ["stages"]:
             _stages(document)
         holder: Any = document
@@ -125,8 +126,6 @@ class Change(Schema):
             holder.pop(key, None)
         else:
             holder[key] = self.value
-        if path == ["tools"] and self.value is None:
-            self._follow_tool(document, key)
 
     def _move(self, holder: Any, key: str | int) -> None:
         if isinstance(holder, list):
@@ -138,14 +137,6 @@ class Change(Schema):
         holder.clear()
         holder.update(renamed)
 
-    def _follow_tool(self, document: Json, key: str | int) -> None:
-        for stage in filter(None, (document.get("stages") or {}).values()):
-            if key in (stage.get("tools") or ()):
-                names = [self.to if name == key else name for name in stage["tools"]]
-                _patch(stage, {"tools": [name for name in names if name] or None})
-            if stage.get("tool_choice") == key:
-                _patch(stage, {"tool_choice": self.to})
-
 
 class SetParts(Schema):
     """For what a merge patch cannot say: an item of a list, or a value that holds a null."""
@@ -155,7 +146,7 @@ class SetParts(Schema):
 
     def apply(self, document: Json, agent: Agent) -> None:
         for change in self.changes:
-            change.apply(document)
+            change.apply(document, agent)
 
 
 Edit = SetAgent | SetStage | DropStage | CopyStage | SetRoute | SetParts

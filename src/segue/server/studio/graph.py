@@ -4,20 +4,10 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
-from segue.agent.model import SINGLE_TOOL, Agent, Route
+from segue.agent.model import SINGLE_TOOL, Agent, Behaviour, Route
+from segue.agent.problems import Place
 from segue.agent.steps import Check, Steps, walk
 from segue.review import graph
-
-_MOMENTS = {
-    "on_enter": "On arrival",
-    "on_exit": "On leaving",
-    "on_user_turn_completed": "After each turn",
-    "on_collected": "Fields collected",
-    "on_collect_failed": "A field is given up",
-    "on_silence": "On silence",
-    "on_failure": "On a failure",
-    "on_voicemail": "On voicemail",
-}
 
 
 class Field(BaseModel):
@@ -50,15 +40,18 @@ class Edge(BaseModel):
     """It leads to another agent."""
     index: int | None
     """Its place among its owner's routes. None for a `handoff` step."""
+    place: Place
+    """Of the route, or of the hook or the tool that has the step."""
     name: str
     when: str
+    """Empty for a step."""
     requires: str | None
     tool: str | None
 
 
 class Delegation(BaseModel):
     source: str | None
-    name: str
+    place: Place
     agent: str
     when: str
 
@@ -67,6 +60,8 @@ class Graph(BaseModel):
     name: str
     channel: str
     instructions: str
+    lines: list[str]
+    """Its greeting, or the prompt for that."""
     tools: list[str]
     vars: list[str]
     nodes: list[Node]
@@ -80,6 +75,7 @@ def graph_of(agent: Agent) -> Graph:
         name=agent.name,
         channel=agent.channel,
         instructions=agent.instructions,
+        lines=_greeting(agent),
         tools=list(agent.tools),
         vars=list(agent.vars),
         nodes=[_node(agent, name) for name in agent.stage_names],
@@ -87,7 +83,7 @@ def graph_of(agent: Agent) -> Graph:
         delegates=[
             Delegation(
                 source=str(place[1]) if place else None,
-                name=name,
+                place=(*place, "delegates", name),
                 agent=each.agent or name,
                 when=each.when,
             )
@@ -104,9 +100,8 @@ def _node(agent: Agent, name: str) -> Node:
         Field(name=key, type=each.type, ask=each.ask, required=each.required)
         for key, each in stage.collect.items()
     ]
-    arrival, greeting = stage.hooks.on_enter, stage.greeting
-    lines = [greeting.text or greeting.prompt] if greeting else []
-    lines += [s.generate_reply.instructions if s.generate_reply else s.say for s in arrival]
+    arrival = stage.hooks.on_enter
+    said = (s.generate_reply.instructions if s.generate_reply else s.say for s in arrival)
     endings = (kind for step in arrival for kind in step.kinds if kind in ("end_call", "transfer"))
     may_leave = any(step.handoff for _, step in walk(arrival))
     return Node(
@@ -116,11 +111,16 @@ def _node(agent: Agent, name: str) -> Node:
         fields=fields,
         private=stage.private,
         instructions=stage.instructions,
-        lines=[line for line in lines if line],
+        lines=[*_greeting(stage), *filter(None, said)],
         hooks=[str(place[0]) for place, steps in stage.hooks.lists() if steps],
         speaks=any(step.say or step.generate_reply for step in arrival),
         ending=None if may_leave else next(endings, None),
     )
+
+
+def _greeting(owner: Behaviour) -> list[str]:
+    line = owner.greeting and (owner.greeting.text or owner.greeting.prompt)
+    return [line] if line else []
 
 
 def _guards(steps: Steps, within: tuple[str, ...]) -> Iterator[tuple[int, str]]:
@@ -142,8 +142,13 @@ def _wording(check: Check) -> str:
 
 
 def _edge(agent: Agent, edge: graph.Edge, guards: dict[int, str]) -> Edge:
-    when = _MOMENTS.get(edge.name, edge.name) if edge.kind == "hook" else f"After {edge.name}"
-    requires, tool = guards.get(id(edge.options)) or None, None
+    owner = () if edge.source is None else ("stages", edge.source)
+    places: dict[str, Place] = {
+        "route": (*owner, "routes", edge.index or 0),
+        "hook": (*owner, "hooks", edge.name),
+        "tool": ("tools", edge.name),
+    }
+    when, requires, tool = "", guards.get(id(edge.options)) or None, None
     if isinstance(route := edge.options, Route):
         when, tool = route.when, SINGLE_TOOL if agent.handoff_tool == "single" else route.tool_name
         requires = route.requires
@@ -152,6 +157,7 @@ def _edge(agent: Agent, edge: graph.Edge, guards: dict[int, str]) -> Edge:
         to=edge.options.to,
         leaves=edge.options.agent is not None,
         index=edge.index,
+        place=places[edge.kind],
         name=edge.name,
         when=when,
         requires=requires,

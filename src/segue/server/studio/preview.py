@@ -35,6 +35,7 @@ class Preview(BaseModel):
     format: str | None = None
     config: dict[str, Any] | None = None
     graph: Graph | None = None
+    stage_lines: dict[str, int] = {}
 
 
 class Unreadable(Malformed):
@@ -91,6 +92,7 @@ def _describe(text: str, definition: Definition, document: Document, compiled: C
         format=definition.format,
         config=definition.document,
         graph=graph_of(compiled.agent),
+        stage_lines={name: document.line(("stages", name)) for name in compiled.agent.stages},
     )
 
 

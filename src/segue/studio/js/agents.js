@@ -1,5 +1,5 @@
 import { get, link, listAgents, path, post, session } from "./api.js";
-import { attempt, badge, button, empty, field, notice, select, toast } from "./ui/controls.js";
+import { attempt, badge, button, empty, field, select, toast } from "./ui/controls.js";
 import { ask, dialog } from "./ui/dialogs.js";
 import { h } from "./ui/dom.js";
 import { upload } from "./ui/files.js";
@@ -53,7 +53,10 @@ const showLosses = ({ vendor, notes }) =>
     (close) => ({
       body: [
         h("p", "Check these before you publish. They are also at the end of the draft's YAML."),
-        notes.map((note) => notice("warn", note)),
+        h(
+          "ul.losses",
+          notes.map((note) => h("li", note)),
+        ),
       ],
       actions: button("Open the draft", () => close(), { kind: "primary" }),
     }),

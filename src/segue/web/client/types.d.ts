@@ -1,3 +1,5 @@
+// Check the client against these with `npx -p typescript tsc -p src/segue/web/jsconfig.json`.
+
 /** The reply of `POST /v1/calls/token`. */
 export interface Ticket {
   session_id: string;

@@ -11,7 +11,10 @@ _WITHHELD = ("+266696687", "+7378742833", "+2562533", "+8656696", "+86282452253"
 
 
 def for_transfer(phone: Phone, facts: Mapping[str, str]) -> str | None:
-    """None leaves it to the carrier, which passes the caller's own on, usable or not."""
+    """None leaves it to the carrier, which passes the caller's own on, usable or not.
+
+    Twilio fails such a transfer with error 13214 if that is withheld, or is no phone number.
+    """
     if facts.get("direction") != "outbound" and _is_number(facts.get("human_phone_number", "")):
         return None
     own = facts.get("agent_phone_number", "")

@@ -40,6 +40,7 @@ class Dialect:
 
 DIALECTS = {
     "segue": Dialect(),
+    # The OpenAI Agents SDK for Python, and then the one for JavaScript.
     "openai": Dialect(
         extra_events=False,
         knows_handoffs=False,

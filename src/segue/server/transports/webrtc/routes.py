@@ -36,7 +36,7 @@ async def create_webrtc_call(request: Request, runtime: TheRuntime, who: Anyone)
         connect = replace(connect, agent=session.get("model") or "")
     async with admit(request, runtime, who, connect) as admitted:
         started = await start(admitted, offer, update)
-    location = f"{OFFER_PATH}/{admitted.call.id}"
+    location = f"{OFFER_PATH}/{admitted.call.id}"  # It gives the call's id, and has no routes.
     return Response(started.answer, 201, {"Location": location}, SDP)
 
 

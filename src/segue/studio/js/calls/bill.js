@@ -32,7 +32,7 @@ function usedOf({ amounts }) {
 function unpricedNote({ lines }) {
   const why = (line) =>
     line.provider
-      ? `The settings lack ${line.missing.join(", ")} for ${modelOf(line)}.`
+      ? `The settings have no ${line.missing.join(" or ")} price for ${modelOf(line)}.`
       : "Calls from an earlier version do not name their models.";
   const reasons = new Set(lines.filter(({ cost }) => cost === null).map(why));
   return reasons.size > 0 && h("p.muted.unpriced", [...reasons].join(" "));

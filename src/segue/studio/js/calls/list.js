@@ -1,7 +1,16 @@
 import { get, link, query } from "../api.js";
 import { badge, button, empty, notice, select, table } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { clock, count, moment, number, question, versionName, words } from "../ui/format.js";
+import {
+  capital,
+  clock,
+  count,
+  moment,
+  number,
+  question,
+  versionName,
+  words,
+} from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 
 const PAGE = 50;
@@ -18,7 +27,6 @@ const COLUMNS = [
   ["Tokens", "number", "optional"],
 ];
 
-const capital = (text) => text[0].toUpperCase() + text.slice(1);
 const stageOf = (id) => id.replace(/^([\da-f-]{36}|inline:[^/]*)\//, "");
 
 export const outcomeBadge = ({ outcome }) => badge(capital(outcome), TONES[outcome]);

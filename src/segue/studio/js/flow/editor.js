@@ -10,6 +10,18 @@ function coloured(line) {
   return key ? [indent, h("span.key", key), rest] : line;
 }
 
+/** A new line starts under the text of the last, and further in after a key with no value yet. */
+function keepIndent(event) {
+  if (event.key !== "Enter" || event.isComposing) return;
+  const before = event.target.value.slice(0, event.target.selectionStart);
+  const line = before.slice(before.lastIndexOf("\n") + 1);
+  const [, spaces, dash] = line.match(/^( *)(- (?=[\w-]+:))?/);
+  const opens = /:( [|>][+-]?)?$/.test(line);
+  event.preventDefault();
+  // Unlike a change to `value`, this is a step in the browser's own undo.
+  document.execCommand("insertText", false, `\n${spaces}${dash ? "  " : ""}${opens ? "  " : ""}`);
+}
+
 export class Editor {
   #lines = h(".lines", { "aria-hidden": "true" });
   #painted = [];
@@ -23,6 +35,7 @@ export class Editor {
       autocapitalize: "off",
       readonly,
       onfocus: () => (fresh = true),
+      onkeydown: keepIndent,
       oninput: () => {
         if (fresh) draft.checkpoint();
         fresh = false;
@@ -48,7 +61,12 @@ export class Editor {
     const start = this.#painted.slice(0, line - 1).reduce((sum, each) => sum + each.length + 1, 0);
     this.input.setSelectionRange(start, start + (this.#painted[line - 1]?.length ?? 0));
     this.input.focus({ preventScroll: true });
-    this.#lines.children[line - 1]?.scrollIntoView({ block: "center" });
+    this.scrollTo(line);
+  }
+
+  scrollTo(line) {
+    const row = this.#lines.children[line - 1];
+    if (row) this.element.scrollTop = row.offsetTop - this.element.clientHeight / 4;
   }
 
   #paint() {

@@ -2,8 +2,11 @@
 
 import { field, select } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
+import { capital } from "../ui/format.js";
+import { within } from "./places.js";
 
-export const within = (place, prefix) => prefix.every((part, index) => place[index] === part);
+const SHOWN_FAULTS = 2;
+
 export const isMapping = (value) => value?.constructor === Object;
 /** Whether a mapping is a text for each language, and not settings. The server has the same rule. */
 export const isByLanguage = (value) =>
@@ -141,12 +144,22 @@ export class Form {
       );
       if (fault?.()) found.unshift({ level: "error", message: fault() });
       control.ariaInvalid = String(found.some(({ level }) => level === "error"));
-      fill(
-        faults,
-        found.map(({ level, message }) => h("p", { class: level }, message)),
-      );
+      showFaults(faults, found);
     }
   }
+}
+
+export function showFaults(element, problems) {
+  // A message may start with a name or a template, whose case matters.
+  const sentence = (message) => (/^[a-z]+ /.test(message) ? capital(message) : message);
+  const more = problems.length - SHOWN_FAULTS;
+  fill(
+    element,
+    problems
+      .slice(0, SHOWN_FAULTS)
+      .map(({ level, message }) => h("p", { class: level }, sentence(message))),
+    more > 0 && h("p.muted", `The list under the graph has ${more} more.`),
+  );
 }
 
 export const checkbox = (label, checked, change) =>

@@ -8,10 +8,10 @@ import { fill, h } from "../ui/dom.js";
 import { FORMATS } from "../ui/format.js";
 import { agentPanel, routePanel, stagePanel } from "./panels.js";
 import { fieldTitle } from "./parts/data.js";
-import { valueAt } from "./parts/form.js";
 import { section } from "./parts/lists.js";
 import { partPanel } from "./parts/panel.js";
-import { routeList } from "./routes.js";
+import { valueAt } from "./places.js";
+import { arrivalList, routeList } from "./routes.js";
 
 const PANELS = { agent: agentPanel, stage: stagePanel, route: routePanel, part: partPanel };
 
@@ -73,7 +73,7 @@ function summaryPanel(context, { stage = null }) {
           ],
     ),
     prose(node ? "Instructions" : "Shared instructions", [(node ?? draft.graph).instructions]),
-    node && prose("Says", node.lines),
+    prose("Says", (node ?? draft.graph).lines),
     node?.fields.length > 0 &&
       section(
         "Fields",
@@ -83,6 +83,7 @@ function summaryPanel(context, { stage = null }) {
         ),
       ),
     routeList(context, node ? "Routes" : "Routes from any stage", () => stage),
+    node && arrivalList(context, () => stage),
   ];
   return {
     title: node ? "Stage" : "Agent",
@@ -95,6 +96,11 @@ function summaryPanel(context, { stage = null }) {
 export class Inspector {
   element = h("aside.inspector", { "aria-label": "Inspector" });
   #refusal = h(".refusal");
+  #widen = button(
+    "Widen",
+    () => (this.#widen.ariaPressed = String(this.element.classList.toggle("wide"))),
+    { glyph: "widen", bare: true, kind: "widen", "aria-pressed": "false" },
+  );
 
   constructor(draft, canvas) {
     Object.assign(this, { draft, canvas });
@@ -116,13 +122,14 @@ export class Inspector {
       context.editable ? PANELS[chosen.kind] : summaryPanel
     )(context, chosen));
     const hadFocus = this.element.contains(document.activeElement);
-    const heading = h("h2.clip", { tabindex: -1 }, title);
+    const heading = h("h2.clip.grow", { tabindex: -1 }, title);
     fill(
       this.element,
       h(
         "header.row",
         back && button("Back", () => this.leave(() => back), { glyph: "back", bare: true }),
         heading,
+        this.#widen,
       ),
       h(
         ".body.stack",
@@ -143,7 +150,7 @@ export class Inspector {
       ),
     );
     this.refresh();
-    if (chosen.kind === "stage") this.canvas.reveal(chosen.stage);
+    this.canvas.revealMarked();
     if (chosen.focus) {
       const first = this.element.querySelector(chosen.focus);
       first?.focus();

@@ -3,13 +3,16 @@ import { dragToConnect } from "../graph/connecting.js";
 import { ANY, drawStages, stageCanvas } from "../graph/stages.js";
 import { attempt, badge, button, toast } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
+import { unusedName } from "../ui/format.js";
 import { settleConflict } from "./conflict.js";
 import { Draft } from "./draft.js";
 import { Editor } from "./editor.js";
 import { hasForms, Inspector } from "./inspector.js";
-import { partAt, Problems } from "./problems.js";
+import { formAt, formOf } from "./places.js";
+import { Problems } from "./problems.js";
 import { addRoute } from "./routes.js";
 import { stageSearch } from "./search.js";
+import { listenForShortcuts } from "./shortcuts.js";
 import { testCall } from "./testing.js";
 import { showVersions } from "./versions.js";
 
@@ -33,14 +36,12 @@ export async function flowPage({ agent, agents, signal }) {
     await draft.recover();
   } else draft.reviewStored();
 
-  const canvas = stageCanvas(({ route: { source: stage, index } }) =>
-    choose(index == null ? { kind: "stage", stage } : { kind: "route", stage, index }),
-  );
+  const canvas = stageCanvas(({ route }) => choose(formAt(route.place, route.source)));
   const inspector = new Inspector(draft, canvas);
   const editor = new Editor(draft, !session.admin);
   const [title, badges] = [h("h1.clip"), h(".row")];
   const problems = new Problems(async ({ line, place }) => {
-    const part = partAt(place);
+    const part = formAt(place);
     if (!inYaml() && hasForms(draft) && part.kind !== "agent") return choose(part);
     await attempt(() => view(true).then(() => editor.goTo(line ?? 1)));
   });
@@ -54,33 +55,42 @@ export async function flowPage({ agent, agents, signal }) {
     side.classList.toggle("yaml", yaml);
     problems.element.open ||= yaml;
     [tabs[0].ariaPressed, tabs[1].ariaPressed] = [String(!yaml), String(yaml)];
-    await inspector.open();
+    const stage = chosenStage();
+    await inspector.open(() => formOf(stage));
     refresh();
+    if (yaml) editor.scrollTo(draft.reading.stage_lines[stage]);
+  }
+
+  function chosenStage() {
+    const { node, edge } = inspector.panel?.mark() ?? {};
+    const id = node ?? edge?.from ?? ANY;
+    return id === ANY ? null : id;
   }
 
   const choose = (part) =>
     attempt(async () => {
       if (inYaml()) await view(false);
-      await inspector.leave(() =>
-        part.stage === null && part.kind === "stage" ? { kind: "agent" } : part,
-      );
+      await inspector.leave(() => part);
     });
+  const openNode = (id) => choose(formOf(id === ANY ? null : id));
 
-  async function addStage() {
+  async function newStage() {
+    inspector.requireValid();
     await draft.settled();
-    let stage = "new_stage";
-    for (let n = 2; draft.graph.nodes.some(({ name }) => name === stage); n++)
-      stage = `new_stage_${n}`;
+    const taken = draft.graph.nodes.map(({ name }) => name);
+    const stage = unusedName("new_stage", taken);
     await draft.change({ kind: "stage", stage });
-    await choose({ kind: "stage", stage, focus: "input" });
+    return stage;
   }
+
+  const addStage = async () => choose({ ...formOf(await newStage()), focus: "input" });
 
   dragToConnect(canvas, (from, to) =>
     attempt(async () => {
-      if (to === ANY || to.startsWith("delegate:")) return;
+      if (to === ANY || to?.startsWith("delegate:")) return;
       inspector.requireValid();
       await draft.settled();
-      const route = await addRoute(draft, from === ANY ? null : from, to);
+      const route = await addRoute(draft, from === ANY ? null : from, to ?? (await newStage()));
       await choose({ ...route, focus: "textarea" });
     }),
   );
@@ -120,10 +130,10 @@ export async function flowPage({ agent, agents, signal }) {
   };
   /** The form stays on its stage, if the other text has that. */
   const travel = (way) => async () => {
+    await draft.settled();
+    const stage = chosenStage();
     await draft[way]();
-    const { kind, stage, place: [top, name] = [] } = inspector.chosen;
-    const at = kind === "part" ? (top === "stages" ? name : null) : stage;
-    await inspector.open(() => (at == null ? { kind: "agent" } : { kind: "stage", stage: at }));
+    await inspector.open(() => formOf(stage));
   };
   const tabs = [button("Forms", () => view(false)), button("YAML", () => view(true))];
   const actions = {
@@ -143,10 +153,9 @@ export async function flowPage({ agent, agents, signal }) {
   function refresh() {
     const errors = draft.problems.filter(({ level }) => level === "error");
     if (drawn !== draft.graph) {
-      const open = (stage) => choose({ kind: "stage", stage: stage === ANY ? null : stage });
-      const faulty = new Set(errors.map(({ place }) => partAt(place).stage));
+      const faulty = new Set(errors.map(({ place }) => formAt(place).stage));
       canvas.connects = hasForms(draft);
-      drawStages(canvas, (drawn = draft.graph), { open, faulty });
+      drawStages(canvas, (drawn = draft.graph), { open: openNode, faulty });
     }
     fill(title, draft.stored.name);
     fill(badges, status(draft));
@@ -170,20 +179,9 @@ export async function flowPage({ agent, agents, signal }) {
   const checking = setInterval(checkLive, LIVE_CHECK_MS);
   signal.addEventListener("abort", () => clearInterval(checking));
   addEventListener("focus", checkLive, { signal });
-  addEventListener(
-    "keydown",
-    (event) => {
-      if (!session.admin || !(event.ctrlKey || event.metaKey)) return;
-      const key = event.key.toLowerCase();
-      // A text field has an undo of its own.
-      const history = key === "z" && !event.target.closest("input, textarea, dialog");
-      if (key !== "s" && !history) return;
-      event.preventDefault();
-      if (history) actions[event.shiftKey ? "redo" : "undo"].click();
-      else attempt(save);
-    },
-    { signal },
-  );
+  const press = (action) => () => action.click();
+  const keys = { save: () => attempt(save), undo: press(actions.undo), redo: press(actions.redo) };
+  if (session.admin) listenForShortcuts(keys, signal);
   await view(false);
 
   const versions = button(
@@ -191,7 +189,7 @@ export async function flowPage({ agent, agents, signal }) {
     afresh(() => showVersions(draft)),
     { glyph: "clock" },
   );
-  const search = stageSearch(draft, canvas, (stage) => choose({ kind: "stage", stage }));
+  const search = stageSearch(draft, canvas, openNode);
   canvas.element.append(h(".corner.row", session.admin && actions.add, search));
   const [test, call] = session.admin ? testCall(draft, canvas, save, signal) : [];
   return h(

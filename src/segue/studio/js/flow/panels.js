@@ -3,12 +3,14 @@
 import { ANY, endingOf } from "../graph/stages.js";
 import { button, notice } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
+import { unusedName } from "../ui/format.js";
 import { checkbox, Form } from "./form.js";
 import { delegateList, fieldList, knowledgeList, variableList } from "./parts/data.js";
 import { hookList, targetsOf } from "./parts/steps.js";
-import { toolList } from "./parts/tools.js";
+import { toolChoices, toolList } from "./parts/tools.js";
 import { modelPicker, voicePicker } from "./pickers.js";
-import { routeList } from "./routes.js";
+import { formOf } from "./places.js";
+import { arrivalList, routeList } from "./routes.js";
 
 const more = (...fields) => h("details.more", h("summary", "More options"), h(".stack", fields));
 const remove = (label, action) => button(label, action, { kind: "danger-quiet", glyph: "trash" });
@@ -44,6 +46,8 @@ export function agentPanel(context) {
       hint: "Every stage gets these first. Keep each stage's task out of them.",
     }),
     greeting(form),
+    modelPicker(form, "The server's default"),
+    voicePicker(form, "The server's default", () => draft.reading.config),
     routeList(context, "Routes from any stage", () => null),
     toolList(context),
     variableList(context),
@@ -58,8 +62,6 @@ export function agentPanel(context) {
         ["text", "Text"],
         ["video", "Video"],
       ]),
-      modelPicker(form, "The server's default"),
-      voicePicker(form, "The server's default", () => draft.reading.config),
       grounding(form, "Whichever suits the model"),
       form.choice("handoff_tool", "Handoff tools", [
         ["per_route", "One for each route"],
@@ -73,7 +75,7 @@ export function agentPanel(context) {
 
 export function stagePanel(context, { stage }) {
   const { draft, open } = context;
-  const { nodes, tools } = draft.graph;
+  const { nodes } = draft.graph;
   const moves = {};
   const others = new Set(nodes.map(({ name }) => name).filter((name) => name !== stage));
   const current = () => draft.graph.nodes.find(({ name }) => !others.has(name))?.name ?? stage;
@@ -90,19 +92,12 @@ export function stagePanel(context, { stage }) {
   });
   const clash = () => others.has(name.value) && `There is already a stage named '${name.value}'.`;
   const node = nodes.find(({ name }) => name === stage);
-  const chosen = new Set(node.tools);
-  const offer = (tool) =>
-    checkbox(h("code", tool), chosen.has(tool), (on) => {
-      chosen[on ? "add" : "delete"](tool);
-      form.set("tools", chosen.size ? [...chosen] : null);
-    });
-  const offered = [...new Set([...tools, ...chosen])];
   const lists = [context, () => ["stages", current()], () => ({ kind: "stage", stage: current() })];
+  const greets = greeting(form, "Said on arrival, in place of a reply.");
   async function duplicate() {
     await draft.settled();
     const from = current();
-    let copy = `${from}_copy`;
-    for (let n = 2; others.has(copy); n++) copy = `${from}_copy_${n}`;
+    const copy = unusedName(`${from}_copy`, [...others]);
     await draft.change({ kind: "copy_stage", stage: from, name: copy });
     await open(() => ({ kind: "stage", stage: copy, focus: "input" }));
   }
@@ -113,17 +108,19 @@ export function stagePanel(context, { stage }) {
       rows: 6,
       placeholder: "What should the agent do in this stage?",
     }),
+    form.own.greeting && greets,
     fieldList(...lists),
     node.fields.length > 0 &&
       form.text("confirm", "Read-back", {
         rows: 3,
         hint: "Said once every field has a value.",
       }),
-    offered.length > 0 && h("section.stack.tight", h("h3", "Tools"), offered.map(offer)),
     routeList(context, "Routes", current),
+    toolChoices(context, form, current),
     sharedLists(...lists),
+    arrivalList(context, current),
     more(
-      greeting(form, "Said on arrival, in place of a reply."),
+      !form.own.greeting && greets,
       modelPicker(form, "The agent's"),
       voicePicker(form, "The agent's", () => ownerOf(draft.reading, current())),
       form.number("temperature", "Temperature", { min: 0, max: 2, step: 0.1 }),
@@ -150,7 +147,7 @@ export function stagePanel(context, { stage }) {
   return { title: "Stage", form, body, mark: () => ({ node: current() }), back: { kind: "agent" } };
 }
 
-export function routePanel({ draft, open }, { stage, index }) {
+export function routePanel({ draft, open, leave }, { stage, index }) {
   const place = [...(stage === null ? [] : ["stages", stage]), "routes", index];
   const own = ownerOf(draft.reading, stage)?.routes?.[index];
   const form = new Form(
@@ -162,7 +159,8 @@ export function routePanel({ draft, open }, { stage, index }) {
   const edge = () =>
     draft.graph.edges.find((each) => each.source === stage && each.index === index);
   const tool = h("code.tool-name");
-  const back = stage === null ? { kind: "agent" } : { kind: "stage", stage };
+  const back = formOf(stage);
+  const onward = button("Open the target", () => leave(() => formOf(edge().to)), { glyph: "arrow" });
   const body = [
     form.choice("to", "Go to", targetsOf(draft)),
     form.text("when", "When", {
@@ -197,10 +195,14 @@ export function routePanel({ draft, open }, { stage, index }) {
       ]),
       form.toggle("cancel_on_interruption", "Abort if the caller interrupts"),
     ),
-    remove("Delete route", async () => {
-      await draft.change({ kind: "route", stage, index });
-      await open(() => back);
-    }),
+    h(
+      ".row.wrap",
+      onward,
+      remove("Delete route", async () => {
+        await draft.change({ kind: "route", stage, index });
+        await open(() => back);
+      }),
+    ),
   ];
   return {
     title: `Route from ${stage ?? "any stage"}`,
@@ -208,6 +210,9 @@ export function routePanel({ draft, open }, { stage, index }) {
     body,
     back,
     mark: () => ({ edge: { from: stage ?? ANY, to: edge()?.to } }),
-    refresh: () => (tool.textContent = edge()?.tool ?? ""),
+    refresh() {
+      tool.textContent = edge()?.tool ?? "";
+      onward.hidden = !draft.graph.nodes.some(({ name }) => name === edge()?.to);
+    },
   };
 }

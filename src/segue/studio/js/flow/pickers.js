@@ -1,23 +1,30 @@
-// Model and voice fields, which suggest the server's own and take any other name.
+// Model and voice fields, which list the server's own and take any other name.
 
 import { post } from "../api.js";
-import { button, toast } from "../ui/controls.js";
-import { h, newId } from "../ui/dom.js";
+import { button, menu, toast } from "../ui/controls.js";
+import { fill, h } from "../ui/dom.js";
 import { isByLanguage, isMapping } from "./form.js";
 
 const SAMPLE = "Hello, this is how I sound.";
 let playing;
 
-const suggestions = (names) =>
-  h(
-    "datalist",
-    { id: newId() },
-    names.map((value) => h("option", { value })),
-  );
+/** A datalist would hide every name unlike the one in the field, as after an import. */
+function addChoices(field, label, names, ...more) {
+  const input = field.querySelector("input");
+  const choose = (name) => {
+    input.value = name;
+    input.dispatchEvent(new Event("input"));
+  };
+  const options = names.map((name) => [name, name]);
+  const row = h(".row.picker");
+  input.replaceWith(row);
+  fill(row, input, names.length > 0 && menu(label, options, choose), more);
+}
 
 export function modelPicker(form, placeholder) {
-  const list = suggestions(form.draft.choices.models);
-  return [form.text("model", "Model", { placeholder, list: list.id }), list];
+  const [field] = form.text("model", "Model", { placeholder });
+  addChoices(field, "Choose a model", form.draft.choices.models);
+  return field;
 }
 
 /** One key of a value that may be written short, in one language. */
@@ -51,18 +58,14 @@ async function play(draft, owner, name, language) {
 
 /** `owner()` gives the agent or the stage as it is now. */
 export function voicePicker(form, placeholder, owner) {
-  const list = suggestions(form.draft.choices.voices);
-  const fields = form.part("voice", "name", "Voice", { placeholder, list: list.id });
+  const fields = form.part("voice", "name", "Voice", { placeholder });
   for (const field of fields) {
     const input = field.querySelector("input");
     const { language } = input.dataset;
+    const suffix = language ? ` (${language})` : "";
     const listen = () => play(form.draft, owner, input.value, language);
-    const row = h(".row.picker");
-    input.replaceWith(row);
-    row.append(
-      input,
-      button(`Listen${language ? ` (${language})` : ""}`, listen, { glyph: "play", bare: true }),
-    );
+    const sample = button(`Listen${suffix}`, listen, { glyph: "play", bare: true });
+    addChoices(field, `Choose a voice${suffix}`, form.draft.choices.voices, sample);
   }
-  return [fields, list];
+  return fields;
 }

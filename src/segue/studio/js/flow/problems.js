@@ -5,14 +5,6 @@ import { fill, h } from "../ui/dom.js";
 import { count } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 
-/** What the forms should show for a problem's place. */
-export function partAt(place) {
-  const [stage, rest] =
-    place[0] === "stages" && place.length > 1 ? [place[1], place.slice(2)] : [null, place];
-  if (rest[0] === "routes" && rest.length > 1) return { kind: "route", stage, index: rest[1] };
-  return stage === null ? { kind: "agent" } : { kind: "stage", stage };
-}
-
 const wording = ({ where, message }) => [where && h("code", where), " ", message];
 
 export class Problems {

@@ -1,27 +1,32 @@
+import { ANY } from "../graph/stages.js";
 import { h } from "../ui/dom.js";
+
+/** The ids of the nodes whose name has the words, and then of those whose other texts do. */
+function matching({ nodes, edges, delegates }, asked) {
+  const has = (...texts) => texts.flat(2).some((text) => text?.toLowerCase().includes(asked));
+  const inNode = ({ instructions, summary, lines, tools, fields }) =>
+    has(
+      [instructions, summary, lines, tools],
+      fields.map(({ name, ask }) => [name, ask]),
+    );
+  const wires = [...edges, ...delegates].filter(({ when, requires }) => has(when, requires));
+  const ids = [
+    ...[...nodes.filter(({ name }) => has(name)), ...nodes.filter(inNode)].map(({ name }) => name),
+    ...wires.map(({ source }) => source ?? ANY),
+  ];
+  return [...new Set(ids)];
+}
 
 /** Lights the stages whose name or text has the words. Enter opens each of them in turn. */
 export function stageSearch(draft, canvas, open) {
   let turn = 0;
-  const total = h("span.muted", { role: "status" });
+  const total = h("span.badge", { role: "status", hidden: true });
   function find() {
     const asked = input.value.trim().toLowerCase();
-    const has = (part) => JSON.stringify(part).toLowerCase().includes(asked);
-    const texts = ({ instructions, summary, lines, tools, fields, name }) => [
-      [instructions, summary, lines, tools, fields.map((each) => [each.name, each.ask ?? ""])],
-      draft.graph.edges
-        .filter(({ source }) => source === name)
-        .map((each) => [each.when, each.requires ?? ""]),
-    ];
-    const nodes = asked ? draft.graph.nodes : [];
-    const matches = [
-      ...nodes.filter(({ name }) => has(name)),
-      ...nodes.filter((node) => has(texts(node))),
-    ];
-    const found = [...new Set(matches.map(({ name }) => name))];
+    const found = asked ? matching(draft.graph, asked) : [];
     canvas.flag("found", found);
-    canvas.element.classList.toggle("searching", Boolean(asked));
-    total.textContent = asked ? `${found.length} found` : "";
+    total.hidden = !canvas.element.classList.toggle("searching", Boolean(asked));
+    total.textContent = `${found.length} found`;
     return found;
   }
   const input = h("input", {

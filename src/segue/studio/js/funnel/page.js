@@ -3,6 +3,7 @@ import { Canvas } from "../graph/canvas.js";
 import { empty, select } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { count, percent } from "../ui/format.js";
+import { breakable } from "../ui/pieces.js";
 import { billSection } from "../calls/bill.js";
 import { pendingNotice } from "../calls/list.js";
 import {
@@ -15,9 +16,15 @@ import {
   troubleTable,
 } from "./figures.js";
 
-const SIZE = { width: 196, height: 96, gapX: 64, gapY: 96, grows: true };
-/** With a line for failed and live calls. */
-const TALL = 122;
+const SIZE = {
+  width: 232,
+  gapX: 48,
+  gapY: 96,
+  widestGapY: 240,
+  track: 14,
+  margin: 40,
+  grows: true,
+};
 const THICKEST = 16;
 const DAY_MS = 86_400_000;
 const PERIODS = [
@@ -62,7 +69,7 @@ function stageNode(stage, name, all) {
     { "data-node": stage.id },
     h(
       ".row",
-      h("strong.clip.grow", { title: name }, name),
+      h("strong.grow", breakable(name)),
       figure(reached, `Reached at ${name}`),
       h("span.muted", percent(reached.calls, all)),
     ),
@@ -85,8 +92,7 @@ function stageNode(stage, name, all) {
 }
 
 function flowOf(funnel, nameOf) {
-  const unfinished = funnel.stages.some(({ failed, live }) => failed.calls + live.calls > 0);
-  const canvas = new Canvas(unfinished ? { ...SIZE, height: TALL } : SIZE);
+  const canvas = new Canvas(SIZE);
   const reached = funnel.stages.filter((stage) => stage.reached.calls);
   const drawn = new Set(reached.map(({ id }) => id));
   const edges = funnel.edges

@@ -1,50 +1,54 @@
-// Draws nodes and edges on a surface that scrolls, drags and zooms.
+// Draws nodes and edges in a viewport, and singles out those that are chosen or pointed at.
 
 import { button } from "../ui/controls.js";
 import { fill, h, svg } from "../ui/dom.js";
 import { layOut } from "./layout.js";
-import { drawWire, place } from "./shapes.js";
+import { colourLongWires, drawWire, place } from "./shapes.js";
+import { Viewport } from "./viewport.js";
 
-const SMALLEST_FIT = 0.75;
+const SMALLEST_UNASKED = 0.8;
+const SMALLEST_LEGIBLE = 0.55;
 
 export class Canvas {
-  #sheet = h(".sheet");
-  #frame = h(".frame", this.#sheet);
-  #view = h(".view", this.#frame);
+  #viewport;
   #nodes = [];
   #edges = [];
   #wires = [];
-  #zoom = null;
+  /** The nodes that are on the sheet, which are the old ones until a new drawing is rendered. */
+  #placed = [];
   #drawnAt = null;
-  #extent = { width: 1, height: 1 };
+  #overview = false;
+  #overviewButton;
   #marked = {};
   #flags = new Map();
 
   /**
-   * `size` has a node's width and least height, and the least gaps.
-   * With `grows`, the canvas takes the graph's height. `pick` is given a clicked edge.
+   * `size` has a node's width and the layout's spacing. Its `overview` is the spacing with names
+   * only, and with `grows` the canvas takes the graph's height. `pick` is given a clicked edge.
    */
   constructor(size, pick) {
     Object.assign(this, { size, pick });
+    const viewport = new Viewport(() => this.#fitting(), size.grows ? 0 : SMALLEST_UNASKED);
+    this.#viewport = viewport;
     const control = (label, glyph, zoom) => button(label, zoom, { glyph, bare: true });
+    this.#overviewButton =
+      size.overview &&
+      button("Overview", () => this.#showOverview(!this.#overview), {
+        kind: "quiet",
+        "aria-pressed": "false",
+      });
     this.element = h(
       "section.canvas",
-      { "aria-label": "Stage graph" },
-      this.#view,
+      { "aria-label": "Stage graph", style: { "--node-width": `${size.width}px` } },
+      viewport.element,
       h(
         ".zoom",
-        control("Zoom out", "minus", () => this.#zoomBy(0.8)),
-        control("Fit", "fit", () => this.#scale(Math.min(1, this.#fitting()))),
-        control("Zoom in", "plus", () => this.#zoomBy(1.25)),
+        this.#overviewButton,
+        control("Zoom out", "minus", () => viewport.zoomBy(0.8)),
+        control("Fit", "fit", () => this.#fit()),
+        control("Zoom in", "plus", () => viewport.zoomBy(1.25)),
       ),
     );
-    dragToScroll(this.#view);
-    this.#view.addEventListener("wheel", (event) => {
-      if (!event.ctrlKey && !event.metaKey) return;
-      event.preventDefault();
-      const { left, top } = this.#view.getBoundingClientRect();
-      this.#zoomBy(Math.exp(-event.deltaY / 400), event.clientX - left, event.clientY - top);
-    });
     new ResizeObserver(() => requestAnimationFrame(() => this.#resize())).observe(this.element);
   }
 
@@ -65,11 +69,16 @@ export class Canvas {
   }
 
   reveal(id) {
-    const box = this.#nodes.find((node) => node.id === id)?.element.getBoundingClientRect();
-    const view = this.#view.getBoundingClientRect();
-    const beyond = (low, high) =>
-      Math.min(0, box[low] - view[low] - 24) + Math.max(0, box[high] - view[high] + 24);
-    if (box) this.#view.scrollBy(beyond("left", "right"), beyond("top", "bottom"));
+    const element = this.#elementOf(id);
+    if (element) this.#viewport.reveal(element);
+  }
+
+  /** Brings the marked node, or the marked edge's label, into view. */
+  revealMarked() {
+    const { node, edge } = this.#marked;
+    const label = edge && !this.#overview && this.#wires.find(joins(edge))?.label;
+    if (label) this.#viewport.reveal(label);
+    else this.reveal(node ?? edge?.from);
   }
 
   /** Gives these nodes a class, and takes it from the others. It outlasts a redraw. */
@@ -78,12 +87,16 @@ export class Canvas {
     this.#light();
   }
 
+  #elementOf(id) {
+    return this.#nodes.find((node) => node.id === id)?.element;
+  }
+
   #light(hovered) {
     const { node, edge } = hovered ?? this.#marked;
     const ends = new Set([node]);
     for (const wire of this.#wires) {
       const { from, to, element, label } = wire;
-      const lit = edge ? edge.from === from && edge.to === to : from === node || to === node;
+      const lit = edge ? joins(edge)(wire) : from === node || to === node;
       if (lit) ends.add(from).add(to);
       label?.classList.toggle("lit", lit);
       // Lit wires go on top of those that share their track. Moving a hovered one would lose its click.
@@ -94,34 +107,64 @@ export class Canvas {
       element.classList.toggle("lit", ends.has(id));
       for (const [name, ids] of this.#flags) element.classList.toggle(name, ids.has(id));
     }
-    this.#sheet.classList.toggle("tracing", Boolean(hovered));
+    this.#viewport.sheet.classList.toggle("tracing", Boolean(hovered));
   }
 
   #resize() {
-    if (this.element.clientWidth === this.#drawnAt) this.#scale(this.#zoom);
-    else this.#render();
+    if (this.element.clientWidth === this.#drawnAt) return this.#viewport.zoomTo();
+    this.#render();
+    this.revealMarked();
+  }
+
+  #fit() {
+    const illegible = this.size.overview && this.#fitting() < SMALLEST_LEGIBLE;
+    if (illegible && !this.#overview) this.#showOverview(true);
+    else this.#viewport.zoomTo(Math.min(1, this.#fitting()));
+  }
+
+  #showOverview(on) {
+    this.#overview = this.#viewport.sheet.classList.toggle("overview", on);
+    this.#overviewButton.ariaPressed = String(on);
+    this.#render();
+    this.#viewport.zoomTo(on ? Math.min(1.1, this.#fitting()) : null);
+    const { node, edge } = this.#marked;
+    const element = this.#elementOf(node ?? edge?.from) ?? this.#nodes[0]?.element;
+    if (element) this.#viewport.moveTo(element, [0, 0]);
+  }
+
+  /** The node that a new layout leaves where it is: the marked one, or the nearest to the middle. */
+  #anchor() {
+    const { node, edge } = this.#marked;
+    const { clientWidth, clientHeight } = this.element;
+    const distance = ({ id, offset: [x, y] }) => {
+      const inView = Math.abs(x) < clientWidth / 2 && Math.abs(y) < clientHeight / 2;
+      return inView && id === (node ?? edge?.from) ? -1 : Math.hypot(x, y);
+    };
+    return this.#placed
+      .filter(({ id }) => this.#elementOf(id))
+      .map(({ id, element }) => ({ id, offset: this.#viewport.offsetOf(element) }))
+      .sort((a, b) => distance(a) - distance(b))[0];
   }
 
   #render() {
     if (!this.#nodes.length || !this.element.clientWidth) return;
-    const first = this.#drawnAt === null;
-    this.#drawnAt = this.element.clientWidth;
-    const { width, height, gapX } = this.size;
-    const across = this.element.clientWidth / SMALLEST_FIT / (width + gapX);
-    const columns = Math.max(Math.min(5, Math.floor(across) + 1), Math.sqrt(this.#nodes.length));
-    const focused =
-      this.#sheet.contains(document.activeElement) && document.activeElement.dataset.node;
-    const { scrollLeft, scrollTop } = this.#view;
-    const labels = this.#edges.map(({ label }) => label);
-    const elements = this.#nodes.map(({ element }) => element);
-    for (const element of elements) place(element, { width, minHeight: height });
+    const viewport = this.#viewport;
+    const { sheet } = viewport;
+    const anchor = this.#anchor() ?? { id: this.#nodes[0].id, offset: [0, 0] };
+    const focused = sheet.contains(document.activeElement) && document.activeElement.dataset.node;
+    [this.#drawnAt, this.#placed] = [this.element.clientWidth, this.#nodes];
     // Text decides the sizes, so everything is on the page before it is placed.
-    fill(this.#sheet, elements, labels);
-    const { boxes, wires, extent } = layOut(this.#nodes, this.#edges, columns, this.size);
-    this.#extent = extent;
-    for (const { element, x, y } of boxes) place(element, { left: x - width / 2, top: y });
+    fill(
+      sheet,
+      this.#nodes.map(({ element }) => element),
+      this.#edges.map(({ label }) => label),
+    );
+    const spacing = this.#overview ? this.size.overview : this.size;
+    const { boxes, wires, extent } = layOut(this.#nodes, this.#edges, this.#columns(), spacing);
+    for (const { element, x, y, width } of boxes) place(element, { left: x - width / 2, top: y });
     this.#wires = wires.map((each) => ({ ...each, element: drawWire(each, this.pick) }));
-    this.#sheet.prepend(
+    colourLongWires(this.#wires, this.#nodes);
+    sheet.prepend(
       svg(
         "svg.wires",
         { ...extent, "aria-hidden": "true" },
@@ -134,49 +177,27 @@ export class Canvas {
         part.onpointerleave = () => this.#light();
       }
     }
-    this.#nodes.find(({ id }) => id === focused)?.element.focus({ preventScroll: true });
-    this.#scale(this.#zoom);
-    if (first) this.#view.scrollTo(boxes[0].x * this.scale - this.#view.clientWidth / 2, 0);
-    else this.#view.scrollTo(scrollLeft, scrollTop);
+    this.#elementOf(focused)?.focus({ preventScroll: true });
+    viewport.extent = extent;
+    viewport.zoomTo();
+    viewport.moveTo(this.#elementOf(anchor.id), anchor.offset);
     this.#light();
   }
 
-  /** Keeps what is at `x` and `y` of the view, by default its middle, where it is. */
-  #zoomBy(factor, x = this.#view.clientWidth / 2, y = this.#view.clientHeight / 2) {
-    const { scrollLeft, scrollTop } = this.#view;
-    const before = this.scale;
-    this.#scale(Math.min(2, Math.max(Math.min(0.2, before), before * factor)));
-    const grown = this.scale / before;
-    this.#view.scrollTo((scrollLeft + x) * grown - x, (scrollTop + y) * grown - y);
+  /** The most nodes in a row. An overview's nodes are wide and low, so it has fewer. */
+  #columns() {
+    const square = Math.sqrt(this.#nodes.length);
+    if (this.#overview) return Math.max(4, square / 2);
+    const across = this.element.clientWidth / SMALLEST_UNASKED / (this.size.width + this.size.gapX);
+    return Math.max(Math.min(5, Math.floor(across) + 1), square);
   }
 
   #fitting() {
     const { clientWidth, clientHeight } = this.element;
-    const down = this.size.grows ? Infinity : (clientHeight - 2) / this.#extent.height;
-    return Math.min((clientWidth - 2) / this.#extent.width, down);
-  }
-
-  /** Null is the largest scale that shows it all, but never too small to read. */
-  #scale(zoom) {
-    this.#zoom = zoom;
-    const least = this.size.grows ? 0 : SMALLEST_FIT;
-    this.scale = zoom ?? Math.min(1.1, Math.max(least, this.#fitting()));
-    this.#sheet.style.scale = this.scale;
-    place(this.#frame, {
-      width: this.#extent.width * this.scale,
-      height: this.#extent.height * this.scale,
-    });
+    const { width, height } = this.#viewport.extent;
+    const down = this.size.grows ? Infinity : (clientHeight - 2) / height;
+    return Math.min((clientWidth - 2) / width, down);
   }
 }
 
-/** A finger scrolls by itself. */
-function dragToScroll(view) {
-  let dragging = false;
-  view.addEventListener("pointerdown", ({ pointerType, target, offsetX, offsetY }) => {
-    const onBar = target === view && (offsetX > view.clientWidth || offsetY > view.clientHeight);
-    dragging = pointerType === "mouse" && !onBar && !target.closest("button, a");
-  });
-  view.addEventListener("pointermove", ({ buttons, movementX, movementY }) => {
-    if (dragging && buttons === 1) view.scrollBy(-movementX, -movementY);
-  });
-}
+const joins = (edge) => (wire) => wire.from === edge.from && wire.to === edge.to;

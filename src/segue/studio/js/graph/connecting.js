@@ -3,12 +3,16 @@ import { svg } from "../ui/dom.js";
 const LEAST_DRAG = 8;
 const EDGE = 40;
 
-/** Calls `connect(from, to)` when one node is dragged onto another. A finger starts at the port. */
+/**
+ * Calls `connect(from, to)` when one node is dragged onto another. A finger starts at the port.
+ * `to` is null for a drag from the port to an empty place.
+ */
 export function dragToConnect(canvas, connect) {
   const view = canvas.element.querySelector(".view");
   view.addEventListener("pointerdown", (down) => {
     const from = down.target.closest("button.node");
-    const meant = down.pointerType === "mouse" || down.target.matches(".port");
+    const fromPort = down.target.matches(".port");
+    const meant = down.pointerType === "mouse" || fromPort;
     if (!from || !meant || down.button || !canvas.connects) return;
     const line = svg("path");
     const overlay = svg("svg.dragged", line);
@@ -25,9 +29,11 @@ export function dragToConnect(canvas, connect) {
       canvas.element.append(overlay);
     });
     on("pointerup", ({ clientX, clientY }) => {
+      const under = overlay.isConnected && document.elementFromPoint(clientX, clientY);
       stop();
-      const to = document.elementFromPoint(clientX, clientY)?.closest(".node");
-      if (to && to.dataset.node !== from.dataset.node) connect(from.dataset.node, to.dataset.node);
+      if (!under || !view.contains(under)) return;
+      const to = under.closest(".node")?.dataset.node ?? null;
+      if (to === null ? fromPort : to !== from.dataset.node) connect(from.dataset.node, to);
     });
     on("pointercancel", stop);
     on("keydown", ({ key }) => key === "Escape" && stop());

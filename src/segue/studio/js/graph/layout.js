@@ -4,8 +4,7 @@
 import { order, spread } from "./ordering.js";
 import { rank } from "./ranks.js";
 
-const MARGIN = 56;
-const TRACK = 14;
+const ARROW = 7.5;
 
 /** Each edge as the slots that it passes through, from its source to its target. */
 function chainsOf(edges, boxes, slot) {
@@ -18,9 +17,12 @@ function chainsOf(edges, boxes, slot) {
     // Long wires share a trunk at their busier end, and have their labels at the other.
     const [out, into] = [`from ${edge.from}`, `to ${edge.to}`];
     const joins = degrees.get(into) >= degrees.get(out) || degrees.get(into) > 2;
-    const far = Math.abs(target.row - source.row) > 2;
-    if (edge.label) edge.label.dataset.far = far ? (joins ? "to" : "from") : "";
-    return { edge, source, target, joins, bundle: joins ? into : out };
+    const rows = Math.abs(target.row - source.row);
+    const far = rows > 2 && (joins ? "to" : "from");
+    // Both halves of a wire within one row meet its label from above, so it names its target too.
+    if (edge.label) edge.label.dataset.far = far || (rows ? "" : "to");
+    const hub = far ? edge[far] : null;
+    return { edge: { ...edge, hub }, source, target, joins, bundle: joins ? into : out };
   });
   // Labels are measured only once all have been changed, so that the page is laid out once.
   return plans.map(({ edge, source, target, joins, bundle }) => {
@@ -38,22 +40,22 @@ function chainsOf(edges, boxes, slot) {
 }
 
 /** Gives each row its `top` and `bottom`. Wires that travel far across get more room to do it. */
-function stack(rows, gapY) {
-  let y = MARGIN;
+function stack(rows, { gapY, widestGapY, margin }) {
+  let y = margin;
   for (const row of rows) {
     const height = Math.max(0, ...row.map((each) => each.height));
     for (const each of row) Object.assign(each, { top: y, bottom: y + height, y });
     const travel = row.flatMap(({ x, below }) => [...below].map((each) => Math.abs(each.x - x)));
-    y += height + Math.min(120, gapY / 2 + Math.max(0, ...travel) / 14);
+    y += height + Math.min(widestGapY / 2, gapY / 2 + Math.max(0, ...travel) / 14);
   }
-  return Math.max(...rows.flat().map(({ bottom }) => bottom)) + MARGIN;
+  return Math.max(...rows.flat().map(({ bottom }) => bottom)) + margin;
 }
 
 /** Where the wire toward `other` meets a slot. A box spreads its wires along its side. */
 function meeting(slot, other) {
   if (!slot.element) return slot.x;
   const side = [...(other.row > slot.row ? slot.below : slot.above)].sort((a, b) => a.x - b.x);
-  const step = Math.min(26, (slot.width - 56) / side.length);
+  const step = Math.min(26, (0.72 * slot.width) / side.length);
   return slot.x + (side.indexOf(other) - (side.length - 1) / 2) * step;
 }
 
@@ -61,27 +63,33 @@ function trace({ edge, own, slots }) {
   const rim = (box, other) => (other.row > box.row ? box.y + box.height : box.y);
   const [source, target, last] = [slots[0], slots.at(-1), slots.at(-2)];
   const middle = { left: own.x, top: (own.top + own.bottom) / 2 };
+  const length = Math.max(ARROW, 1.4 * (edge.weight ?? 0));
   let path = `M${meeting(source, slots[1])},${rim(source, slots[1])}`;
   slots.slice(1).forEach((next, index) => {
     const here = slots[index];
     const [y, nextY] = next.row > here.row ? [here.bottom, next.top] : [here.top, next.bottom];
     const [x, nextX, half] = [meeting(here, next), meeting(next, here), (y + nextY) / 2];
-    // The last few pixels are straight, for the arrowhead.
-    const short = next === target ? 7 * Math.sign(nextY - y) : 0;
+    // The last stretch is straight, for the arrowhead.
+    const short = next === target ? length * Math.sign(next.row - here.row) : 0;
     path += `V${y}C${x},${half} ${nextX},${half - short} ${nextX},${nextY - short}`;
     if (next === own) path += `V${middle.top}`;
   });
-  const tip = [meeting(target, last), rim(target, last), Math.sign(target.row - last.row)];
-  return { ...edge, middle, tip, path: `${path}V${tip[1]}` };
+  const heading = Math.sign(target.row - last.row);
+  const tip = { x: meeting(target, last), y: rim(target, last), heading, length };
+  // The line stops just inside its arrowhead.
+  return { ...edge, middle, tip, path: `${path}V${tip.y - heading * (length - 0.5)}` };
 }
 
-/** The elements must be on the page, to be measured. A box has its middle `x` and its top `y`. */
-export function layOut(nodes, edges, columns, { gapX, gapY }) {
+/**
+ * The elements must be on the page, to be measured. A box has its middle `x` and its top `y`.
+ * `spacing` has the gaps between boxes, the `track` that a wire takes, and the outer `margin`.
+ */
+export function layOut(nodes, edges, columns, spacing) {
   const ids = nodes.map(({ id }) => id);
   const ranks = rank(ids, edges, columns);
   const rows = Array.from({ length: 2 * Math.max(...ranks.values()) + 2 }, () => []);
   const slot = (row, width, height, element) => {
-    const margin = (element ? gapX : TRACK) / 2;
+    const margin = (element ? spacing.gapX : spacing.track) / 2;
     const made = { row, width, height, margin, element, above: new Set(), below: new Set() };
     rows[row].push(made);
     return made;
@@ -101,7 +109,7 @@ export function layOut(nodes, edges, columns, { gapX, gapY }) {
     });
   }
   order(rows);
-  const width = spread(rows, MARGIN) + MARGIN;
-  const height = stack(rows, gapY);
+  const width = spread(rows, spacing.margin) + spacing.margin;
+  const height = stack(rows, spacing);
   return { boxes: [...boxes.values()], wires: chains.map(trace), extent: { width, height } };
 }

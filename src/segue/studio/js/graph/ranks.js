@@ -12,8 +12,8 @@ export function rank(ids, edges, columns) {
     seen.add(id);
   };
   const sources = ids.filter((id, index) => index === 0 || !entered.has(id));
-  for (const starts of [...sources, ...ids].map((id) => [id])) {
-    starts.forEach(visit);
+  for (const start of [...sources, ...ids]) {
+    visit(start);
     for (const id of queue) {
       for (const to of out.get(id)) {
         if (!seen.has(to)) parents.get(to).add(id);

@@ -1,24 +1,39 @@
 // An agent's graph, as Flow and Talk show it.
 
 import { h } from "../ui/dom.js";
-import { count } from "../ui/format.js";
+import { capital, count, HOOKS } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
+import { breakable } from "../ui/pieces.js";
 import { Canvas } from "./canvas.js";
 
 /** The source of agent-wide routes. No stage's name has a colon. */
 export const ANY = ":any";
 
-const SIZE = { width: 204, height: 64, gapX: 28, gapY: 56 };
-const ENDINGS = { end_call: "hangs up", transfer: "transfers the call" };
+const OVERVIEW = { gapX: 24, gapY: 20, widestGapY: 36, track: 14, margin: 20 };
+const SIZE = {
+  width: 220,
+  gapX: 28,
+  gapY: 52,
+  widestGapY: 240,
+  track: 14,
+  margin: 56,
+  overview: OVERVIEW,
+};
+const PORT = "Drag to a stage to make a route, or to an empty place to make a stage too";
+const ENDINGS = { end_call: "hangs up", transfer: "transfers" };
 
 export const stageCanvas = (pick) => new Canvas(SIZE, pick);
 
-const breakable = (name) => name.split(/(?<=_)/).map((part) => [part, h("wbr")]);
+/** When an edge is taken: a route's condition, or the hook or the tool that has the step. */
+export function conditionOf({ index, place, name, when }) {
+  if (index !== null) return when || "No condition yet";
+  return place[0] === "tools" ? `After ${name}` : HOOKS[name];
+}
 
 /** What a stage that ends the call on arrival does. */
 export function endingOf({ ending, speaks }) {
   const text = ending && `${speaks ? "speaks, then " : ""}${ENDINGS[ending]}`;
-  return text && text[0].toUpperCase() + text.slice(1);
+  return text && capital(text);
 }
 
 /** One wire for the routes of one kind from one stage to another. Its label has a part for each. */
@@ -29,18 +44,17 @@ function wiresOf(routes, pick) {
     const kind = route.kind ?? (from === ANY ? "wide" : route.index === null ? "step" : "route");
     const key = JSON.stringify([kind, from, to]);
     if (!wires.has(key)) {
-      const ends = { "data-from": route.source ?? "any stage", "data-to": to };
+      const ends = { "data-from": route.source ?? "any stage", "data-to": to.replace(/^delegate:/, "") };
       wires.set(key, { from, to, kind, title: "", route, label: h(".condition", ends) });
     }
     const wire = wires.get(key);
     const guard = route.requires ? `\nOnly if ${route.requires}` : "";
-    const title = `${route.source ?? "Any stage"} → ${to}: ${route.when}${guard}\n`;
-    wire.title += title;
+    wire.title += `${route.source ?? "Any stage"} → ${to}: ${conditionOf(route)}${guard}\n`;
     wire.label.append(
       h(
         pick ? "button" : "div",
-        { title, ...(pick && { type: "button", tabindex: -1, onclick: () => pick({ route }) }) },
-        h("span.when", route.when || "No condition yet"),
+        pick ? { type: "button", tabindex: -1, onclick: () => pick({ route }) } : {},
+        h("span.when", conditionOf(route)),
         route.requires && h("code.guard", route.requires),
       ),
     );
@@ -58,7 +72,7 @@ export function drawStages(canvas, graph, { open, faulty = new Set() } = {}) {
       { ...props, ...action },
       h("span.row", h("strong.grow", breakable(title)), marks),
       h("span.clip.muted", text),
-      action && canvas.connects && h("span.port", { title: "Drag to a stage to make a route" }),
+      action && canvas.connects && h("span.port", { title: PORT }),
     );
     return { id, element };
   };
@@ -70,6 +84,7 @@ export function drawStages(canvas, graph, { open, faulty = new Set() } = {}) {
       endingOf(stage) ||
         stage.summary ||
         stage.fields.map(({ name }) => name).join(", ") ||
+        stage.lines[0] ||
         (stage.hooks.length ? "Runs steps" : "No instructions yet"),
       stage.private && h("span.mark", { title: "Private" }, icon("lock")),
       stage.tools.length > 0 &&

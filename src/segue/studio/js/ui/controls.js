@@ -59,6 +59,16 @@ export const select = (options, props) =>
     options.map(([value, label]) => h("option", { value }, label)),
   );
 
+/** A list of things to do, which goes back to its label after each choice. */
+export function menu(label, options, choose) {
+  const onchange = ({ target }) => {
+    const { value } = target;
+    target.value = "";
+    attempt(() => choose(value));
+  };
+  return select([["", label], ...options], { class: "menu", "aria-label": label, onchange });
+}
+
 export function field(label, control, ...below) {
   control.id = newId();
   const notes = h(".notes", { id: newId() }, below);

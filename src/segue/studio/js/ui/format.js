@@ -4,6 +4,14 @@ export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "
 
 export const percent = (part, whole) => `${whole ? Math.round((100 * part) / whole) : 0}%`;
 
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
+export function unusedName(base, taken) {
+  let name = base;
+  for (let n = 2; taken.includes(name); n++) name = `${base}_${n}`;
+  return name;
+}
+
 export const words = (code) => code.replaceAll("_", " ");
 
 const QUESTIONS = new Map([
@@ -25,6 +33,17 @@ export const moment = (iso) =>
   new Date(iso).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
 export const versionName = (version) => (version ? `v${version}` : "draft");
+
+export const HOOKS = {
+  on_enter: "On arrival",
+  on_exit: "On leaving",
+  on_user_turn_completed: "After each caller turn",
+  on_collected: "When the fields are collected",
+  on_collect_failed: "When a field is given up",
+  on_silence: "On silence",
+  on_failure: "On a failure",
+  on_voicemail: "On voicemail",
+};
 
 export const FORMATS = {
   native: "Native",

@@ -9,6 +9,7 @@ const PATHS = {
   plus: "M12 5v14M5 12h14",
   minus: "M5 12h14",
   fit: "M4 9V4h5M20 9V4h-5M4 15v5h5M20 15v5h-5",
+  widen: "M3 12h18M7 8l-4 4 4 4M17 8l4 4-4 4",
   close: "M6 6l12 12M18 6 6 18",
   back: "M15 5l-7 7 7 7",
   next: "M9 5l7 7-7 7",

@@ -29,3 +29,6 @@ export const toolUse = ({ name, status = "running", arguments: given, output }, 
   );
 
 export const remark = (text) => h("p.remark", text);
+
+/** A name that wraps after its underscores. */
+export const breakable = (name) => name.split(/(?<=_)/).map((part) => [part, h("wbr")]);

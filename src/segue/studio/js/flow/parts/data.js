@@ -5,7 +5,8 @@ import { attempt, badge } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { upload } from "../../ui/files.js";
 import { count, words } from "../../ui/format.js";
-import { PartForm, valueAt } from "./form.js";
+import { valueAt } from "../places.js";
+import { PartForm } from "./form.js";
 import { adder, change, item, namedList, section } from "./lists.js";
 import { gist } from "./steps.js";
 
@@ -40,6 +41,7 @@ export function fieldPanel({ draft }, { place }) {
   const particular = [
     [BOUNDED, "min", form.bound("min", "Least")],
     [BOUNDED, "max", form.bound("max", "Most")],
+    [["text", "name", "address"], "pattern", form.text("pattern", "Pattern")[0]],
     [["digits"], "length", form.number("length", "Length", { min: 1 })],
     [
       ["choice"],
@@ -52,7 +54,6 @@ export function fieldPanel({ draft }, { place }) {
     form.text("ask", "Question", { rows: 2, placeholder: "Or the model words it" }),
     form.text("description", "Description", { hint: "It tells two fields of one type apart." }),
     particular.map(([, , element]) => element),
-    form.text("pattern", "Pattern"),
     form.number("attempts", "Attempts", { min: 1, placeholder: 3 }),
     form.toggle("required", "Required", true),
   ];

@@ -1,9 +1,8 @@
 // A form for a part at any depth, such as a step of a hook. It replaces only the values typed in.
 
-import { fill, h } from "../../ui/dom.js";
-import { Form, isMapping, within } from "../form.js";
-
-export const valueAt = (data, place) => place.reduce((each, key) => each?.[key], data);
+import { h } from "../../ui/dom.js";
+import { Form, isMapping, showFaults } from "../form.js";
+import { valueAt, within } from "../places.js";
 
 const withoutNulls = (value) =>
   isMapping(value)
@@ -126,9 +125,6 @@ export class PartForm extends Form {
     const others = this.draft.problems.filter(
       ({ place }) => within(place, this.place()) && !this.#shown.some((at) => within(place, at)),
     );
-    fill(
-      this.faults,
-      others.map(({ level, message }) => h("p", { class: level }, message)),
-    );
+    showFaults(this.faults, others);
   }
 }

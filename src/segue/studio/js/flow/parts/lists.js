@@ -3,7 +3,7 @@
 import { attempt, button, field } from "../../ui/controls.js";
 import { ask } from "../../ui/dialogs.js";
 import { h } from "../../ui/dom.js";
-import { valueAt } from "./form.js";
+import { valueAt } from "../places.js";
 
 /** Containers that mean nothing when they are empty. An empty `steps` or `on_silence` does. */
 const NEEDLESS =
@@ -22,32 +22,42 @@ export const section = (title, action, rows) =>
 export const adder = (label, action) => button(label, action, { glyph: "plus", kind: "small" });
 export const change = (draft, ...changes) => draft.change({ kind: "parts", changes });
 
-export function askName(title, verb, value, submit) {
+function askName(title, verb, value, submit) {
   const name = h("input", { required: true, autofocus: true, value });
   const go = () => submit(name.value.trim()).then(() => name.value.trim());
   return ask(title, field("Name", name), verb, go);
 }
 
-/**
- * Named parts, such as fields. `place()` and `back()` follow a stage that is being renamed.
- * `row(name, value)` gives a row's title and text, and `first()` any changes that an addition needs.
- */
-export function namedList({ draft, open, leave }, { title, part, place, back, blank, row, first }) {
-  const show = (name, go = open) =>
-    go(() => ({ kind: "part", part, place: [...place(), name], back: back() }));
-  const entries = () => valueAt(draft.reading.config, place()) ?? {};
-  async function add() {
+/** The form of a named part. `place()` and `back()` follow a stage that is being renamed. */
+export const namedForm = ({ part, place, back }, name) => ({
+  kind: "part",
+  part,
+  place: [...place(), name],
+  back: back(),
+});
+
+const entriesOf = (draft, { place }) => valueAt(draft.reading.config, place()) ?? {};
+
+/** A new part starts as `blank`. `first(name)` gives any other changes that it needs. */
+export function namedAdder({ draft, open }, kind) {
+  const { part, place, blank, first } = kind;
+  return adder(`Add ${part}`, async () => {
     await draft.settled();
     const name = await askName(`Add a ${part}`, "Add", "", async (name) => {
-      if (Object.hasOwn(entries(), name)) throw new Error(`The name '${name}' is taken.`);
-      await change(draft, ...(first?.() ?? []), { place: [...place(), name], value: blank });
+      if (Object.hasOwn(entriesOf(draft, kind), name))
+        throw new Error(`The name '${name}' is taken.`);
+      await change(draft, ...(first?.(name) ?? []), { place: [...place(), name], value: blank });
     });
-    if (name) await show(name);
-  }
-  const rows = Object.entries(entries()).map(([name, value]) =>
-    item(() => show(name, leave), ...row(name, value ?? {})),
+    if (name) await open(() => namedForm(kind, name));
+  });
+}
+
+/** Named parts, such as fields. `row(name, value)` gives a row's title and text. */
+export function namedList(context, kind) {
+  const rows = Object.entries(entriesOf(context.draft, kind)).map(([name, value]) =>
+    item(() => context.leave(() => namedForm(kind, name)), ...kind.row(name, value ?? {})),
   );
-  return section(title, adder(`Add ${part}`, add), rows);
+  return section(kind.title, namedAdder(context, kind), rows);
 }
 
 /** The changes that delete a part, and the containers that this leaves empty. */
@@ -59,8 +69,7 @@ function deletion(config, place) {
   return [{ place }, ...(needless ? deletion(config, parent) : [])];
 }
 
-/** `also(name)` gives more changes, for a new name or, with none, for a deletion. */
-export function partActions({ draft, open }, chosen, { fixedName, also = () => [] }) {
+export function partActions({ draft, open }, chosen, { fixedName }) {
   const { part, place, back } = chosen;
   const [key, parent] = [place.at(-1), place.slice(0, -1)];
   const moved = (to) => open(() => ({ ...chosen, place: [...parent, to] }));
@@ -69,13 +78,13 @@ export function partActions({ draft, open }, chosen, { fixedName, also = () => [
     button(label, () => change(draft, { place, to }).then(() => moved(to)));
   async function rename() {
     await draft.settled();
-    const submit = (to) => change(draft, { place, to }, ...also(to));
+    const submit = (to) => change(draft, { place, to });
     const to = await askName(`Rename ${key}`, "Rename", key, submit);
     if (to) await moved(to);
   }
   async function remove() {
     await draft.settled();
-    await change(draft, ...deletion(draft.reading.config, place), ...also());
+    await change(draft, ...deletion(draft.reading.config, place));
     await open(() => back);
   }
   return h(

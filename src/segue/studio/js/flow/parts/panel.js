@@ -22,6 +22,6 @@ export function partPanel(context, chosen) {
     ...panel,
     body: [panel.form.faults, panel.body, partActions(context, chosen, panel)],
     back: chosen.back,
-    mark: () => ({ node: top === "stages" ? stage : undefined }),
+    mark: () => ({ node: top === "stages" ? stage : chosen.back.stage }),
   };
 }

@@ -1,9 +1,11 @@
 // Hooks, and the steps of a hook or a tool.
 
-import { attempt, select } from "../../ui/controls.js";
+import { menu } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
+import { HOOKS } from "../../ui/format.js";
 import { isByLanguage, isMapping } from "../form.js";
-import { PartForm, valueAt } from "./form.js";
+import { valueAt } from "../places.js";
+import { PartForm } from "./form.js";
 import { change, item, section } from "./lists.js";
 
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"].map((each) => [each, each]);
@@ -103,15 +105,6 @@ const KINDS = {
 const asStep = (step) => (typeof step === "string" ? { [step]: true } : isMapping(step) ? step : {});
 const kindOf = (step) => Object.keys(KINDS).find((kind) => kind in asStep(step));
 
-function menu(label, options, add) {
-  const onchange = ({ target }) => {
-    const { value } = target;
-    target.value = "";
-    attempt(() => add(value));
-  };
-  return select([["", label], ...options], { class: "menu", "aria-label": label, onchange });
-}
-
 /** `first()` gives any changes that have to be made before the list can grow. */
 export function stepList({ draft, open, leave }, title, place, back, first = () => []) {
   const steps = () => [valueAt(draft.reading.config, place) ?? []].flat();
@@ -155,16 +148,6 @@ export function stepPanel(context, chosen) {
   return { title, form, body };
 }
 
-const HOOKS = {
-  on_enter: "On arrival",
-  on_exit: "On leaving",
-  on_user_turn_completed: "After each caller turn",
-  on_collected: "When the fields are collected",
-  on_collect_failed: "When a field is given up",
-  on_silence: "On silence",
-  on_failure: "On a failure",
-  on_voicemail: "On voicemail",
-};
 /** The hooks that have settings beside their steps. */
 const SETTINGS = {
   on_silence: (form) => [

@@ -1,8 +1,9 @@
-import { attempt, badge, field, select } from "../../ui/controls.js";
+import { attempt, badge, button, field, select } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { checkbox, isMapping } from "../form.js";
-import { PartForm, valueAt } from "./form.js";
-import { change, namedList } from "./lists.js";
+import { formOf, valueAt } from "../places.js";
+import { PartForm } from "./form.js";
+import { change, namedAdder, namedForm, namedList, section } from "./lists.js";
 import { httpFields, pythonFields, stepList } from "./steps.js";
 
 const TYPES = ["string", "number", "integer", "boolean", "array", "object"];
@@ -31,15 +32,41 @@ const RUNNERS = {
 };
 const runnerOf = (tool) => Object.keys(RUNNERS).find((key) => tool[key] != null);
 
-export const toolList = (context) =>
-  namedList(context, {
-    title: "Tools",
-    part: "tool",
-    place: () => ["tools"],
-    back: () => ({ kind: "agent" }),
-    blank: { parameters: { type: "object", properties: {} } },
-    row: (name, tool) => [[h("code", name), badge(runnerOf(tool) ?? "client")], tool.description],
-  });
+const TOOLS = {
+  title: "Tools",
+  part: "tool",
+  place: () => ["tools"],
+  back: () => ({ kind: "agent" }),
+  blank: { parameters: { type: "object", properties: {} } },
+  row: (name, tool) => [[h("code", name), badge(runnerOf(tool) ?? "client")], tool.description],
+};
+
+export const toolList = (context) => namedList(context, TOOLS);
+
+/** The agent's tools, with those of the stage that `form` edits ticked. `stage()` is its name. */
+export function toolChoices(context, form, stage) {
+  const { nodes, tools } = context.draft.graph;
+  const chosen = new Set(nodes.find(({ name }) => name === stage()).tools);
+  const kind = {
+    ...TOOLS,
+    back: () => formOf(stage()),
+    first: (name) => [{ place: ["stages", stage(), "tools"], value: [...chosen, name] }],
+  };
+  const row = (tool) =>
+    h(
+      ".row.choice",
+      checkbox(h("code", tool), chosen.has(tool), (on) => {
+        chosen[on ? "add" : "delete"](tool);
+        form.set("tools", chosen.size ? [...chosen] : null);
+      }),
+      tools.includes(tool) &&
+        button(`Open ${tool}`, () => context.leave(() => namedForm(kind, tool)), {
+          glyph: "next",
+          bare: true,
+        }),
+    );
+  return section("Tools", namedAdder(context, kind), [...new Set([...chosen, ...tools])].map(row));
+}
 
 export function toolPanel(context, chosen) {
   const { draft, open } = context;
@@ -85,19 +112,14 @@ export function parameterPanel({ draft }, { place }) {
   const [name, list] = [place.at(-1), [...place.slice(0, -2), "required"]];
   const required = () => [valueAt(draft.reading.config, list) ?? []].flat();
   const others = required().filter((each) => each !== name);
-  const orNull = (names) => (names.length ? names : null);
   const body = [
     form.choice("type", "Type", [["", "Any"], ...TYPES.map((type) => [type, type])]),
     form.text("description", "Description", { rows: 3 }),
     form.json("enum", "Allowed values", { placeholder: '["small", "large"]' }),
     form.text("pattern", "Pattern"),
     checkbox("Required", required().includes(name), (on) =>
-      form.change(list, orNull(on ? [...others, name] : others)),
+      form.change(list, on ? [...others, name] : others.length ? others : null),
     ),
   ];
-  const also = (to) =>
-    required().includes(name)
-      ? [{ place: list, value: orNull([...others, to].filter(Boolean)) }]
-      : [];
-  return { title: `Parameter ${name}`, form, body, also };
+  return { title: `Parameter ${name}`, form, body };
 }
