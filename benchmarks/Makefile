@@ -1,4 +1,6 @@
 # `make bench` in the folder above sets up Segue's environment, and then runs this.
+# SAMPLES=1 halves the turns. OPTIONS go to one part: OPTIONS="--only segue --calls 60 80 120".
+# PYTHON has Segue. The first run installs the peers in PEERS, at the versions in peers.lock.
 PYTHON ?= ../.venv/bin/python
 PEERS ?= .peers
 SAMPLES ?= 2

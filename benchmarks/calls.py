@@ -2,6 +2,9 @@
 
 It stores made-up logs, has the real summarizer read them, and times requests to a real server.
 The counts that the funnel gives are checked against those that the logs were made from.
+
+The calls are of one five-stage agent, over 90 days, with about 21 entries each. Each figure is the
+median of five requests. `--database-url` runs it on PostgreSQL.
 """
 
 import argparse

@@ -1,6 +1,13 @@
 """Live calls through failures: `python -m benchmarks.crash [workers|database|ray]`.
 
 It needs PostgreSQL's server programs. The models are stand-ins that answer at once.
+
+Each caller streams silence, hears paced audio, and types turns that chat, pay through an HTTP
+tool, or hand off. A fault is an answer or a resume in the wrong stage, a turn that was reported
+and is not stored, or a payment made twice.
+
+The workers share their cores with the callers and PostgreSQL. Each is killed in turn, at a random
+moment, so nearly every kill moves all of the calls.
 """
 
 import argparse

@@ -1,6 +1,7 @@
 """Recorded digits, through the socket and the embedded Whisper: `python digits.py FOLDER`.
 
 The folder has WAV files, and a `manifest.json` whose `cases` each give a `file` and `expect`.
+The published figures are for 8 kHz clips of three speakers from the Free Spoken Digit Dataset.
 """
 
 import argparse

@@ -3,6 +3,11 @@
 A set is `{"today", "language", "stages": {id: {field: definition}}, "cases": [...]}`. A case has
 `stage`, `asked` and `expect`, and either `prompt` and `text`, scored by F1 over exact values, or
 `tries`, which is right if any try gives the value, ignoring case and spaces.
+
+Of the published sets, Schema-Guided Dialogue's are scored over dates, times, counts, amounts and
+names, and about 30% of their turns give no value. The tuning sets have 1,520 and 400 turns, and the
+unseen one has nine other services, from the test split. EVI's are British callers as a recogniser
+heard them, and their dates of birth have `max: today`.
 """
 
 import argparse

@@ -2,6 +2,7 @@
 
 A set is one of conditions, as for router.py. The model is taken to decide as each case expects.
 A handoff is hidden if its target is among those drafted while the model is still deciding.
+Nothing has been learnt from earlier calls.
 """
 
 import argparse

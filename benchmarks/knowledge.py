@@ -2,6 +2,9 @@
 
 The turns in `knowledge_cases.yaml` are model-written and model-labelled. Each has words that the
 passages found must hold, or null if nothing should be found.
+
+The threshold was chosen on the bank's policies, and the hotel's guide is held out. The misses are
+paraphrases that share no word with their passage. Times are processor times.
 """
 
 import argparse

@@ -7,6 +7,19 @@ is set, and each language is scored by itself too.
 
 A set with no `stages` is one of conditions: each case has its own `routes`, as
 `{target: condition}`, and `instructions`, in place of `active`.
+
+Turns for routes that cannot be read count as misses, and about 28% of the turns should stay. A few
+phrases were added to the router after `router_conditions_unseen.json` was first scored, so it now
+gives 70.7%, which is no longer an unseen figure.
+
+The weights were fitted on CLINC150 banking, SGD trips and other samples of the `tuning_` domains.
+Neither those two sets, nor xSID's, nor the set of 52 turns is in the repository. xSID's cases
+are opening turns, with English conditions, and only 5% of them should stay.
+
+Two alternatives do not pay. With plain similarity and one threshold on the seven tuning sets,
+all-MiniLM-L6-v2 scores 90.6%, all-MiniLM-L12-v2 90.1%, all-mpnet-base-v2 89.8% and e5-small-v2
+81.7%. And staying when the two best topics are close trades misses for fewer wrong handoffs: on
+CLINC150 banking, a margin of 0.04 gives 93.3% right with 3.7% of handoffs wrong.
 """
 
 import argparse

@@ -3,6 +3,9 @@
 CLINC is a copy of github.com/clinc/oos-eval (CC BY 3.0), and SGD one of
 github.com/google-research-datasets/dstc8-schema-guided-dialogue (CC BY-SA 4.0). The sets keep
 those licences. Sets named `unseen_` are for reporting: never tune on them.
+
+The published figures were drawn from 137 of SGD's 181 dialogue files, so a full copy gives a
+different sample. CLINC's cases are opening turns, and SGD's are from mid-call.
 """
 
 import argparse

@@ -1,6 +1,9 @@
 """A worker's weight over many short calls that hang up abruptly: `python -m benchmarks.soak`.
 
 It needs PostgreSQL's server programs. The models are stand-ins that answer at once.
+
+Each call drops its connection with no goodbye: at the start, or during speech, a reply, a tool or
+a handoff.
 """
 
 import argparse

@@ -1,6 +1,10 @@
 """Callers who speak, through `kill -9`: `python -m benchmarks.spoken_crash`.
 
 It needs PostgreSQL's server programs. The models are stand-ins that answer at once.
+
+Callers speak to an agent with a delegate, fields and a private stage, and each worker is killed in
+turn. Private speech carries a word and a tone, which are then looked for in the database's files,
+recordings, the server's log, traces, webhooks and other stages' prompts.
 """
 
 import argparse

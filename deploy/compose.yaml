@@ -1,4 +1,4 @@
-# docker compose -f deploy/compose.yaml up --build. See docs/deployment.md for the variables.
+# docker compose -f deploy/compose.yaml up --build. See docs/deployment.md.
 name: segue
 
 services:
@@ -13,6 +13,7 @@ services:
     depends_on:
       database: {condition: service_healthy}
     environment:
+      # One with no value is passed on from the shell. Other settings go in /data/segue.toml.
       SEGUE_WORKERS: ${SEGUE_WORKERS:-2}
       SEGUE_DRAIN_S: "60"
       SEGUE_DATABASE_URL: postgresql://segue@database/segue

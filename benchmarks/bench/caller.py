@@ -1,4 +1,10 @@
-"""A caller who speaks in real time, and times the answers. The same one calls every system."""
+"""A caller who speaks in real time, and times the answers. The same one calls every system.
+
+It speaks with a Piper voice, at 16 kHz in 20 ms frames, with faint hiss between lines. The clock
+starts when the last frame above -40 dBFS is sent, and stops when the first sample of the right
+answer would play. The simulator gives each answer's audio a value of its own, so an announcement,
+a filler or another stage's answer does not stop the clock. A turn with no answer counts as failed.
+"""
 
 import asyncio
 import base64

@@ -1,4 +1,16 @@
-"""How many live calls one core carries, and the CPU and memory that each takes."""
+"""How many live calls one core carries, and the CPU and memory that each takes.
+
+The system is pinned to one core, and the callers and the simulator to the rest. Callers take
+ordinary turns without a break, and answers have a natural pace. Calls are added in steps, each
+measured for 15 s with Segue's shedding off, so the true limit lies between two steps. Memory is
+the growth in resident size for each call beyond the first. Last, a new Segue with its defaults is
+offered twice the calls that it held, over 36 s, and is measured for 45 s. Callers that it refuses
+try again as `Retry-After` says.
+
+At 12 calls, about half of Segue's CPU time is in Python, spread over the socket, the engine and
+the HTTP client, and 22% is in ONNX Runtime. Scoring audio in larger pieces, or without a thread,
+changes nothing there.
+"""
 
 import asyncio
 import os

@@ -1,4 +1,8 @@
-"""Segue on its embedded models. Nothing here is simulated but the caller."""
+"""Segue on its embedded models. Nothing here is simulated but the caller.
+
+Two calls each have five ordinary turns and then a handoff, which the router decides. Answers are
+capped at 32 tokens and heard to their end.
+"""
 
 import asyncio
 import json

@@ -1,4 +1,8 @@
-"""The engine's time and memory for one turn, early and late in a long call. There is no I/O."""
+"""The engine's time and memory for one turn, early and late in a long call. There is no I/O.
+
+Turns are spoken in virtual time, with every job answered at once and the whole history sent. Each
+figure is the median of the 21 turns around its mark. Encoding the request is not included.
+"""
 
 import gc
 import statistics

@@ -1,4 +1,11 @@
-"""The wait for an answer on a flow of topics, by whether the route was predicted."""
+"""The wait for an answer on a flow of topics, by whether the route was predicted.
+
+There are four calls of 14 turns. A handoff is predicted if Segue's router favours the route that
+the scripted model takes, and otherwise its target is not drafted. The peers are timed on the same
+lines. The script sets the mix of kinds, so it is no measure of how often predictions are right.
+With `decide: router`, a call ends before the first line on which the router and the script
+disagree.
+"""
 
 from functools import partial
 

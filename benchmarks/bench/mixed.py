@@ -1,4 +1,12 @@
-"""The wait for an answer on a flow with every kind of route, and the share of hidden handoffs."""
+"""The wait for an answer on a flow with every kind of route, and the share of hidden handoffs.
+
+The four calls have 16 ordinary turns and 24 handoffs: 7 on a topic, 4 on a tool's result, 2 on a
+yes or no, 2 on details given, 2 when the agent has finished, and 7 others. One system at a time
+takes them, staggered, after one turn to warm up. Each sample has a new process, so Segue has
+learnt nothing. Answers are spoken at three times a natural pace, to save time. A handoff is hidden
+if the simulator was asked for its answer before it had begun to name the route. The 200 earlier
+calls are typed.
+"""
 
 import asyncio
 import random

@@ -2,6 +2,9 @@
 
 `python -m bench.plain FILE` writes each turn's times to that file. It is a process of its own,
 since llama.cpp's server cannot be stopped.
+
+A turn is 500 ms of silence, faster-whisper, llama.cpp's whole answer with its prompt cache, and
+then Piper's first sentence. Only the language, the temperature and the cap on tokens are set.
 """
 
 import json

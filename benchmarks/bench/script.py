@@ -1,4 +1,11 @@
-"""The flow, the lines that callers say, and the delays of the simulated providers."""
+"""The flow, the lines that callers say, and the delays of the simulated providers.
+
+A token is a word or a run of punctuation, and the prompt's length does not change the delay. A
+handoff call has 20 tokens. An answer has two sentences, and the first has 12 tokens, with a comma
+after its fourth to sixth word. The serial floor is the silence plus each delay in turn, up to the
+first sentence's audio. It leaves out the time that a VAD takes to notice the silence, which every
+system pays.
+"""
 
 import re
 from collections.abc import Sequence

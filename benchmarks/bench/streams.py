@@ -1,4 +1,9 @@
-"""Streaming recognition and synthesis, on the wire protocols of Deepgram Flux and Cartesia."""
+"""Streaming recognition and synthesis, on the wire protocols of Deepgram Flux and Cartesia.
+
+Words come every 240 ms, an eager end of turn after 160 ms of silence, and the end after 450 ms,
+each 50 ms late. A piece's audio comes 150 ms after its text, with word timings. Text that is sent
+word by word is spoken a clause at a time.
+"""
 
 import asyncio
 import base64

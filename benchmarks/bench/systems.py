@@ -1,4 +1,8 @@
-"""Starts the simulator and the systems under test, each as a process of its own on loopback."""
+"""Starts the simulator and the systems under test, each as a process of its own on loopback.
+
+Each uses its OpenAI-compatible adapters, with telemetry off and one voice for every stage. Segue
+has its defaults, and "off" sets `SEGUE_PREDICT` and `SEGUE_EARLY_START` to false.
+"""
 
 import asyncio
 import json

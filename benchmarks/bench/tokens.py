@@ -1,4 +1,13 @@
-"""Billed input of one call through five stages, against the same rules in one prompt."""
+"""Billed input of one call through five stages, against the same rules in one prompt.
+
+The call is typed, and uses seven tools. The single prompt also runs on Segue. To reach each size,
+all instructions grow by one factor, by repeating their own words. A prompt's start is cached if an
+earlier request began the same way, by the rule of OpenAI before GPT-5.6 (from 1,024 tokens, in
+steps of 128, with free writes) or of vLLM (blocks of 16). A cold caller meets an empty cache. A
+warm one finds the rules cached but none of its own history, and the targets use that call. Where
+no condition is a topic, every decision drafts three targets, and nothing has been learnt. The
+break-even size is interpolated between seven sizes.
+"""
 
 import asyncio
 import json

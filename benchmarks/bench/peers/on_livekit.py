@@ -1,4 +1,9 @@
-"""LiveKit Agents: an `Agent` for each stage, and tools that return the next one."""
+"""LiveKit Agents: an `Agent` for each stage, and tools that return the next one.
+
+For speed, it transcribes after 96 ms of silence, as Segue does, in place of 250. It generates and
+speaks preemptively, and takes PCM in place of MP3. Its sessions share one process and have no
+room, so the cost of its media server and of a process for each call is left out.
+"""
 
 import asyncio
 import json

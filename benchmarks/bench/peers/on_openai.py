@@ -1,6 +1,8 @@
 """The OpenAI Agents SDK: agents with `handoffs`, in its voice pipeline.
 
 The SDK leaves turn detection to its caller or to OpenAI's servers. Here, Silero ends each turn.
+
+So it is left out of density. For speed, it buffers 85 ms of audio in place of 2.5 s.
 """
 
 import asyncio

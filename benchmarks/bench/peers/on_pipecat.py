@@ -1,4 +1,7 @@
-"""Pipecat with Flows: a node for each stage, and functions that return the next one."""
+"""Pipecat with Flows: a node for each stage, and functions that return the next one.
+
+For speed, it transcribes after 200 ms of silence, with RTVI, metrics and turn tracking off.
+"""
 
 import sys
 
