@@ -222,6 +222,36 @@ def test_a_delegates_report_is_told_though_an_answer_cuts_in_before_it(heard):
     assert sim.said()[-2].startswith("There are two left") and sim.said()[-1] == TIME
 
 
+def test_a_reply_that_began_before_a_delegates_report_does_not_count_as_telling_it():
+    sim = start(booking() | {"delegates": {"stock": {"when": "Stock."}}}, Traits())
+    sim.speak("Do you have it in stock?")
+    sim.model("I will ask.", tool("forward_to_subagent", subagent_name="stock", query="Is it in?"))
+    sim.wait(8000)
+    sim.speak("Is there any parking?")
+    (job,) = sim.open(effects.RunDelegate)
+    sim.answer(job, inputs.DelegateReported(job.id, "Two are left.", "completed"))
+    sim.model("There is.")
+    sim.wait(2000)
+    sim.feed(inputs.SoundSustained(sound := sim.sound()))
+    sim.finish(sound, "Friday.")
+    sim.model("There are two left.")
+    sim.wait(8000)
+    assert sim.said()[-3:] == ["There is.", "There are two left.", TIME]
+
+
+def test_a_report_that_the_model_fails_to_tell_does_not_hold_up_the_questions():
+    sim = start(booking() | {"delegates": {"stock": {"when": "Stock."}}}, Traits())
+    sim.speak("Do you have it in stock?")
+    sim.model("I will ask.", tool("forward_to_subagent", subagent_name="stock", query="Is it in?"))
+    sim.wait(8000)
+    (job,) = sim.open(effects.RunDelegate)
+    sim.answer(job, inputs.DelegateReported(job.id, "Two are left.", "completed"))
+    sim.fail(effects.Generate)
+    sim.wait(8000)
+    say(sim, "Friday.")
+    assert sim.said()[-1] == TIME and not sim.open(effects.Generate)
+
+
 def test_a_models_values_pass_the_same_checks():
     sim = start(traits=Traits())
     sim.speak("Same as my last visit.")

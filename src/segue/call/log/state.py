@@ -102,6 +102,8 @@ class CallState:
     transfer: log.TransferBegan | None = None
     """The latest one."""
     delegations: Mapping[str, log.DelegateStarted] = field(default_factory=dict)
+    untold_seq: int = 0
+    """Where a delegate's latest report is, until a model that saw it has replied. Then 0."""
     collections: Mapping[tuple[str, str], Collection] = field(default_factory=dict)
     """By agent and stage, with the one that changed last at the end."""
     fields_seq: int = 0
@@ -198,6 +200,8 @@ class CallState:
                 self.untranscribed -= {fact.id}
                 if fact.role == "user" and fact.text is None:
                     self.untranscribed |= {fact.id}
+                if fact.role == "system" and fact.id.startswith(REPORT_PREFIX):
+                    self.untold_seq = seq
                 self._note_line(turn)
             case log.TurnRevised():
                 self.untranscribed -= {fact.id}
@@ -255,6 +259,8 @@ class CallState:
                 self.fields_seq = seq
             case log.HookRan(name="on_collected") if self.collection.status == "confirmed":
                 self._set_collection(replace(self.collection, status="done"))
+            case log.ResponseLogged() if self.untold_seq and self._tells_report(fact):
+                self.untold_seq = 0
             case log.TransferBegan():
                 self.transfer = fact
             case log.CallEnded():
@@ -264,6 +270,14 @@ class CallState:
         spoke = turn.role == "assistant" and turn.text and not turn.aside
         if spoke and not self.handoff and turn.seq > self.handoff_seq:
             self.entering = None
+
+    def _tells_report(self, response: log.ResponseLogged) -> bool:
+        """A failed reply counts, or a model that is down would hold up every later question."""
+        sent, said = response.sent, self.history.get(response.item_id or "")
+        if sent is None or sent.seq < self.untold_seq or sent.ask.cue:
+            return False
+        heard = isinstance(said, Turn) and bool(said.text)
+        return heard or (response.status != "cancelled" and not self.handoff)
 
     def _settle_doubt(self, key: str, *, known: bool) -> None:
         if key in self.in_doubt:

@@ -27,7 +27,7 @@ from segue.call.engine.output.drafts import Drafts
 from segue.call.engine.output.planner import Planner
 from segue.call.engine.steps.hooks import Hooks
 from segue.call.engine.steps.language import asks_for_language
-from segue.call.log.state import REPORT_PREFIX, ToolUse, Turn
+from segue.call.log.state import ToolUse, Turn
 from segue.call.ports import FieldReading
 from segue.call.prompt.context_policy import visible
 
@@ -355,10 +355,9 @@ class Collector:
 
     def _report_is_unheard(self) -> bool:
         """Whether the caller spoke before hearing a word of the reply to a delegate's report."""
-        for item in visible(self._call.state, self._call.active):
-            if isinstance(item, ToolUse) or item.role != "user":
-                return item.id.startswith(REPORT_PREFIX)
-        return False
+        state = self._call.state
+        items = visible(state, self._call.active) if state.untold_seq else ()
+        return any(item.seq == state.untold_seq for item in items)
 
     def _ask(self) -> Progress:
         call, questions = self._call, self._questions
