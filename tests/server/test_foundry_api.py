@@ -162,6 +162,18 @@ async def test_a_stored_conversation_is_resumed_and_read_back(server, client, di
         await stored.get("garage", id)
 
 
+async def test_no_session_ticket_is_sent_to_race_a_threaded_client_s_first_request(server):
+    trust = ssl.create_default_context(cafile=server.hosted.authority)
+    reader, writer = await asyncio.open_connection(
+        "127.0.0.1", server.url.split(":")[-1], ssl=trust
+    )
+    writer.write(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    assert await reader.readline() == b"HTTP/1.1 200 OK\r\n"
+    connection = writer.get_extra_info("ssl_object")
+    assert (connection.version(), connection.session.has_ticket) == ("TLSv1.3", False)
+    writer.close()
+
+
 async def test_the_authority_is_kept_and_an_operator_s_certificate_is_used(serve, tmp_path):
     made = tls.chain(Settings(tls=True, data_dir=tmp_path / "own"))
     authority = made.authority.read_bytes()

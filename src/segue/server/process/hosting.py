@@ -87,6 +87,11 @@ async def serving(
         ws_per_message_deflate=False,
         timeout_graceful_shutdown=5,
     )
+    config.load()
+    if config.ssl:
+        # The synchronous `websockets` client reads tickets in one thread while another sends its
+        # request on the same TLS connection, which now and then loses the request.
+        config.ssl.num_tickets = 0
     server = Server(config)
     task = asyncio.create_task(server.serve([listener]))
     try:
