@@ -31,8 +31,9 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest -q --numprocesses 4 -m "not models and not services"
 
+# Not quiet: a timeout ends the run at once, and only the file names show where.
 test-all: $(READY)-all
-	$(BIN)/pytest -q -m "$(TESTS)"
+	$(BIN)/pytest -m "$(TESTS)"
 
 lint: $(READY)
 	$(BIN)/ruff check .
