@@ -203,14 +203,23 @@ def test_a_newer_turn_cancels_the_models_check_of_the_one_before():
     assert check.view.messages[-1].text == "I smell gas."
 
 
-@pytest.mark.parametrize("heard", [False, True])
-def test_a_delegates_report_is_told_though_an_answer_cuts_in_before_it(heard):
+def with_a_delegate_at_work():
     sim = start(booking() | {"delegates": {"stock": {"when": "Stock."}}}, Traits())
     sim.speak("Do you have it in stock?")
     sim.model("I will ask.", tool("forward_to_subagent", subagent_name="stock", query="Is it in?"))
     sim.wait(8000)
+    return sim
+
+
+def delegate_reports(sim):
     (job,) = sim.open(effects.RunDelegate)
     sim.answer(job, inputs.DelegateReported(job.id, "Two are left.", "completed"))
+
+
+@pytest.mark.parametrize("heard", [False, True])
+def test_a_delegates_report_is_told_though_an_answer_cuts_in_before_it(heard):
+    sim = with_a_delegate_at_work()
+    delegate_reports(sim)
     if heard:
         sim.model("There are two left, and more will come next week.")
         sim.wait(1500)
@@ -223,13 +232,9 @@ def test_a_delegates_report_is_told_though_an_answer_cuts_in_before_it(heard):
 
 
 def test_a_reply_that_began_before_a_delegates_report_does_not_count_as_telling_it():
-    sim = start(booking() | {"delegates": {"stock": {"when": "Stock."}}}, Traits())
-    sim.speak("Do you have it in stock?")
-    sim.model("I will ask.", tool("forward_to_subagent", subagent_name="stock", query="Is it in?"))
-    sim.wait(8000)
+    sim = with_a_delegate_at_work()
     sim.speak("Is there any parking?")
-    (job,) = sim.open(effects.RunDelegate)
-    sim.answer(job, inputs.DelegateReported(job.id, "Two are left.", "completed"))
+    delegate_reports(sim)
     sim.model("There is.")
     sim.wait(2000)
     sim.feed(inputs.SoundSustained(sound := sim.sound()))
@@ -240,12 +245,8 @@ def test_a_reply_that_began_before_a_delegates_report_does_not_count_as_telling_
 
 
 def test_a_report_that_the_model_fails_to_tell_does_not_hold_up_the_questions():
-    sim = start(booking() | {"delegates": {"stock": {"when": "Stock."}}}, Traits())
-    sim.speak("Do you have it in stock?")
-    sim.model("I will ask.", tool("forward_to_subagent", subagent_name="stock", query="Is it in?"))
-    sim.wait(8000)
-    (job,) = sim.open(effects.RunDelegate)
-    sim.answer(job, inputs.DelegateReported(job.id, "Two are left.", "completed"))
+    sim = with_a_delegate_at_work()
+    delegate_reports(sim)
     sim.fail(effects.Generate)
     sim.wait(8000)
     say(sim, "Friday.")
